@@ -1,0 +1,1 @@
+"""lowdim and its peers side by side: time, peak memory and quality."""

@@ -1,0 +1,43 @@
+"""Time one contestant on one input. Runs in a process of its own, in either environment."""
+
+import json
+import pickle
+import resource
+import statistics
+import sys
+import time
+from pathlib import Path
+
+from benchmarks.contestants import CONTESTANTS
+
+MOST_RUNS = 5
+ENOUGH_SECONDS = 15
+# Large enough that every contestant takes, and so compiles, the path it takes on the whole input.
+WARM_UP_ROWS = 10_000
+
+
+def peak_megabytes():
+    status = Path("/proc/self/status")
+    if status.exists():
+        # On Linux, getrusage would report the parent's peak if that is higher.
+        return int(status.read_text().split("VmHWM:")[1].split()[0]) / 1024
+    return resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1024**2
+
+
+def main(task, name, input_path, output_path):
+    run = CONTESTANTS[task][name]
+    data = pickle.loads(Path(input_path).read_bytes())
+    run(data[:WARM_UP_ROWS])
+    seconds = []
+    while len(seconds) < MOST_RUNS and sum(seconds) < ENOUGH_SECONDS:
+        result = None  # so that two results never count towards the peak
+        start = time.perf_counter()
+        result = run(data)
+        seconds.append(time.perf_counter() - start)
+    cost = {"seconds": statistics.median(seconds), "megabytes": peak_megabytes()}
+    Path(output_path).write_bytes(pickle.dumps(result))
+    Path(output_path).with_suffix(".json").write_text(json.dumps(cost))
+
+
+if __name__ == "__main__":
+    main(*sys.argv[1:])

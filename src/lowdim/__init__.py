@@ -1,0 +1,62 @@
+"""Reduce, map and categorise high-dimensional data."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+# Each name loads on first use, because NumPy, Numba and scikit-learn take a second to import.
+_HOMES = {
+    "Categorizer": "categorize.categorizer",
+    "Dataset": "io.dataset",
+    "HierarchicalSOM": "som.hierarchy",
+    "InputError": "runtime.errors",
+    "LSI": "linear.lsi",
+    "Map": "jobs.explore",
+    "NeighborGraph": "neighbors.graph",
+    "PCA": "linear.pca",
+    "RandomLSI": "linear.random_mapping",
+    "RandomMapping": "linear.random_mapping",
+    "SOM": "som.som",
+    "TSNE": "maps.tsne",
+    "TextVectorizer": "features.text",
+    "explore": "jobs.explore",
+    "load": "io.model_file",
+    "neighbor_graph": "neighbors.graph",
+    "read": "io.read",
+    "save": "io.model_file",
+}
+__all__ = [*_HOMES, "plot"]  # noqa: PLE0604
+
+if TYPE_CHECKING:
+    from lowdim import plot as plot
+    from lowdim.categorize.categorizer import Categorizer as Categorizer
+    from lowdim.features.text import TextVectorizer as TextVectorizer
+    from lowdim.io.dataset import Dataset as Dataset
+    from lowdim.io.model_file import load as load
+    from lowdim.io.model_file import save as save
+    from lowdim.io.read import read as read
+    from lowdim.jobs.explore import Map as Map
+    from lowdim.jobs.explore import explore as explore
+    from lowdim.linear.lsi import LSI as LSI
+    from lowdim.linear.pca import PCA as PCA
+    from lowdim.linear.random_mapping import RandomLSI as RandomLSI
+    from lowdim.linear.random_mapping import RandomMapping as RandomMapping
+    from lowdim.maps.tsne import TSNE as TSNE
+    from lowdim.neighbors.graph import NeighborGraph as NeighborGraph
+    from lowdim.neighbors.graph import neighbor_graph as neighbor_graph
+    from lowdim.runtime.errors import InputError as InputError
+    from lowdim.som.hierarchy import HierarchicalSOM as HierarchicalSOM
+    from lowdim.som.som import SOM as SOM
+
+
+def __getattr__(name: str) -> Any:
+    if name in _HOMES:
+        return getattr(import_module(f"lowdim.{_HOMES[name]}"), name)
+    if name == "plot":
+        return import_module("lowdim.plot")
+    if name == "__version__":
+        return import_module("importlib.metadata").version("lowdim")
+    raise AttributeError(f"module 'lowdim' has no attribute {name!r}")
+
+
+def __dir__() -> list[str]:
+    return __all__

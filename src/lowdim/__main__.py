@@ -1,0 +1,3 @@
+from lowdim.cli import main
+
+raise SystemExit(main())

@@ -1,0 +1,81 @@
+"""Labels as people give them: one for each row, or a list, or none yet."""
+
+from collections import Counter
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, replace
+from typing import Any, Self
+
+import numpy as np
+import scipy.sparse as sp
+
+from lowdim.runtime.errors import InputError
+from lowdim.runtime.types import Array, Sparse
+
+
+def is_blank(value: Any) -> bool:
+    """None, NaN, pandas' NA, or a string of spaces."""
+    if isinstance(value, str):
+        return not value.strip()
+    if isinstance(value, float | np.floating):
+        return bool(np.isnan(value))
+    return value is None or type(value).__name__ == "NAType"
+
+
+def _is_list(value: Any) -> bool:
+    return isinstance(value, Iterable) and not isinstance(value, str | bytes | Mapping)
+
+
+def _plain(label: Any) -> Any:
+    label = label.item() if isinstance(label, np.generic) else label
+    if not isinstance(label, str | int | float):
+        raise InputError(f"A label must be a string or a number, not a {type(label).__name__}.")
+    return label
+
+
+@dataclass(frozen=True)
+class Labels:
+    """The labels of the rows that have been labelled. An empty list means "no category"."""
+
+    rows: Array
+    lists: list[list[Any]]
+    several: bool  # whether they were given as lists
+
+    @classmethod
+    def parse(cls, y: Any, count: int) -> Self:
+        if len(getattr(y, "shape", ())) == 2:
+            if y.shape[1] != 1 or sp.issparse(y):
+                raise InputError("Give a label or a list of labels for each row, not a matrix.")
+            y = np.asarray(y)[:, 0]
+        if not _is_list(y):
+            raise InputError(f"Expected a label for each row, not a {type(y).__name__}.")
+        given = y.to_pylist() if hasattr(y, "to_pylist") else list(y)
+        if len(given) != count:
+            raise InputError(f"There are {count:,} rows but {len(given):,} labels.")
+        rows = [row for row, value in enumerate(given) if not is_blank(value)]
+        wrapped = (given[row] if _is_list(given[row]) else [given[row]] for row in rows)
+        lists = [list(dict.fromkeys(_plain(x) for x in some if not is_blank(x))) for some in wrapped]
+        return cls(np.array(rows, np.intp), lists, any(_is_list(given[row]) for row in rows))
+
+    def by_frequency(self) -> list[Any]:
+        counts = Counter(label for some in self.lists for label in some)
+        return sorted(counts, key=lambda label: (-counts[label], str(label)))
+
+    def classes(self) -> list[Any]:
+        try:
+            return sorted(self.by_frequency())
+        except TypeError:
+            raise InputError("The labels mix numbers and strings. Use one or the other.") from None
+
+    def only(self, kept: Iterable[Any]) -> Self:
+        """Every row stays. One that loses its only label has no category, which takes a list to say."""
+        wanted = set(kept)
+        lists = [[label for label in some if label in wanted] for some in self.lists]
+        return replace(self, lists=lists, several=self.several or not all(lists))
+
+    def indicator(self, classes: Sequence[Any]) -> Sparse:
+        """(labelled rows, classes), with 1 where the row has the label."""
+        column = {label: number for number, label in enumerate(classes)}
+        columns = np.array([column[label] for some in self.lists for label in some], np.int32)
+        starts = np.cumsum([0, *map(len, self.lists)])
+        shape = len(self.lists), len(classes)
+        return sp.csr_array((np.ones(len(columns)), columns, starts), shape=shape)

@@ -1,0 +1,1 @@
+"""Whole jobs, from a data set to a result. The commands are thin layers over these."""

@@ -1,0 +1,1 @@
+"""Linear reducers: PCA, LSI and random mapping."""

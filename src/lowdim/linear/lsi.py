@@ -1,0 +1,83 @@
+"""Latent semantic indexing."""
+
+from typing import Any, Self
+
+import numpy as np
+from sklearn.utils.validation import check_is_fitted
+
+from lowdim.linear.projection import Projection, check_scores, project, wanted_axes
+from lowdim.linear.svd import Spectrum
+from lowdim.rows.blocks import MemoryRows, Rows, dense
+from lowdim.rows.products import product
+from lowdim.runtime.checks import check_matrix, generator
+from lowdim.runtime.estimator import threaded
+from lowdim.runtime.types import Array, Matrix
+
+
+class LSI(Projection):
+    """Project rows onto their leading singular vectors, without centring them.
+
+    Parameters
+    ----------
+    n_components : int or float
+        How many directions to keep, or the share of the rows' sum of squares to keep.
+
+    Attributes
+    ----------
+    components_ : array (n_components, n_features)
+    singular_values_ : array (n_components,)
+    explained_variance_, explained_variance_ratio_ : array (n_components,)
+        The variance of each output column, and its share of the input's.
+
+    Examples
+    --------
+    >>> LSI(1).fit([[3, 0], [4, 0], [0, 1]]).singular_values_.round(3)
+    array([5.])
+    """
+
+    def __init__(
+        self,
+        n_components: int | float = 2,
+        *,
+        random_state: Any = 0,
+        n_jobs: int | None = -1,
+        verbose: bool | None = None,
+    ) -> None:
+        self.n_components = n_components
+        self.random_state = random_state
+        self.n_jobs = n_jobs
+        self.verbose = verbose
+
+    @threaded
+    def fit(self, X: Any, y: Any = None) -> Self:
+        rows = MemoryRows(check_matrix(X, self))
+        found = wanted_axes(rows, self.n_components, generator(self.random_state), center=False)
+        self.components_ = found.axes
+        self.singular_values_ = found.singular_values
+        variances, whole = _variances(rows, found)
+        self.explained_variance_ = variances
+        self.explained_variance_ratio_ = variances / (whole or 1)
+        return self
+
+    @threaded
+    def inverse_transform(self, X: Any) -> Array:
+        """The rows that lie at these scores."""
+        check_is_fitted(self)
+        return product(check_scores(X, self.components_), self.components_)
+
+
+def _variances(rows: Rows, found: Spectrum) -> tuple[Array, float]:
+    """The variance along each axis, and in all."""
+    count, mean = rows.shape[0], found.mean
+    whole = found.total**2 / count - mean @ mean
+    if whole > 0.01 * (mean @ mean):
+        return np.maximum(found.singular_values**2 / count - (found.axes @ mean) ** 2, 0), whole
+
+    # Far from the origin that difference is mostly rounding, so measure the deviations.
+    def squares(block: Matrix) -> Array:
+        deviations = dense(block) - mean
+        return np.append(np.square(deviations @ found.axes.T).sum(axis=0), np.square(deviations).sum())
+
+    variances = rows.sum(squares) / count
+    constant = variances[-1] <= np.finfo(rows.dtype).eps ** 2 * 100 * (mean @ mean)
+    return (0 * variances[:-1], 0.0) if constant else (variances[:-1], variances[-1])

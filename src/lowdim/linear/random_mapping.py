@@ -1,0 +1,119 @@
+"""Random mapping, alone and as a first step before LSI."""
+
+from typing import Any, Self
+
+import numpy as np
+
+from lowdim.linear.projection import Projection, project, wanted_axes
+from lowdim.rows.blocks import MemoryRows
+from lowdim.rows.products import product
+from lowdim.runtime.checks import check_count, check_matrix, generator
+from lowdim.runtime.errors import InputError
+from lowdim.runtime.estimator import threaded
+from lowdim.runtime.threads import parallel_map, spans
+from lowdim.runtime.types import Array
+
+WIDENING = 4
+
+
+def random_axes(count: int, features: int, dtype: np.dtype, rng: np.random.Generator) -> Array:
+    """(count, features) random signs, scaled so that each feature's column has unit length.
+
+    No entry is zero: a sparse matrix would map some short documents to nothing.
+    """
+    signs = np.unpackbits(np.arange(256, dtype=np.uint8)[:, None], axis=1) * 2.0 - 1
+    eights = (signs / np.sqrt(count)).astype(dtype)
+    choices = rng.integers(256, size=-(-count * features // 8), dtype=np.uint8)
+    values = np.empty((len(choices), 8), dtype)
+    parallel_map(
+        lambda span: eights.take(choices[span], axis=0, out=values[span], mode="clip"),
+        spans(len(choices), 2**16),
+    )
+    return values.reshape(-1)[: count * features].reshape(features, count).T
+
+
+class RandomMapping(Projection):
+    """Multiply rows by a random matrix, which keeps their distances and angles on average.
+
+    Parameters
+    ----------
+    n_components : int
+        The number of output columns.
+
+    Attributes
+    ----------
+    components_ : array (n_components, n_features)
+        Each input feature's column has unit length.
+
+    Examples
+    --------
+    >>> RandomMapping(3).fit_transform([[1, 0, 0, 2], [0, 3, 0, 0]]).shape
+    (2, 3)
+    """
+
+    def __init__(
+        self,
+        n_components: int = 100,
+        *,
+        random_state: Any = 0,
+        n_jobs: int | None = -1,
+        verbose: bool | None = None,
+    ) -> None:
+        self.n_components = n_components
+        self.random_state = random_state
+        self.n_jobs = n_jobs
+        self.verbose = verbose
+
+    @threaded
+    def fit(self, X: Any, y: Any = None) -> Self:
+        X, count = check_matrix(X, self), check_count("n_components", self.n_components)
+        self.components_ = random_axes(count, X.shape[1], X.dtype, generator(self.random_state))
+        return self
+
+
+class RandomLSI(Projection):
+    """Random mapping to `n_random` columns, then LSI to `n_components`.
+
+    Parameters
+    ----------
+    n_components : int
+        The number of output columns.
+    n_random : int or None
+        The width of the random step; by default four times `n_components`, where the result
+        matches LSI's. At equal widths LSI only rotates the random mapping.
+
+    Attributes
+    ----------
+    components_ : array (n_components, n_features)
+        Both steps as one matrix.
+    singular_values_ : array (n_components,)
+        Of the randomly mapped rows.
+    """
+
+    def __init__(
+        self,
+        n_components: int = 2,
+        *,
+        n_random: int | None = None,
+        random_state: Any = 0,
+        n_jobs: int | None = -1,
+        verbose: bool | None = None,
+    ) -> None:
+        self.n_components = n_components
+        self.n_random = n_random
+        self.random_state = random_state
+        self.n_jobs = n_jobs
+        self.verbose = verbose
+
+    @threaded
+    def fit(self, X: Any, y: Any = None) -> Self:
+        X, count = check_matrix(X, self), check_count("n_components", self.n_components)
+        width = WIDENING * count if self.n_random is None else check_count("n_random", self.n_random)
+        if width < count:
+            raise InputError(f"n_random is {width}, and must be at least n_components, {count}.")
+        rng = generator(self.random_state)
+        mapping = random_axes(width, X.shape[1], X.dtype, rng)
+        found = wanted_axes(MemoryRows(project(X, mapping)), count, rng, center=False)
+        self.components_ = product(mapping.T, found.axes.T).T
+        self.singular_values_ = found.singular_values
+        return self

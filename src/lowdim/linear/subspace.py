@@ -1,0 +1,72 @@
+"""Small dense steps of the solvers, and subspace iteration."""
+
+from collections.abc import Callable
+
+import numpy as np
+import scipy.linalg
+
+from lowdim.rows.blocks import MemoryRows, dense
+from lowdim.rows.products import product
+from lowdim.runtime.progress import progress
+from lowdim.runtime.types import Array, Matrix
+
+MOST_PASSES = 30
+
+
+def gram(block: Matrix) -> Array:
+    return dense(block.T @ block)
+
+
+def leading_eigenvectors(symmetric: Array, count: int) -> tuple[Array, Array]:
+    """The largest eigenvalues, largest first, and their vectors as columns."""
+    side = len(symmetric)
+    if 4 * count < side:
+        values, vectors = scipy.linalg.eigh(symmetric, subset_by_index=(side - count, side - 1))
+    if 4 * count >= side or len(values) < count:  # LAPACK can come up short among equal values
+        values, vectors = np.linalg.eigh(symmetric)
+    return values[::-1][:count], np.ascontiguousarray(vectors[:, ::-1][:, :count])
+
+
+def svd_from_gram(products: Array) -> tuple[Array, Array]:
+    """Singular values and right vectors of a matrix with nearly orthogonal columns.
+
+    Taking the columns' lengths out first keeps the digits of the small values, which squaring
+    would otherwise lose.
+    """
+    lengths = np.sqrt(np.maximum(np.diag(products), 0))
+    safe = np.where(lengths > 0, lengths, 1)
+    values, vectors = np.linalg.eigh(products / np.outer(safe, safe))
+    root = np.sqrt(np.maximum(values, 0))[:, None] * vectors.T * lengths
+    _, singular_values, rotation = np.linalg.svd(root)
+    return singular_values, rotation.T
+
+
+def orthonormalize(columns: Array) -> tuple[Array, Array]:
+    """An orthonormal basis of the columns, and their singular values, largest first."""
+    squares, rotation = leading_eigenvectors(MemoryRows(columns).sum(gram), columns.shape[1])
+    values = np.sqrt(np.maximum(squares, 0))
+    if squares[-1] > squares[0] * np.finfo(columns.dtype).eps * 100:
+        return product(columns, rotation / values), values
+    return np.linalg.qr(columns)[0], values  # slower, but sound for nearly dependent columns
+
+
+def iterate(times: Callable[[Array], Array], start: Array, count: int, tolerance: float) -> Array:
+    """A basis for the `count` leading eigenvectors of the positive matrix behind `times`.
+
+    It stops when a pass adds less than the share `tolerance` to their eigenvalues.
+    """
+    basis, shift, captured = start, 0.0, 0.0
+    with progress("Leading axes", MOST_PASSES) as advance:
+        for turn in range(MOST_PASSES):
+            image = times(basis)
+            image -= image.dtype.type(shift) * basis
+            basis, values = orthonormalize(image)
+            advance()
+            if turn == 0:
+                continue  # the start is not orthonormal, so these values say nothing
+            before, captured = captured, float(np.sum(values[:count] + shift))
+            if captured - before <= tolerance * captured:
+                break
+            # Centring the unwanted eigenvalues on zero makes them fade in about half the passes.
+            shift = max(shift, (values[-1] + shift) / 2)
+    return basis

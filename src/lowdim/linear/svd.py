@@ -1,0 +1,178 @@
+"""The leading singular vectors of rows in blocks: the solver under PCA, LSI and every PCA start."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+import scipy.sparse as sp
+
+from lowdim.linear.subspace import gram, iterate, leading_eigenvectors, svd_from_gram
+from lowdim.rows.blocks import MappedRows, MemoryRows, Rows
+from lowdim.rows.products import product
+from lowdim.runtime.types import Array, Matrix
+
+# Up to this side a Gram matrix is cheap to form and to decompose, and the answer is exact.
+EXACT_SIDE = 1000
+ROUGH_EXACT_SIDE = 128
+OVERSAMPLING = 10
+# With singular values further apart than this, a Gram matrix has lost digits of the small ones.
+STEEP = 300
+# Up to this many values, float64 costs no time that anyone would notice.
+ALWAYS_PRECISE = 2**17
+
+
+@dataclass(frozen=True)
+class Spectrum:
+    axes: Array  # (count, columns), orthonormal rows
+    singular_values: Array  # largest first
+    total: float  # the root of the sum of all squared singular values, kept or not
+    mean: Array  # of the rows, whether or not it was subtracted
+
+    @property
+    def shares(self) -> Array:
+        return (self.singular_values / (self.total or 1)) ** 2
+
+    @property
+    def steep(self) -> bool:
+        return bool(self.singular_values[0] > STEEP * self.singular_values[-1])
+
+
+def leading_axes(
+    rows: Rows, count: int, rng: np.random.Generator, *, center: bool, rough: bool = False
+) -> Spectrum:
+    """The `count` leading right singular vectors, of the rows or of their deviations from the mean.
+
+    `rough` is for a starting layout, where two digits are plenty.
+    """
+    sample = rows.sample(65, rng)
+    # Dense rows lose a typical row first, so that an offset costs no precision. Sparse rows must
+    # stay sparse: all of their mean is accounted for afterwards, as is the rest of a dense one.
+    shift = np.sort(sample, axis=0)[len(sample) // 2] if center and not sp.issparse(sample) else None
+    power = int(np.frexp(abs(sample if shift is None else sample - shift).max())[1])
+    power = power if abs(power) > 8 else 0
+    exact = min(rows.shape) <= max(ROUGH_EXACT_SIDE if rough else EXACT_SIDE, 3 * count)
+    # Passes are cheap when few axes are wanted, and then each of them is looked at.
+    tolerance = 1e-4 if rough else min(1e-7 * count**2, 1e-2)
+
+    def solve(dtype: np.dtype) -> Spectrum:
+        problem = _Problem(_rescaled(rows, shift, power, dtype), count, center, exact, tolerance, rng)
+        if isinstance(rows, MemoryRows) and rows.shape[0] < rows.shape[1]:
+            return problem.by_rows()
+        return problem.by_columns()
+
+    small = rows.shape[0] * rows.shape[1] <= ALWAYS_PRECISE
+    dtype = np.dtype(np.float64) if small or (exact and center and shift is None) else rows.dtype
+    found = solve(dtype)
+    if found.steep and dtype != np.float64 and not rough:
+        found = solve(np.dtype(np.float64))
+
+    values = found.singular_values
+    return Spectrum(
+        _with_fixed_signs(found.axes).astype(rows.dtype),
+        np.ldexp(np.where(values > values[0] * 8 * np.finfo(rows.dtype).eps, values, 0), power),
+        float(np.ldexp(found.total, power)),
+        np.ldexp(found.mean, power) + (0 if shift is None else shift),
+    )
+
+
+def _rescaled(rows: Rows, shift: Array | None, power: int, dtype: np.dtype) -> Rows:
+    """`(rows - shift) / 2**power`, whose squares neither overflow nor vanish."""
+    if shift is None and power == 0 and dtype == rows.dtype:
+        return rows
+
+    def change(block: Matrix) -> Matrix:
+        block = block.astype(dtype) if shift is None else np.subtract(block, shift, dtype=dtype)
+        if power:
+            values = block.data if sp.issparse(block) else block
+            np.ldexp(values, -power, out=values)
+        return block
+
+    return MappedRows(rows, change, dtype)
+
+
+def _with_fixed_signs(axes: Array) -> Array:
+    """Make each axis's largest entry positive; of near ties, which rounding reorders, the first."""
+    sizes = np.abs(axes)
+    largest = (sizes >= sizes.max(axis=1, keepdims=True) * (1 - 1e-5)).argmax(axis=1)
+    return axes * np.sign(axes[np.arange(len(axes)), largest])[:, None]
+
+
+def _column_sums(block: Matrix) -> Array:
+    return np.ones(block.shape[0], block.dtype) @ block
+
+
+def _squares(block: Matrix) -> float:
+    values = block.data if sp.issparse(block) else block.reshape(-1)
+    return float(np.einsum("i,i", values, values, dtype=np.float64))
+
+
+@dataclass(frozen=True)
+class _Problem:
+    rows: Rows
+    count: int
+    center: bool
+    exact: bool
+    tolerance: float
+    rng: np.random.Generator
+
+    def by_columns(self) -> Spectrum:
+        """Work on columns x columns, which needs nothing but sums over blocks."""
+        height, width = self.rows.shape
+        if self.exact:
+            sums = self.rows.sum(lambda block: np.vstack([gram(block), _column_sums(block)]))
+            mean = sums[-1] / height
+            scatter = sums[:-1] - self.center * height * np.outer(mean, mean)
+            total = np.sqrt(max(np.trace(scatter), 0))
+            squares, basis = leading_eigenvectors(scatter, self.count)
+            found = Spectrum(basis.T, np.sqrt(np.maximum(squares, 0)), total, mean)
+            if not found.steep or self.rows.dtype != np.float64:
+                return found
+            removed = mean * self.center
+        else:
+            mean, total = self._moments()
+            removed = (mean * self.center).astype(self.rows.dtype)
+
+            def times(basis: Array) -> Array:
+                image = self.rows.gram_times(basis)
+                return image - np.outer(height * removed, removed @ basis) if self.center else image
+
+            basis = iterate(times, self._start(width), self.count, self.tolerance)
+
+        offset = removed @ basis
+        values, rotation = svd_from_gram(self.rows.sum(lambda b: gram(product(b, basis) - offset)))
+        axes = product(basis, rotation[:, : self.count]).T
+        return Spectrum(axes, values[: self.count], total, mean)
+
+    def by_rows(self) -> Spectrum:
+        """Work on rows x rows, for a wide matrix in memory."""
+        mean, total = self._moments()
+        X = self.rows.matrix if isinstance(self.rows, MemoryRows) else self.rows.stack(lambda b: b)
+        transposed = X.T.tocsr() if sp.issparse(X) else X.T
+
+        def centered(columns: Array) -> Array:
+            return columns - columns.mean(axis=0) if self.center else columns
+
+        def times(basis: Array) -> Array:
+            return centered(product(X, product(transposed, centered(basis))))
+
+        if self.exact:
+            similarities = centered(centered(MemoryRows(transposed).sum(gram)).T)
+            basis = leading_eigenvectors(similarities, self.count)[1]
+        else:
+            basis = iterate(times, self._start(X.shape[0]), self.count, self.tolerance)
+
+        directions = product(transposed, centered(basis))
+        values, rotation = svd_from_gram(MemoryRows(directions).sum(gram))
+        values, rotation = values[: self.count], rotation[:, : self.count]
+        found = Spectrum(np.empty(0), values, total, mean)
+        if found.steep or not values[-1]:  # past the rank, any orthogonal direction will do
+            return replace(found, axes=np.linalg.qr(product(directions, rotation))[0].T)
+        return replace(found, axes=product(directions, rotation / values).T)
+
+    def _moments(self) -> tuple[Array, float]:
+        sums = self.rows.sum(lambda block: np.append(_column_sums(block), _squares(block)))
+        mean = sums[:-1] / self.rows.shape[0]
+        return mean, np.sqrt(max(sums[-1] - self.center * self.rows.shape[0] * (mean @ mean), 0))
+
+    def _start(self, side: int) -> Array:
+        shape = side, min(self.count + OVERSAMPLING, *self.rows.shape)
+        return (self.rng.random(shape, np.float32) - 0.5).astype(self.rows.dtype, copy=False)

@@ -1,0 +1,126 @@
+"""The distinct rows that a map is made of, and the neighbours of each."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+import scipy.sparse as sp
+
+from lowdim.neighbors.best import Nearest
+from lowdim.neighbors.copies import distinct_rows
+from lowdim.neighbors.graph import RECALL, Index, NeighborGraph, build_index, nearest_others
+from lowdim.runtime.errors import InputError
+from lowdim.runtime.progress import progress
+from lowdim.runtime.threads import spans
+from lowdim.runtime.types import Array, Matrix, Sparse
+
+# Neighbours are turned into weights a part at a time, so that the whole graph is never held.
+NEIGHBORS_AT_ONCE = 2**23
+
+
+@dataclass(frozen=True, eq=False)
+class Anchors:
+    """The rows behind a finished map, which new rows are placed among."""
+
+    rows: Matrix  # distinct; for precomputed distances, only their count matters
+    sources: Array  # the input row that each came from
+    metric: str
+    seed: int
+
+    @cached_property
+    def index(self) -> Index:
+        return build_index(self.rows, self.metric, np.random.default_rng(self.seed))
+
+    def nearest(self, X: Matrix, count: int) -> Nearest:
+        queries = X[:, self.sources] if self.metric == "precomputed" else X
+        return self.index.search(queries, min(count, len(self.sources)), RECALL)
+
+    def __getstate__(self) -> dict[str, Any]:
+        return {name: value for name, value in vars(self).items() if name != "index"}
+
+
+class Neighborhoods:
+    """Copies of a row share one point, and points are numbered so that neighbours are close."""
+
+    def __init__(self, X: Matrix, metric: str, seed: int, graph: NeighborGraph | None) -> None:
+        if metric == "precomputed" and X.shape[0] != X.shape[1]:
+            raise InputError(f"metric='precomputed' needs a square matrix, not {X.shape}.")
+        self._X, self._metric, self._seed = X, metric, seed
+        self._firsts, kinds = distinct_rows(X, metric)
+        self.count = len(self._firsts)
+        self._graph = None if graph is None else _checked(graph, X.shape[0])
+        if graph is None:
+            self._index = build_index(self._distinct(), metric, np.random.default_rng(seed))
+            self._kinds = self._index.order
+        else:
+            order = np.arange(X.shape[0]) if graph.order is None else graph.order
+            self._kinds = kinds[order[self._firsts[kinds[order]] == order]]
+        self._point_of_kind = np.argsort(self._kinds).astype(np.int32)
+        self.row_of_point = self._firsts[self._kinds]
+        self.point_of_row = self._point_of_kind[kinds]
+
+    def _distinct(self) -> Matrix:
+        if self.count == self._X.shape[0]:
+            return self._X
+        rows = self._X[self._firsts]
+        return rows[:, self._firsts] if self._metric == "precomputed" else rows
+
+    def anchors(self) -> Anchors:
+        if self._metric == "precomputed":
+            rows = sp.csr_array((self.count, self.count), dtype=self._X.dtype)
+        else:
+            rows = self._X[self._firsts]  # a copy, which the caller cannot change later
+        return Anchors(rows, self._firsts, self._metric, self._seed)
+
+    def weigh(self, count: int, weights: Callable[[Nearest], Sparse], recall: float = RECALL) -> Sparse:
+        """The matrix of `weights` between each point and its `count` nearest."""
+        parts = spans(self.count, max(1, NEIGHBORS_AT_ONCE // count))
+        if len(parts) == 1:
+            return weights(self._nearest(parts[0], count, recall))
+        blocks = []
+        with progress("Neighbours", len(parts)) as advance:
+            for part in parts:
+                blocks.append(weights(self._nearest(part, count, recall)))
+                advance()
+        return sp.vstack(blocks, format="csr")
+
+    def _nearest(self, points: slice, count: int, recall: float) -> Nearest:
+        if self._graph is None:
+            found = nearest_others(self._index, self._kinds[points], count, recall)
+            return Nearest(self._point_of_kind[found.indices], found.distances)
+        if self._graph.indices.shape[1] < count:
+            raise InputError(
+                f"The graph has {self._graph.indices.shape[1]} neighbours a row, and these "
+                f"settings need {count}. Call neighbor_graph with n_neighbors={count} or more."
+            )
+        rows = self.row_of_point[points]
+        neighbors = self._graph.indices[rows, :count]
+        indices = self.point_of_row[neighbors]
+        distances = self._graph.distances[rows, :count].astype(np.float64)
+        if self.count < len(self.point_of_row):
+            distances[_repeats(np.column_stack([self.point_of_row[rows], indices]))[:, 1:]] = np.inf
+        return Nearest(indices, distances)
+
+
+def _repeats(values: Array) -> Array:
+    """Which entries equal an earlier one in their row."""
+    order = np.argsort(values, axis=1, kind="stable")
+    repeated = np.zeros(values.shape, bool)
+    equal = np.diff(np.take_along_axis(values, order, axis=1), axis=1) == 0
+    np.put_along_axis(repeated, order[:, 1:], equal, axis=1)
+    return repeated
+
+
+def _checked(graph: Any, rows: int) -> NeighborGraph:
+    if not isinstance(graph, NeighborGraph):
+        raise InputError(f"graph must come from neighbor_graph, not be a {type(graph).__name__}.")
+    indices, distances = np.asarray(graph.indices), np.asarray(graph.distances)
+    if indices.ndim != 2 or len(indices) != rows or distances.shape != indices.shape:
+        raise InputError(f"The graph is of {len(indices):,} rows, but the data has {rows:,}.")
+    named = indices.dtype.kind in "iu" and indices.size and 0 <= indices.min() <= indices.max() < rows
+    if not named or not (distances >= 0).all():
+        raise InputError("The graph names rows that the data lacks, or has negative distances.")
+    ordered = graph.order is not None and np.array_equal(np.sort(graph.order), np.arange(rows))
+    return NeighborGraph(indices, distances, graph.order if ordered else None)

@@ -1,0 +1,79 @@
+"""t-SNE's push of every point on every other."""
+
+from functools import partial
+
+import numpy as np
+
+from lowdim.maps.field import Field
+from lowdim.maps.layout import Task
+from lowdim.neighbors.best import padded
+from lowdim.runtime.jit import kernel
+from lowdim.runtime.lanes import WIDTH, load, splat, store, total
+from lowdim.runtime.threads import spans
+from lowdim.runtime.types import Array
+
+EXACT_POINTS = 1200
+PAIRS_PER_TASK = 2**20
+NOWHERE = 1e15
+ROOM_FOR_NEW_POINTS = 10.0
+
+
+class Repulsion:
+    """The `push` on each point from all sources, and the `potential` that normalises it."""
+
+    def __init__(self, points: Array, fixed_sources: Array | None = None) -> None:
+        self._points = points
+        self._sources = points if fixed_sources is None else fixed_sources
+        planes, count, _ = self._sources.shape
+        self._exact = planes > 1 or count <= EXACT_POINTS
+        self._fixed_field = None
+        if fixed_sources is not None and not self._exact:
+            self._fixed_field = Field(fixed_sources[0], ROOM_FOR_NEW_POINTS)
+        self.push = np.empty_like(points)
+        self.potential = np.empty(points.shape[1], np.float32)
+
+    def tasks(self) -> list[Task]:
+        if not self._exact:
+            return [self._read_field]
+        planes, count, _ = self._sources.shape
+        by_axis = np.full((2 * planes, padded(count)), NOWHERE, np.float32)
+        by_axis[:, :count] = self._sources.transpose(0, 2, 1).reshape(-1, count)
+        return [
+            partial(_sum_pairs, span.start, span.stop, self._points, by_axis, self.push, self.potential)
+            for span in spans(self._points.shape[1], max(1, PAIRS_PER_TASK // count))
+        ]
+
+    def _read_field(self) -> None:
+        field = self._fixed_field or Field(self._sources[0])
+        field.read(self._points[0], self.push[0], self.potential)
+
+    def mean_potential(self) -> float:
+        """Of points that are their own sources, less each one's effect on itself."""
+        return max(float(self.potential.mean(dtype=np.float64)) - 1, 1e-6)
+
+
+@kernel
+def _sum_pairs(first: int, last: int, points: Array, by_axis: Array, push: Array, potential: Array) -> None:
+    axes, count = by_axis.shape
+    squares = np.empty(count, np.float32)
+    for point in range(first, last):
+        x, y = points[0, point, 0], points[0, point, 1]
+        sums = sum_x = sum_y = splat(0)
+        for at in range(0, count, WIDTH):
+            dx, dy = x - load(by_axis, at), y - load(by_axis, count + at)
+            spread = 1 + dx * dx + dy * dy
+            for axis in range(2, axes):
+                offset = points[axis // 2, point, axis % 2] - load(by_axis, axis * count + at)
+                spread += offset * offset
+            closeness = 1 / spread
+            square = closeness * closeness
+            store(squares, at, square)
+            sums += closeness
+            sum_x += square * dx
+            sum_y += square * dy
+        potential[point], push[0, point, 0], push[0, point, 1] = total(sums), total(sum_x), total(sum_y)
+        for axis in range(2, axes):
+            here, sums = points[axis // 2, point, axis % 2], splat(0)
+            for at in range(0, count, WIDTH):
+                sums += load(squares, at) * (here - load(by_axis, axis * count + at))
+            push[axis // 2, point, axis % 2] = total(sums)

@@ -1,0 +1,217 @@
+"""t-distributed stochastic neighbour embedding."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from operator import call
+from typing import Any
+
+import numpy as np
+
+from lowdim.maps.affinities import gaussian_affinities
+from lowdim.maps.base import NeighborMap
+from lowdim.maps.layout import Motion, Task
+from lowdim.maps.neighborhoods import Neighborhoods
+from lowdim.maps.pairs import Pairs
+from lowdim.maps.repulsion import Repulsion
+from lowdim.neighbors.best import Nearest
+from lowdim.runtime.checks import check_count, check_number
+from lowdim.runtime.errors import InputError
+from lowdim.runtime.jit import kernel
+from lowdim.runtime.threads import parallel_map
+from lowdim.runtime.types import Array
+
+DEFAULT_PERPLEXITY = 30.0
+MOST_ROWS_BEYOND_2D = 20_000
+# Past this many neighbours in all, the faint ones are pooled.
+POOLED_FROM = 2**19
+FAINTEST = 1 / 120
+# The neighbours that the search misses are the farthest, whose weights are the faintest.
+RECALL = 0.98
+LONGEST_MOVE = 5.0
+PLACING_PERPLEXITY = 5.0
+
+
+class TSNE(NeighborMap):
+    """A map on which each row's nearest neighbours stay near it.
+
+    Parameters
+    ----------
+    n_components : int
+        Columns of the map. More than two are possible for up to 20,000 rows.
+    perplexity : float
+        About how many neighbours each row is drawn to. The default shrinks to fit a small input.
+    early_exaggeration : float
+        How much harder neighbours pull in the first steps, while clusters form.
+    learning_rate : float or "auto"
+        On scikit-learn's scale. "auto" follows the number of rows and the exaggeration.
+    max_iter : int
+        The number of steps. A third of them, and at most 250, are exaggerated.
+    metric : str
+        euclidean, cosine, correlation, manhattan, hamming, jaccard or precomputed.
+    init : "pca", "random" or array (n_samples, n_components)
+    callback : function of (step, coordinates), or None
+        Called after every step.
+
+    Attributes
+    ----------
+    embedding_ : array (n_samples, n_components)
+    kl_divergence_ : float
+        What t-SNE minimises, at the end.
+
+    Examples
+    --------
+    >>> from sklearn.datasets import load_iris
+    >>> TSNE().fit_transform(load_iris().data).shape
+    (150, 2)
+    """
+
+    _start_spread = 1e-4
+
+    def __init__(
+        self,
+        n_components: int = 2,
+        *,
+        perplexity: float = DEFAULT_PERPLEXITY,
+        early_exaggeration: float = 12.0,
+        learning_rate: float | str = "auto",
+        max_iter: int = 600,
+        metric: str = "euclidean",
+        init: Any = "pca",
+        callback: Callable[[int, Array], object] | None = None,
+        random_state: Any = 0,
+        n_jobs: int | None = -1,
+        verbose: bool | None = None,
+    ) -> None:
+        self.n_components = n_components
+        self.perplexity = perplexity
+        self.early_exaggeration = early_exaggeration
+        self.learning_rate = learning_rate
+        self.max_iter = max_iter
+        self.metric = metric
+        self.init = init
+        self.callback = callback
+        self.random_state = random_state
+        self.n_jobs = n_jobs
+        self.verbose = verbose
+
+    def _check_settings(self, rows: int) -> None:
+        check_count("max_iter", self.max_iter)
+        check_number("early_exaggeration", self.early_exaggeration, 1, 1e4)
+        if self.learning_rate != "auto":
+            check_number("learning_rate", self.learning_rate, 0, 1e12)
+        perplexity = check_number("perplexity", self.perplexity, 1)
+        if perplexity >= rows and perplexity != DEFAULT_PERPLEXITY:
+            raise InputError(f"perplexity ({perplexity:g}) must be less than the {rows} rows.")
+        if self.n_components > 2 and rows > MOST_ROWS_BEYOND_2D:
+            raise InputError(
+                f"t-SNE with more than 2 components takes at most {MOST_ROWS_BEYOND_2D:,} rows, "
+                f"not {rows:,}. Use 2 components, or a sample."
+            )
+
+    def _lay_out(self, near: Neighborhoods, points: Array, run: Callable[[Motion], None]) -> None:
+        self.kl_divergence_, self.n_iter_, self._mean_potential = 0.0, self.max_iter, 1.0
+        if near.count == 1:
+            return
+        pairs, repulsion = Pairs(self._affinities(near)), Repulsion(points)
+        rate = None if self.learning_rate == "auto" else 4 * float(self.learning_rate) / near.count
+        early = min(250, self.max_iter // 3)
+        phases = [Phase(self.early_exaggeration, 0.8, rate or 1 / self.early_exaggeration)] * early
+        phases += [Phase(1.0, 0.9, rate or 1.0)] * (self.max_iter - early)
+        run(Descent(points, points, pairs, repulsion, repulsion.mean_potential, phases))
+
+        points -= points.mean(axis=1, keepdims=True, dtype=np.float64).astype(np.float32)
+        parallel_map(call, repulsion.tasks())
+        self._mean_potential = repulsion.mean_potential()
+        self.kl_divergence_ = divergence(pairs, points, self._mean_potential)
+
+    def _affinities(self, near: Neighborhoods) -> Any:
+        """Symmetric, and scaled so that an average row sums to one."""
+        others, perplexity = near.count - 1, self.perplexity
+        if perplexity == DEFAULT_PERPLEXITY:
+            perplexity = min(perplexity, max(others / 3, 1.5))
+        count = min(others, int(3 * perplexity))
+        faintest = FAINTEST if count * near.count > POOLED_FROM else 0
+
+        def weights(found: Nearest) -> Any:
+            return gaussian_affinities(found, perplexity, self._squared, faintest, near.count)
+
+        affinities = near.weigh(count, weights, RECALL)
+        affinities = affinities + affinities.T
+        affinities.data *= near.count / (affinities.data.sum(dtype=np.float64) or 1)
+        return affinities
+
+    @property
+    def _squared(self) -> bool:
+        # A cosine or correlation distance is a squared length already.
+        return self.metric not in ("cosine", "correlation")
+
+    def _placing(self, near: Nearest, points: Array, fixed: Array) -> Motion:
+        perplexity = min(PLACING_PERPLEXITY, self.perplexity)
+        pairs = Pairs(gaussian_affinities(near, perplexity, self._squared, 0, fixed.shape[1]))
+        phases = [Phase(1.0, 0.5, rate) for rate in np.linspace(0.3, 0.03, 60)]
+        repulsion = Repulsion(points, fixed)
+        return Descent(points, fixed, pairs, repulsion, lambda: self._mean_potential, phases)
+
+
+@dataclass(frozen=True)
+class Phase:
+    exaggeration: float
+    momentum: float
+    rate: float
+
+
+class Descent:
+    """Gradient descent with momentum, and a gain for each coordinate that keeps its direction."""
+
+    def __init__(
+        self,
+        points: Array,
+        sources: Array,
+        pairs: Pairs,
+        repulsion: Repulsion,
+        mean_potential: Callable[[], float],
+        phases: list[Phase],
+    ) -> None:
+        self.steps = len(phases)
+        self.pull = np.empty_like(points)
+        self._attraction = pairs.tasks(points, sources, self.pull)
+        self._repulsion, self._mean_potential, self._phases = repulsion, mean_potential, phases
+        velocities, gains = np.zeros_like(points), np.ones_like(points)
+        arrays = points, self.pull, repulsion.push, velocities, gains
+        self._arrays = [array.reshape(-1) for array in arrays]
+
+    def measure(self, step: int) -> list[Task]:
+        return self._repulsion.tasks() + self._attraction  # the longest task first
+
+    def move(self, step: int) -> None:
+        phase = self._phases[step]
+        factors = phase.exaggeration, 1 / self._mean_potential(), phase.momentum, phase.rate
+        _move(*self._arrays, np.array(factors, np.float32))
+
+
+@kernel
+def _move(points: Array, pull: Array, push: Array, velocities: Array, gains: Array, factors: Array) -> None:
+    pulling, pushing, momentum, rate = factors[0], factors[1], factors[2], factors[3]
+    rise, decay, least, longest = np.float32(0.2), np.float32(0.8), np.float32(0.01), np.float32(LONGEST_MOVE)
+    for at in range(len(points)):
+        gradient = pulling * pull[at] - pushing * push[at]
+        gain = gains[at] + rise if gradient * velocities[at] <= 0 else gains[at] * decay + least
+        velocity = min(max(momentum * velocities[at] - rate * gain * gradient, -longest), longest)
+        gains[at], velocities[at] = gain, velocity
+        points[at] += velocity
+
+
+def divergence(pairs: Pairs, points: Array, mean_potential: float) -> float:
+    """Kullback-Leibler, from the affinities to the closeness of the points."""
+
+    def part(span: tuple[int, int]) -> float:
+        starts = pairs.starts[span[0] : span[1] + 1]
+        entries = slice(starts[0], starts[-1])
+        offsets = np.repeat(points[:, slice(*span)], np.diff(starts), axis=1)
+        offsets -= points.take(pairs.others[entries], axis=1)
+        squares = np.square(offsets, out=offsets).sum(axis=0)
+        weights, spread = pairs.weights[entries], 1 + squares[:, 0] + squares[:, 1]
+        ratios = np.maximum(weights * spread * mean_potential, 1e-30)
+        return float(np.sum(weights * np.log(ratios), dtype=np.float64))
+
+    return sum(parallel_map(part, pairs.spans)) / points.shape[1]

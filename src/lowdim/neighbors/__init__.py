@@ -1,0 +1,1 @@
+"""Nearest neighbours, for the maps and the self-organising maps."""

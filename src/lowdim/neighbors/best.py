@@ -1,0 +1,65 @@
+"""Each query's nearest rows so far, kept sorted as candidates arrive."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from lowdim.runtime.jit import inline
+from lowdim.runtime.lanes import WIDTH, as_bits, load, lowest_bit, shift_in, splat, store, where
+from lowdim.runtime.types import Array
+
+
+class Nearest(NamedTuple):
+    """For each query, row numbers and distances, nearest first."""
+
+    indices: Array
+    distances: Array
+
+    @classmethod
+    def empty(cls, queries: int, count: int) -> "Nearest":
+        """Lists with room for `count`, rounded up to whole lanes."""
+        shape = queries, padded(count)
+        return cls(np.full(shape, -1, np.int32), np.full(shape, np.inf, np.float32))
+
+    def first(self, count: int) -> "Nearest":
+        return Nearest(self.indices[:, :count], self.distances[:, :count])
+
+
+def padded(count: int) -> int:
+    return -(-count // WIDTH) * WIDTH
+
+
+@inline
+def keep_nearest(
+    offered: Array,
+    start: int,
+    stop: int,
+    labels: Array,
+    label_start: int,
+    indices: Array,
+    distances: Array,
+    query: int,
+    count: int,
+) -> None:
+    """Merge the distances `offered[start:stop]`, whole lanes of them, into the query's list.
+
+    Their row numbers begin at `labels[label_start]`. Of equal distances the earlier stays first.
+    """
+    width = distances.shape[1]
+    bound = distances[query, count - 1]
+    for at in range(start, stop, WIDTH):
+        closer = as_bits(load(offered, at) < bound)
+        while closer:
+            position = at + lowest_bit(closer)
+            closer &= closer - 1
+            distance, label = offered[position], labels[label_start + position - start]
+            # Insertion without a branch: everything farther moves up one lane.
+            before, labels_before = splat(-1), load(indices, query * width)
+            for lane in range(query * width, (query + 1) * width, WIDTH):
+                here, labels_here = load(distances, lane), load(indices, lane)
+                below, labels_below = shift_in(before, here), shift_in(labels_before, labels_here)
+                moves, follows = here > distance, below > distance
+                store(distances, lane, where(moves, where(follows, below, distance), here))
+                store(indices, lane, where(moves, where(follows, labels_below, label), labels_here))
+                before, labels_before = here, labels_here
+        bound = distances[query, count - 1]

@@ -1,0 +1,77 @@
+"""Rows that a metric cannot tell apart."""
+
+import numpy as np
+import scipy.sparse as sp
+
+from lowdim.neighbors.metrics import ANGULAR
+from lowdim.rows.blocks import MemoryRows, unit_rows
+from lowdim.runtime.jit import inline, kernel
+from lowdim.runtime.types import Array, Matrix
+
+
+def distinct_rows(X: Matrix, metric: str) -> tuple[Array, Array]:
+    """The first row of each kind, in input order, and each row's kind."""
+    if metric == "precomputed":
+        keys = _first_at_no_distance(X)
+    else:
+        keys = row_hashes(X, metric)
+    _, firsts, kinds = np.unique(keys, return_index=True, return_inverse=True)
+    return np.unique(firsts[kinds], return_inverse=True)
+
+
+def _first_at_no_distance(distances: Matrix) -> Array:
+    rows = np.arange(distances.shape[0])
+    if sp.issparse(distances):
+        return rows
+    first = distances.argmin(axis=1)
+    return np.where(distances[rows, first] == 0, first, rows)
+
+
+def row_hashes(X: Matrix, metric: str) -> Array:
+    """64 bits that depend on a row's content alone, and not on whether it is stored sparse."""
+
+    def hash_block(block: Matrix) -> Array:
+        if metric in ANGULAR:
+            block = unit_rows(block.astype(np.float64)).astype(np.float32)
+        elif metric == "jaccard":
+            block = block != 0
+        if sp.issparse(block):
+            terms = _hash_entries(block.data.astype(np.float64), block.indices.astype(np.uint64))
+            sums = np.concatenate([np.zeros(1, np.uint64), np.cumsum(terms)])
+            return np.diff(sums[block.indptr])
+        return _hash_rows(block.astype(np.float64))
+
+    return MemoryRows(X, max(1, 2**17 * X.shape[0] // max(1, X.size))).stack(hash_block)
+
+
+@inline
+def mix(bits: np.uint64) -> np.uint64:
+    """Scramble 64 bits, by the constants of SplitMix64."""
+    bits = (bits ^ (bits >> np.uint64(30))) * np.uint64(0xBF58476D1CE4E5B9)
+    bits = (bits ^ (bits >> np.uint64(27))) * np.uint64(0x94D049BB133111EB)
+    return bits ^ (bits >> np.uint64(31))
+
+
+@inline
+def _hash_entry(value: float, column: int) -> np.uint64:
+    bits = np.float64(value).view(np.uint64) + np.uint64(column) * np.uint64(0x9E3779B97F4A7C15)
+    return mix(bits) if value != 0 else np.uint64(0)
+
+
+@kernel
+def _hash_rows(rows: Array) -> Array:
+    hashes = np.empty(len(rows), np.uint64)
+    for row in range(len(rows)):
+        sums = np.uint64(0)
+        for column in range(rows.shape[1]):
+            sums += _hash_entry(rows[row, column], column)
+        hashes[row] = sums
+    return hashes
+
+
+@kernel
+def _hash_entries(values: Array, columns: Array) -> Array:
+    hashes = np.empty(len(values), np.uint64)
+    for entry in range(len(values)):
+        hashes[entry] = _hash_entry(values[entry], columns[entry])
+    return hashes

@@ -1,0 +1,92 @@
+"""The neighbour graph, which one search makes and any number of maps can use."""
+
+from dataclasses import dataclass, field
+from typing import Any, Protocol
+
+import numpy as np
+import scipy.sparse as sp
+
+from lowdim.neighbors.best import Nearest
+from lowdim.neighbors.cells import DenseIndex
+from lowdim.neighbors.metrics import METRICS
+from lowdim.neighbors.precomputed import PrecomputedIndex
+from lowdim.neighbors.sparse import SparseIndex
+from lowdim.runtime.checks import check_count, check_matrix, generator
+from lowdim.runtime.errors import InputError, check_choice
+from lowdim.runtime.progress import showing_progress
+from lowdim.runtime.threads import using_threads
+from lowdim.runtime.types import Array, Matrix
+
+DEFAULT_NEIGHBORS = 15
+RECALL = 0.99
+
+
+@dataclass(frozen=True, eq=False)
+class NeighborGraph:
+    """Each row's nearest other rows, nearest first. Both arrays are (rows, n_neighbors)."""
+
+    indices: Array
+    distances: Array
+    # The rows in an order that keeps neighbours close together, and so close in memory.
+    order: Array | None = field(default=None, repr=False)
+
+
+class Index(Protocol):
+    order: Array
+
+    def search(self, queries: Matrix, count: int, recall: float) -> Nearest:
+        """The nearest rows to each query, of which the share `recall` are the true ones."""
+
+    def around(self, rows: Array, count: int, recall: float) -> Nearest:
+        """The same for the index's own rows with these numbers, which find themselves too."""
+
+
+def build_index(X: Matrix, metric: str, rng: np.random.Generator) -> Index:
+    check_choice("metric", metric, METRICS)
+    if metric == "precomputed":
+        return PrecomputedIndex(X)
+    if sp.issparse(X) or metric == "jaccard":
+        return SparseIndex(X, metric)
+    return DenseIndex(X, metric, rng)
+
+
+def nearest_others(index: Index, rows: Array, count: int, recall: float = RECALL) -> Nearest:
+    found = index.around(rows, count + 1, recall)
+    # A row comes first in its own list unless it has copies, which may even crowd it out.
+    tied = np.flatnonzero(found.indices[:, 0] != rows)
+    others_last = np.argsort(found.indices[tied] != rows[tied, None], axis=1, kind="stable")
+    crowded_out = found.indices[tied, others_last[:, 0]] != rows[tied]
+    others_last[crowded_out] = np.roll(np.arange(count + 1), 1)
+    for part in found:
+        part[tied] = np.take_along_axis(part[tied], others_last, axis=1)
+    return Nearest(found.indices[:, 1:], found.distances[:, 1:])
+
+
+def neighbor_graph(
+    X: Any,
+    n_neighbors: int = DEFAULT_NEIGHBORS,
+    metric: str = "euclidean",
+    *,
+    random_state: Any = 0,
+    n_jobs: int | None = -1,
+    verbose: bool | None = None,
+) -> NeighborGraph:
+    """Find each row's nearest other rows.
+
+    The search is exact for sparse rows and for up to 4,096 dense ones. Beyond that it checks
+    itself on a sample and looks far enough to find about 99% of the true neighbours.
+
+    `metric` is euclidean, cosine, correlation, manhattan, hamming, jaccard or precomputed.
+    The default `n_neighbors` shrinks to fit a small input.
+
+    >>> neighbor_graph([[0.0], [1.0], [3.0]], n_neighbors=1).indices.ravel().tolist()
+    [1, 0, 1]
+    """
+    with using_threads(n_jobs), showing_progress(verbose):
+        X = check_matrix(X, min_rows=2)
+        count, others = check_count("n_neighbors", n_neighbors), X.shape[0] - 1
+        if count > others and count != DEFAULT_NEIGHBORS:
+            raise InputError(f"n_neighbors is {count}, but each row has only {others} others.")
+        index = build_index(X, metric, generator(random_state))
+        found = nearest_others(index, np.arange(X.shape[0]), min(count, others))
+        return NeighborGraph(found.indices.copy(), found.distances.copy(), index.order)

@@ -1,0 +1,77 @@
+"""Every metric as a sum of gaps between coordinates, once the rows are prepared for it."""
+
+import numpy as np
+
+from lowdim.rows.blocks import dense, unit_rows
+from lowdim.runtime.threads import parallel_map, spans
+from lowdim.runtime.types import Array, Matrix
+
+SQUARED, ABSOLUTE, UNEQUAL = range(3)
+GAPS = {
+    "euclidean": SQUARED,
+    "cosine": SQUARED,
+    "correlation": SQUARED,
+    "manhattan": ABSOLUTE,
+    "hamming": UNEQUAL,
+    "jaccard": UNEQUAL,
+}
+ANGULAR = ("cosine", "correlation")
+METRICS = (*GAPS, "precomputed")
+
+# Prepared values reach 2**20, which leaves their squares room in float32 on both sides.
+WORKING_POWER = 20
+FARTHEST_QUERY = 2.0**52
+
+
+def power_for(largest: float) -> int:
+    """The power of two, which changes no digit, that brings `largest` to the working size."""
+    return WORKING_POWER - int(np.frexp(largest)[1])
+
+
+def as_distances(sums: Array, metric: str, power: int, like: Matrix) -> Array:
+    """Sums of gaps between rows that were scaled by 2**power, in the units and type of `like`."""
+    sums = sums.astype(like.dtype, copy=False)
+    if metric == "hamming":
+        return sums / like.shape[1]
+    if metric == "jaccard":
+        return sums
+    if metric in ANGULAR:
+        return np.ldexp(sums, -2 * power - 1)
+    return np.ldexp(np.sqrt(sums) if metric == "euclidean" else sums, -power)
+
+
+class Space:
+    """Moves dense rows to where float32 measures them well, whatever their offset and scale."""
+
+    def __init__(self, X: Array, metric: str) -> None:
+        self.metric = metric
+        # A median, because one far row would drag a mean away from all the others.
+        sample = self._directions(X[:: max(1, len(X) // 64)])
+        self.center = np.sort(sample, axis=0)[len(sample) // 2]
+        self.power = power_for(2 if metric in ANGULAR else float(X.max()) - float(X.min()))
+
+    def _directions(self, block: Array) -> Array:
+        if self.metric not in ANGULAR:
+            return block
+        block = block.astype(np.float64)
+        if self.metric == "correlation":
+            block -= block[:, :1].copy()  # leaves a constant row exactly zero
+            block -= block.mean(axis=1, keepdims=True)
+        # Rows with no direction get one of their own, at right angles to all others.
+        return np.column_stack([unit_rows(block), ~block.any(axis=1)])
+
+    def prepare(self, X: Matrix) -> Array:
+        points = np.empty((X.shape[0], len(self.center)), np.float32)
+
+        def prepare_some(span: slice) -> None:
+            with np.errstate(over="ignore"):
+                block = self._directions(dense(X[span])) - self.center
+                np.ldexp(block, self.power, out=block)
+            np.clip(block, -FARTHEST_QUERY, FARTHEST_QUERY, out=points[span])
+
+        parallel_map(prepare_some, spans(X.shape[0], max(1, 2**17 // X.shape[1])))
+        return points
+
+    def restore(self, points: Array) -> Array:
+        """The rows that `prepare` would turn into these points, for a metric that is not angular."""
+        return np.ldexp(points.astype(np.float64), -self.power) + self.center

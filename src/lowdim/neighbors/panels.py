@@ -1,0 +1,179 @@
+"""Dense rows in groups, laid out so that a query meets sixteen of them at once.
+
+Distances are summed from differences. The usual shortcut through dot products loses all precision
+between close rows that are far from the origin, and gives a row other bits alone than in a batch.
+"""
+
+import numpy as np
+
+from lowdim.neighbors.best import Nearest, keep_nearest, padded
+from lowdim.neighbors.metrics import ABSOLUTE, SQUARED
+from lowdim.runtime.checks import frozen
+from lowdim.runtime.jit import inline, kernel
+from lowdim.runtime.lanes import WIDTH, Lanes, load, splat, store, where
+from lowdim.runtime.progress import progress
+from lowdim.runtime.threads import parallel_map, spans
+from lowdim.runtime.types import Array
+
+TILE = 6  # queries at once: their sums just fill the registers of AVX2
+GROUP_VALUES = 2**16  # an arbitrary group of rows is sized to stay in the second-level cache
+WORK_PER_TASK = 2**31
+
+
+class Panels:
+    """float32 `points`, where row i belongs to group `groups[i]`, or to an arbitrary one."""
+
+    def __init__(self, points: Array, gap: int = SQUARED, groups: Array | None = None) -> None:
+        count, self.columns = points.shape
+        if groups is None:
+            groups = np.arange(count) // padded(min(2048, GROUP_VALUES // self.columns + 1))
+        self.gap = gap
+        self.order = np.argsort(groups, kind="stable").astype(np.int32)
+        self.sizes = np.bincount(groups)
+        room = -(-self.sizes // WIDTH) * WIDTH
+        self._starts = np.concatenate([[0], np.cumsum(room)])
+        slots = np.arange(count) + np.repeat(np.cumsum(room - self.sizes) - room + self.sizes, self.sizes)
+        self._rows = np.full(self._starts[-1], -1, np.int32)
+        self._rows[slots] = self.order
+        self._values = _aligned((len(self._rows) // WIDTH, self.columns, WIDTH))
+        rows, source = self._rows.reshape(-1, WIDTH), frozen(points)
+        parallel_map(lambda part: _fill(source, rows[part], self._values[part]), spans(len(rows), 512))
+
+    def search(
+        self, queries: Array, count: int, visits: Array | None = None, order: Array | None = None
+    ) -> Nearest:
+        """The `count` nearest rows to each query, in the groups `visits[query]` or in all.
+
+        Queries are taken in `order`, which is fastest if it keeps close ones together.
+        """
+        if queries.shape[1] != self.columns:
+            raise ValueError(f"Queries have {queries.shape[1]} columns, not {self.columns}.")
+        queries = frozen(queries, np.float32)
+        order = np.arange(len(queries), dtype=np.int32) if order is None else order
+        shape = len(queries), count
+        found = Nearest(np.empty(shape, np.int32), np.empty(shape, np.float32))
+        all_groups = np.arange(len(self.sizes), dtype=np.int32)
+        share = 1 if visits is None else visits.shape[1] / len(all_groups)
+        affordable = int(WORK_PER_TASK / (self._values.size * share))
+        tasks = spans(len(queries), TILE * int(np.clip(affordable // TILE, 2, 80)))
+
+        def search_some(span: slice) -> None:
+            chosen = order[span]
+            best = Nearest.empty(len(chosen), count)
+            if visits is None:
+                rounds = [np.tile(all_groups, (len(chosen), 1))]
+            else:
+                # The likeliest groups first: what they give shuts out most later candidates.
+                rounds = np.split(visits[chosen], [1, 4], axis=1)
+            for groups in rounds:
+                _scan(
+                    queries, chosen, frozen(groups), self._values, self._rows, self._starts,
+                    self.gap, *best, count,
+                )  # fmt: skip
+            found.indices[chosen], found.distances[chosen] = best.first(count)
+            advance()
+
+        with progress("Neighbours", len(tasks)) as advance:
+            parallel_map(search_some, tasks)
+        return found
+
+
+def _aligned(shape: tuple[int, int, int]) -> Array:
+    """An array that starts on a cache line, so that no lanes straddle two."""
+    size = int(np.prod(shape))
+    room = np.empty(size + WIDTH, np.float32)
+    skip = -room.ctypes.data // 4 % WIDTH
+    return room[skip : skip + size].reshape(shape)
+
+
+@kernel
+def _fill(points: Array, rows: Array, panels: Array) -> None:
+    # Spare lanes lie at infinity, so they are nobody's neighbour.
+    for panel in range(len(rows)):
+        for lane in range(WIDTH):
+            row = rows[panel, lane]
+            for column in range(points.shape[1]):
+                panels[panel, column, lane] = points[row, column] if row >= 0 else np.inf
+
+
+@inline
+def _gap(kind: int, difference: Lanes) -> Lanes:
+    if kind == SQUARED:
+        return difference * difference
+    if kind == ABSOLUTE:
+        return abs(difference)
+    return where(difference != 0, where(abs(difference) < np.inf, 1, np.inf), 0)
+
+
+@inline
+def _measure(
+    kind: int, queries: Array, tile: Array, panels: Array, start: int, stop: int, out: Array
+) -> None:
+    """Write the distances from the tile's queries to slots start..stop, one query after another."""
+    q0, q1, q2, q3, q4, q5 = tile[0], tile[1], tile[2], tile[3], tile[4], tile[5]
+    columns, size = queries.shape[1], stop - start
+    for slot in range(start, stop, WIDTH):
+        s0 = s1 = s2 = s3 = s4 = s5 = splat(0)
+        for column in range(columns):
+            values = load(panels, slot * columns + column * WIDTH)
+            s0 += _gap(kind, values - queries[q0, column])
+            s1 += _gap(kind, values - queries[q1, column])
+            s2 += _gap(kind, values - queries[q2, column])
+            s3 += _gap(kind, values - queries[q3, column])
+            s4 += _gap(kind, values - queries[q4, column])
+            s5 += _gap(kind, values - queries[q5, column])
+        at = slot - start
+        store(out, at, s0)
+        store(out, at + size, s1)
+        store(out, at + 2 * size, s2)
+        store(out, at + 3 * size, s3)
+        store(out, at + 4 * size, s4)
+        store(out, at + 5 * size, s5)
+
+
+@kernel
+def _scan(
+    queries: Array,
+    chosen: Array,
+    visits: Array,
+    panels: Array,
+    rows: Array,
+    starts: Array,
+    gap: int,
+    indices: Array,
+    distances: Array,
+    count: int,
+) -> None:
+    # Chain each group's visitors, so that a group is read once for all of them.
+    latest = np.full(len(starts) - 1, -1, np.int64)
+    earlier = np.empty(visits.size, np.int64)
+    width, largest = visits.shape[1], 0
+    for query in range(len(chosen)):
+        for turn in range(width):
+            group = visits[query, turn]
+            earlier[query * width + turn] = latest[group]
+            latest[group] = query * width + turn
+            largest = max(largest, starts[group + 1] - starts[group])
+
+    offered = np.empty(TILE * largest, np.float32)
+    members, tile = np.empty(TILE, np.int64), np.empty(TILE, np.uint64)
+    for group in range(len(latest)):
+        visit, start, stop = latest[group], starts[group], starts[group + 1]
+        while visit >= 0:
+            size = 0
+            while visit >= 0 and size < TILE:
+                query, visit = visit // width, earlier[visit]
+                if distances[query, count - 1] > 0:  # else it has a full list of its own copies
+                    members[size] = query
+                    size += 1
+            if size == 0:
+                break
+            for member in range(TILE):
+                tile[member] = chosen[members[min(member, size - 1)]]
+            if gap == SQUARED:  # as a constant, so that this common case has no inner branch
+                _measure(SQUARED, queries, tile, panels, start, stop, offered)
+            else:
+                _measure(gap, queries, tile, panels, start, stop, offered)
+            for member in range(size):
+                first, last = member * (stop - start), (member + 1) * (stop - start)
+                keep_nearest(offered, first, last, rows, start, indices, distances, members[member], count)

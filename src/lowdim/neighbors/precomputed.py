@@ -1,0 +1,64 @@
+"""Neighbours from distances that the caller has already measured."""
+
+import numpy as np
+import scipy.sparse as sp
+
+from lowdim.neighbors.best import Nearest
+from lowdim.rows.blocks import MemoryRows
+from lowdim.runtime.errors import InputError
+from lowdim.runtime.types import Array, Matrix
+
+
+class PrecomputedIndex:
+    """A square matrix of distances. In a sparse one, pairs with no entry are not neighbours."""
+
+    def __init__(self, X: Matrix) -> None:
+        if X.shape[0] != X.shape[1]:
+            raise InputError(
+                f"metric='precomputed' needs a square matrix of distances, not {X.shape}."
+            )
+        self._X = X
+        self.order = np.arange(X.shape[0], dtype=np.int32)
+
+    def around(self, rows: Array, count: int, recall: float) -> Nearest:
+        if sp.issparse(self._X):
+            return _stored_nearest(self._X[rows], count, selves=rows)
+        return self.search(self._X[rows], count, recall)
+
+    def search(self, queries: Matrix, count: int, recall: float) -> Nearest:
+        if sp.issparse(queries):
+            return _stored_nearest(queries, count)
+        _check_signs(queries)
+
+        def nearest_in(block: Array) -> Array:
+            some = np.sort(np.argpartition(block, count - 1, axis=1)[:, :count], axis=1)
+            ranks = np.argsort(np.take_along_axis(block, some, axis=1), axis=1, kind="stable")
+            return np.take_along_axis(some, ranks, axis=1).astype(np.int32)
+
+        indices = MemoryRows(queries).stack(nearest_in)
+        return Nearest(indices, np.take_along_axis(queries, indices, axis=1))
+
+
+def _check_signs(distances: Matrix) -> None:
+    if distances.min() < 0:
+        raise InputError("Negative values in data passed as precomputed distances.")
+
+
+def _stored_nearest(X: Matrix, count: int, selves: Array | None = None) -> Nearest:
+    _check_signs(X)
+    with_self = selves is not None
+    entries = X.tocoo()
+    rows, columns, distances = entries.row, entries.col, entries.data
+    if selves is not None:
+        others = selves[rows] != columns
+        rows = np.concatenate([np.arange(len(selves)), rows[others]])
+        columns = np.concatenate([selves, columns[others]])
+        distances = np.concatenate([np.zeros(len(selves), X.dtype), distances[others]])
+    sizes = np.bincount(rows, minlength=X.shape[0])
+    if sizes.min() < count:
+        raise InputError(
+            f"A row of the precomputed matrix has distances to only {sizes.min() - with_self} "
+            f"other rows, and {count - with_self} are needed."
+        )
+    chosen = np.lexsort((distances, rows))[(np.cumsum(sizes) - sizes)[:, None] + np.arange(count)]
+    return Nearest(columns[chosen].astype(np.int32), distances[chosen])

@@ -1,0 +1,1 @@
+"""Rows in blocks: what the solvers are written against."""

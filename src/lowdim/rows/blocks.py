@@ -1,0 +1,133 @@
+"""Rows that solvers visit a block at a time, without knowing where the blocks live."""
+
+from collections.abc import Callable
+from typing import Any, Protocol
+
+import numpy as np
+import scipy.sparse as sp
+
+from lowdim.rows.products import product
+from lowdim.runtime.threads import parallel_map, spans, thread_count
+from lowdim.runtime.types import Array, Matrix
+
+BLOCK_VALUES = 2**21
+BLOCK_ROWS = 256, 8192
+
+
+class Rows(Protocol):
+    """A matrix as a series of blocks of rows, each a dense array or CSR."""
+
+    @property
+    def shape(self) -> tuple[int, int]: ...
+
+    @property
+    def dtype(self) -> np.dtype[Any]: ...
+
+    def sum(self, function: Callable[[Matrix], Array]) -> Array:
+        """The sum of `function` over the blocks, in float64 and in block order."""
+
+    def stack(self, function: Callable[[Matrix], Matrix]) -> Matrix:
+        """`function` of each block, one below the other."""
+
+    def sample(self, count: int, rng: np.random.Generator) -> Matrix:
+        """Up to `count` different rows, in memory."""
+
+    def gram_times(self, columns: Array) -> Array:
+        """X.T @ X @ columns."""
+        return self.sum(lambda block: product(block.T, product(block, columns))).astype(self.dtype)
+
+
+class MemoryRows(Rows):
+    """A dense array or a CSR matrix, whose blocks go to the thread pool."""
+
+    def __init__(self, matrix: Matrix, block_rows: int | None = None) -> None:
+        self.matrix = matrix
+        if block_rows is None:
+            values_per_row = matrix.size / max(1, matrix.shape[0])  # sparse: stored values
+            block_rows = int(np.clip(BLOCK_VALUES / max(1, values_per_row), *BLOCK_ROWS))
+        self._spans = spans(matrix.shape[0], block_rows)
+        self._transposed: Matrix = None
+
+    @property
+    def shape(self) -> tuple[int, int]:
+        return self.matrix.shape
+
+    @property
+    def dtype(self) -> np.dtype[Any]:
+        return self.matrix.dtype
+
+    def _apply(self, function: Callable[[Matrix], Matrix], some: list[slice]) -> list[Matrix]:
+        if len(self._spans) == 1:
+            return [function(self.matrix)]
+        return parallel_map(lambda span: function(self.matrix[span]), some)
+
+    def sum(self, function: Callable[[Matrix], Array]) -> Array:
+        total: Any = None
+        # A few blocks at a time, since each result may be as large as a covariance matrix.
+        for wave in spans(len(self._spans), 4 * thread_count()):
+            for part in self._apply(function, self._spans[wave]):
+                if total is None:
+                    total = np.array(part, dtype=np.float64)
+                else:
+                    total += part
+        return total
+
+    def stack(self, function: Callable[[Matrix], Matrix]) -> Matrix:
+        parts = self._apply(function, self._spans)
+        if len(parts) == 1:
+            return parts[0]
+        return sp.vstack(parts, format="csr") if sp.issparse(parts[0]) else np.concatenate(parts)
+
+    def sample(self, count: int, rng: np.random.Generator) -> Matrix:
+        if count >= self.shape[0]:
+            return self.matrix
+        return self.matrix[np.sort(rng.choice(self.shape[0], count, replace=False))]
+
+    def gram_times(self, columns: Array) -> Array:
+        # With the transpose at hand both products split by row, and nothing large is summed.
+        if self._transposed is None:
+            self._transposed = self.matrix.T.tocsr() if sp.issparse(self.matrix) else self.matrix.T
+        return product(self._transposed, product(self.matrix, columns))
+
+
+class MappedRows(Rows):
+    """Other rows, with each block changed as it is visited, so that no whole copy is made."""
+
+    def __init__(self, rows: Rows, change: Callable[[Matrix], Matrix], dtype: Any) -> None:
+        self._rows, self._change, self._dtype = rows, change, np.dtype(dtype)
+
+    @property
+    def shape(self) -> tuple[int, int]:
+        return self._rows.shape
+
+    @property
+    def dtype(self) -> np.dtype[Any]:
+        return self._dtype
+
+    def sum(self, function: Callable[[Matrix], Array]) -> Array:
+        return self._rows.sum(lambda block: function(self._change(block)))
+
+    def stack(self, function: Callable[[Matrix], Matrix]) -> Matrix:
+        return self._rows.stack(lambda block: function(self._change(block)))
+
+    def sample(self, count: int, rng: np.random.Generator) -> Matrix:
+        return self._change(self._rows.sample(count, rng))
+
+
+def dense(block: Matrix) -> Array:
+    return block.toarray() if sp.issparse(block) else block
+
+
+def unit_rows(X: Matrix) -> Matrix:
+    """Each row at length one, however large or small its values. Rows of zeros stay."""
+    if sp.issparse(X):
+        X = X.copy()
+        row_of = np.repeat(np.arange(X.shape[0]), np.diff(X.indptr))
+        values = X.data / (np.abs(X.data).max(initial=0) or 1)
+        lengths = np.sqrt(np.bincount(row_of, np.square(values, dtype=np.float64), X.shape[0]))
+        X.data[:] = values / np.where(lengths > 0, lengths, 1)[row_of]
+        return X
+    largest = np.abs(X).max(axis=1, keepdims=True)
+    X = X / np.where(largest > 0, largest, 1)
+    X /= np.maximum(np.sqrt(np.einsum("ij,ij->i", X, X)), 1)[:, None]
+    return X

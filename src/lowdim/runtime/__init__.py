@@ -1,0 +1,1 @@
+"""What every layer needs: kernels, threads, progress, errors and input checks."""

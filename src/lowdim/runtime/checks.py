@@ -1,0 +1,93 @@
+"""Checks that turn whatever a caller passes into what the kernels expect."""
+
+from numbers import Integral, Real
+from typing import Any
+
+import numpy as np
+import scipy.sparse as sp
+from sklearn.utils.validation import check_array, check_is_fitted, validate_data
+
+from lowdim.runtime.errors import InputError
+from lowdim.runtime.threads import parallel_map, spans
+from lowdim.runtime.types import Array, Matrix
+
+_ACCEPTED: dict[str, Any] = {
+    "accept_sparse": "csr",
+    "dtype": [np.float64, np.float32],
+    "order": "C",
+    "ensure_all_finite": False,
+}
+
+
+def check_matrix(X: Any, estimator: Any = None, *, fitting: bool = True, min_rows: int = 1) -> Matrix:
+    """`X` as finite floats: a C-ordered array, or CSR with sorted and distinct indices.
+
+    With an estimator, its columns are recorded when `fitting`, and compared otherwise.
+    """
+    if not fitting:
+        check_is_fitted(estimator)
+    try:
+        if estimator is None:
+            X = check_array(X, ensure_min_samples=min_rows, **_ACCEPTED)
+        else:
+            X = validate_data(estimator, X, reset=fitting, ensure_min_samples=min_rows, **_ACCEPTED)
+        if sp.issparse(X):
+            X = _tidy(X)
+    except ValueError as error:
+        raise InputError(str(error)) from None
+    _check_finite(X)
+    return X
+
+
+def _tidy(X: Matrix) -> Matrix:
+    X = sp.csr_array(X)
+    X.check_format(full_check=True)  # kernels trust the indices
+    if not X.has_canonical_format:
+        X = X.copy()
+        X.sum_duplicates()
+    return X
+
+
+def _check_finite(X: Matrix) -> None:
+    values = X.data if sp.issparse(X) else X.reshape(-1)
+    if all(parallel_map(lambda span: np.isfinite(values[span]).all(), spans(len(values), 2**19))):
+        return
+    first = int(np.isfinite(values).argmin())
+    if sp.issparse(X):
+        row, column = np.searchsorted(X.indptr, first, side="right") - 1, X.indices[first]
+    else:
+        row, column = divmod(first, X.shape[1])
+    raise InputError(
+        f"The input contains {'NaN' if np.isnan(values[first]) else 'infinity'}, first at row "
+        f"{row}, column {column} (counting from 0). Fill or drop such values."
+    )
+
+
+def check_count(parameter: str, value: Any, least: int = 1) -> int:
+    if isinstance(value, bool) or not isinstance(value, Integral) or int(value) < least:
+        raise InputError(f"{parameter} must be a whole number of {least} or more, not {value!r}.")
+    return int(value)
+
+
+def check_number(parameter: str, value: Any, least: float, most: float = np.inf) -> float:
+    if not (isinstance(value, Real) and least <= float(value) <= most and np.isfinite(float(value))):
+        limits = f"from {least:g} to {most:g}" if most < np.inf else f"of {least:g} or more"
+        raise InputError(f"{parameter} must be a number {limits}, not {value!r}.")
+    return float(value)
+
+
+def generator(random_state: Any) -> np.random.Generator:
+    """A generator from a seed, a NumPy generator of either kind, or None for fresh entropy."""
+    if isinstance(random_state, np.random.RandomState):
+        random_state = random_state.randint(2**31)
+    try:
+        return np.random.default_rng(random_state)
+    except (TypeError, ValueError):
+        raise InputError(f"The seed must be 0 or more, not {random_state!r}.") from None
+
+
+def frozen(array: Array, dtype: Any = None) -> Array:
+    """A read-only, C-ordered view. Numba compiles again for each layout, so kernels get one."""
+    view = np.ascontiguousarray(array, dtype=dtype).view()
+    view.flags.writeable = False
+    return view

@@ -1,0 +1,43 @@
+"""What lowdim's estimators add to scikit-learn's."""
+
+import functools
+from collections.abc import Callable
+from typing import Any, TypeVar, cast
+
+from sklearn.base import BaseEstimator, ClassNamePrefixFeaturesOutMixin, TransformerMixin
+
+from lowdim.runtime.progress import showing_progress
+from lowdim.runtime.threads import using_threads
+
+Method = TypeVar("Method", bound=Callable[..., Any])
+
+
+def threaded(method: Method) -> Method:
+    """Run a method under its estimator's `n_jobs` and `verbose`."""
+
+    @functools.wraps(method)
+    def run(self: Any, *args: Any, **kwargs: Any) -> Any:
+        with using_threads(self.n_jobs), showing_progress(self.verbose):
+            return method(self, *args, **kwargs)
+
+    return cast(Method, run)
+
+
+class Reducer(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):
+    """A transformer of dense or sparse rows that keeps their precision."""
+
+    def __sklearn_tags__(self) -> Any:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.sparse = True
+        tags.transformer_tags.preserves_dtype = ["float64", "float32"]
+        return tags
+
+
+class ReadsTexts:
+    """Marks an estimator whose input is a sequence of strings."""
+
+    def __sklearn_tags__(self) -> Any:
+        tags = super().__sklearn_tags__()  # type: ignore[misc]
+        tags.input_tags.string = True
+        tags.input_tags.two_d_array = False
+        return tags

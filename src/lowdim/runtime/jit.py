@@ -1,0 +1,65 @@
+"""The decorators that turn Python functions into machine code."""
+
+import functools
+import hashlib
+import os
+import threading
+from collections.abc import Callable
+from pathlib import Path
+from tempfile import TemporaryFile
+from typing import Any, TypeVar
+
+import numba
+from platformdirs import user_cache_path
+
+Function = TypeVar("Function", bound=Callable[..., Any])
+
+# Kernels are serial and release the GIL; `threads` runs them side by side. Infinities must keep
+# their meaning, so this is less than `fastmath=True`.
+_OPTIONS: dict[str, Any] = {
+    "nogil": True,
+    "error_model": "numpy",
+    "fastmath": {"contract", "reassoc", "nsz"},
+    "no_cfunc_wrapper": True,
+}
+_config_lock = threading.Lock()
+
+
+def kernel(function: Function) -> Function:
+    """Compile `function` on first use, and keep the machine code for later processes."""
+    folder = _cache_folder()
+    if folder is None:
+        return numba.njit(**_OPTIONS)(function)
+    # Numba reads this setting as it decorates, so other libraries' kernels keep their own cache.
+    with _config_lock:
+        theirs, numba.config.CACHE_DIR = numba.config.CACHE_DIR, str(folder)
+        try:
+            return numba.njit(cache=True, **_OPTIONS)(function)
+        finally:
+            numba.config.CACHE_DIR = theirs
+
+
+def inline(function: Function) -> Function:
+    """Compile `function` into each kernel that calls it, which may be in another file."""
+    return numba.njit(forceinline=True, no_cpython_wrapper=True, **_OPTIONS)(function)
+
+
+@functools.cache
+def _cache_folder() -> Path | None:
+    """A writable folder, named after everything that Numba's own staleness check overlooks.
+
+    Numba notices a change to a kernel's own file, but not to code inlined from another.
+    """
+    digest = hashlib.sha256(str(numba.config.BOUNDSCHECK).encode())
+    for path in sorted(Path(__file__).parents[1].rglob("*.py")):
+        source = path.read_bytes()
+        if b"@inline" in source or b"@intrinsic" in source:
+            digest.update(source)
+    folder = Path(os.environ.get("LOWDIM_CACHE") or user_cache_path("lowdim"))
+    folder /= digest.hexdigest()[:16]
+    try:
+        folder.mkdir(parents=True, exist_ok=True)
+        TemporaryFile(dir=folder).close()
+    except OSError:
+        return None
+    return folder

@@ -1,0 +1,13 @@
+"""Elementary functions of lanes."""
+
+from lowdim.runtime.jit import inline
+from lowdim.runtime.lanes import Lanes, floor, power_of_two, where
+
+
+@inline
+def exp2(x: Lanes) -> Lanes:
+    """2 ** x to five digits, for x below 127. It is exactly 0 below -127."""
+    x = where(x > -127, x, -127)
+    whole = floor(x + 0.5)
+    t = (x - whole) * 0.69314718
+    return power_of_two(whole) * (1 + t * (1 + t * (1 / 2 + t * (1 / 6 + t * (1 / 24 + t * (1 / 120))))))

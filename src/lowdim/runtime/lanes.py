@@ -1,0 +1,269 @@
+"""Sixteen numbers at a time, for kernels.
+
+The hot loops here are a few dozen elements long and read from scattered places, which the
+compiler's own vectoriser handles badly. `Lanes` is LLVM's portable vector type: it becomes one
+AVX-512 register, two AVX registers or four NEON ones. It supports `+ - * /`, `abs` and
+`< > !=`, with a scalar on either side.
+
+These functions exist only inside kernels. Positions count elements of a C-ordered array as if it
+were flat, and are checked only under NUMBA_BOUNDSCHECK=1.
+"""
+
+import operator
+from collections.abc import Callable, Iterable
+from typing import Any, TypeAlias
+
+import numba
+from llvmlite import ir
+from numba import types
+from numba.core import cgutils
+from numba.extending import intrinsic, lower_builtin, models, register_model, type_callable
+
+WIDTH = 16
+Lanes: TypeAlias = Any
+
+_INT32 = ir.IntType(32)
+
+
+class LanesType(types.Type):
+    def __init__(self, dtype: Any) -> None:
+        self.dtype = dtype
+        super().__init__(name=f"Lanes({dtype})")
+
+
+@register_model(LanesType)
+class _LanesModel(models.PrimitiveModel):
+    def __init__(self, manager: Any, lanes: LanesType) -> None:
+        element = manager.lookup(lanes.dtype).get_value_type()
+        super().__init__(manager, lanes, ir.VectorType(element, WIDTH))
+
+
+_FLOATS, _FLAGS = LanesType(types.float32), LanesType(types.boolean)
+
+
+def _shuffle(builder: Any, first: Any, second: Any, picks: Iterable[int]) -> Any:
+    order = list(picks)
+    return builder.shuffle_vector(first, second, ir.VectorType(_INT32, len(order))(order))
+
+
+def _as_lanes(context: Any, builder: Any, value: Any, given: Any, wanted: LanesType) -> Any:
+    if isinstance(given, LanesType):
+        return value
+    empty = context.get_value_type(wanted)(ir.Undefined)
+    first = builder.insert_element(
+        empty, context.cast(builder, value, given, wanted.dtype), _INT32(0)
+    )
+    return _shuffle(builder, first, empty, [0] * WIDTH)
+
+
+def _address(context: Any, builder: Any, kind: Any, array: Any, at: Any, count: int) -> Any:
+    """A pointer to `count` elements of `array`, as one vector."""
+    fields = context.make_array(kind)(context, builder, array)
+    if numba.config.BOUNDSCHECK:
+        for position in (at, builder.add(at, at.type(count - 1))):
+            cgutils.do_boundscheck(context, builder, position, fields.nitems)
+    vector = ir.VectorType(context.get_data_type(kind.dtype), count)
+    return builder.bitcast(builder.gep(fields.data, [at]), vector.as_pointer())
+
+
+def _read(context: Any, builder: Any, kind: Any, array: Any, starts: list[Any], count: int) -> Any:
+    """Runs of `count` elements from each of `starts`, joined into one vector."""
+    runs = [builder.load(_address(context, builder, kind, array, at, count), align=4) for at in starts]
+    while len(runs) > 1:
+        both = range(2 * runs[0].type.count)
+        runs = [_shuffle(builder, a, b, both) for a, b in zip(runs[::2], runs[1::2], strict=True)]
+    return runs[0]
+
+
+def _patch_rows(builder: Any, corner: Any, stride: Any) -> list[Any]:
+    return [builder.add(corner, builder.mul(stride, stride.type(row))) for row in range(4)]
+
+
+def _call(builder: Any, name: str, returns: Any, arguments: list[Any], **options: Any) -> Any:
+    signature = ir.FunctionType(returns, [argument.type for argument in arguments])
+    function = cgutils.get_or_insert_function(builder.module, signature, name)
+    return builder.call(function, arguments, **options)
+
+
+@intrinsic
+def splat(typing: Any, value: Any) -> Any:
+    """`value` in every lane: a float as it is, an integer as a float32."""
+    result = LanesType(value) if isinstance(value, types.Float) else _FLOATS
+
+    def build(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        return _as_lanes(context, builder, args[0], value, result)
+
+    return result(value), build
+
+
+@intrinsic
+def lane_numbers(typing: Any) -> Any:
+    """0.0, 1.0, ... 15.0."""
+
+    def build(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        return context.get_value_type(_FLOATS)([float(lane) for lane in range(WIDTH)])
+
+    return _FLOATS(), build
+
+
+@intrinsic
+def load(typing: Any, array: Any, at: Any) -> Any:
+    def build(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        return _read(context, builder, array, args[0], [args[1]], WIDTH)
+
+    return (LanesType(array.dtype)(array, types.intp), build) if array.layout == "C" else None
+
+
+@intrinsic
+def store(typing: Any, array: Any, at: Any, values: Any) -> Any:
+    def build(context: Any, builder: Any, signature: Any, args: Any) -> None:
+        builder.store(args[2], _address(context, builder, array, args[0], args[1], WIDTH), align=4)
+
+    signature = types.void(array, types.intp, LanesType(array.dtype))
+    return (signature, build) if array.layout == "C" else None
+
+
+@intrinsic
+def load_patch(typing: Any, grid: Any, corner: Any, stride: Any) -> Any:
+    """A square of 4 x 4 cells, row by row."""
+
+    def build(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        return _read(context, builder, grid, args[0], _patch_rows(builder, *args[1:]), 4)
+
+    return _FLOATS(grid, types.intp, types.intp), build
+
+
+@intrinsic
+def store_patch(typing: Any, grid: Any, corner: Any, stride: Any, values: Any) -> Any:
+    def build(context: Any, builder: Any, signature: Any, args: Any) -> None:
+        for row, at in enumerate(_patch_rows(builder, args[1], args[2])):
+            run = _shuffle(builder, args[3], args[3], range(4 * row, 4 * row + 4))
+            builder.store(run, _address(context, builder, grid, args[0], at, 4), align=4)
+
+    return types.void(grid, types.intp, types.intp, _FLOATS), build
+
+
+@intrinsic
+def gather_pairs(typing: Any, pairs: Any, indices: Any, at: Any) -> Any:
+    """The x and the y of `pairs[indices[at : at + 16]]`, with one load for each pair."""
+
+    def build(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        starts = []
+        for lane in range(WIDTH):
+            position = builder.add(args[2], args[2].type(lane))
+            index = _read(context, builder, indices, args[1], [position], 1)
+            index = builder.zext(builder.extract_element(index, _INT32(0)), position.type)
+            starts.append(builder.shl(index, index.type(1)))
+        low = _read(context, builder, pairs, args[0], starts[:8], 2)
+        high = _read(context, builder, pairs, args[0], starts[8:], 2)
+        axes = [_shuffle(builder, low, high, range(axis, 2 * WIDTH, 2)) for axis in (0, 1)]
+        return context.make_tuple(builder, signature.return_type, axes)
+
+    return types.UniTuple(_FLOATS, 2)(pairs, indices, types.intp), build
+
+
+@intrinsic
+def shift_in(typing: Any, before: Any, values: Any) -> Any:
+    """`values` moved up one lane, with the last of `before` (or that scalar) in the first."""
+
+    def build(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        first = _as_lanes(context, builder, args[0], before, values)
+        return _shuffle(builder, first, args[1], range(WIDTH - 1, 2 * WIDTH - 1))
+
+    return values(before, values), build
+
+
+@intrinsic
+def where(typing: Any, flags: Any, chosen: Any, otherwise: Any) -> Any:
+    kinds = (chosen, otherwise)
+    result = _lanes_among(*kinds) or _FLOATS
+
+    def build(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        sides = zip(args[1:], kinds, strict=True)
+        return builder.select(args[0], *(_as_lanes(context, builder, *s, result) for s in sides))
+
+    return result(flags, chosen, otherwise), build
+
+
+@intrinsic
+def total(typing: Any, values: Any) -> Any:
+    def build(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        name, zero = "llvm.vector.reduce.fadd.v16f32", ir.FloatType()(-0.0)
+        return _call(builder, name, zero.type, [zero, args[0]], fastmath=("reassoc",))
+
+    return types.float32(_FLOATS), build
+
+
+@intrinsic
+def as_bits(typing: Any, flags: Any) -> Any:
+    """An integer whose bit i is lane i of a comparison."""
+
+    def build(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        return builder.zext(builder.bitcast(args[0], ir.IntType(WIDTH)), ir.IntType(64))
+
+    return types.int64(_FLAGS), build
+
+
+@intrinsic
+def lowest_bit(typing: Any, bits: Any) -> Any:
+    def build(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        return builder.cttz(args[0], cgutils.true_bit)
+
+    return types.int64(types.int64), build
+
+
+@intrinsic
+def floor(typing: Any, values: Any) -> Any:
+    def build(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        return _call(builder, "llvm.floor.v16f32", args[0].type, [args[0]])
+
+    return _FLOATS(_FLOATS), build
+
+
+@intrinsic
+def power_of_two(typing: Any, exponents: Any) -> Any:
+    """2 ** exponents, for whole exponents from -126 to 127, and 0 for -127."""
+
+    def build(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        integers = ir.VectorType(_INT32, WIDTH)
+        biased = builder.add(builder.fptosi(args[0], integers), integers([127] * WIDTH))
+        return builder.bitcast(builder.shl(biased, integers([23] * WIDTH)), args[0].type)
+
+    return _FLOATS(_FLOATS), build
+
+
+def _lanes_among(*kinds: Any) -> Any:
+    return next((kind for kind in kinds if isinstance(kind, LanesType)), None)
+
+
+def _define(operations: list[Any], emit: Callable[..., Any], result: Any = None) -> None:
+    def infer(context: Any) -> Any:
+        return lambda left, right: _lanes_among(left, right) and (result or _lanes_among(left, right))
+
+    def build(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        sides, kind = zip(args, signature.args, strict=True), _lanes_among(*signature.args)
+        return emit(builder, *(_as_lanes(context, builder, *side, kind) for side in sides))
+
+    for operation in operations:
+        type_callable(operation)(infer)
+        for kinds in [(LanesType, LanesType), (LanesType, types.Number), (types.Number, LanesType)]:
+            lower_builtin(operation, *kinds)(build)
+
+
+_define([operator.add, operator.iadd], ir.IRBuilder.fadd)
+_define([operator.sub, operator.isub], ir.IRBuilder.fsub)
+_define([operator.mul, operator.imul], ir.IRBuilder.fmul)
+_define([operator.truediv], ir.IRBuilder.fdiv)
+_define([operator.lt], lambda builder, a, b: builder.fcmp_ordered("<", a, b), _FLAGS)
+_define([operator.gt], lambda builder, a, b: builder.fcmp_ordered(">", a, b), _FLAGS)
+_define([operator.ne], lambda builder, a, b: builder.fcmp_ordered("!=", a, b), _FLAGS)
+
+
+@type_callable(abs)
+def _type_abs(context: Any) -> Any:
+    return lambda values: _FLOATS if values == _FLOATS else None
+
+
+@lower_builtin(abs, LanesType)
+def _build_abs(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+    return _call(builder, "llvm.fabs.v16f32", args[0].type, [args[0]])

@@ -1,0 +1,77 @@
+"""Where the neurons of a self-organising map lie, and which of them a row is nearest to."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any, Self
+
+import numpy as np
+import scipy.sparse as sp
+from scipy.spatial.distance import cdist
+
+from lowdim.neighbors.cells import DenseIndex
+from lowdim.rows.products import product
+from lowdim.runtime.checks import check_count
+from lowdim.runtime.errors import InputError, check_choice
+from lowdim.runtime.types import Array, Matrix
+
+TOPOLOGIES = ("rectangular", "hexagonal")
+MOST_NEURONS = 10_000
+
+
+@dataclass(frozen=True)
+class Grid:
+    rows: int
+    columns: int
+    topology: str
+
+    @classmethod
+    def checked(cls, shape: Any, topology: str) -> Self:
+        check_choice("topology", topology, TOPOLOGIES)
+        if np.shape(shape) != (2,):
+            raise InputError(f"shape must be (rows, columns), such as (25, 20), not {shape!r}.")
+        rows, columns = (check_count("Each side of shape", side) for side in shape)
+        if not 2 <= rows * columns <= MOST_NEURONS:
+            raise InputError(f"A map has 2 to {MOST_NEURONS:,} neurons, not {rows * columns:,}.")
+        return cls(rows, columns, topology)
+
+    @cached_property
+    def positions(self) -> Array:
+        """(neurons, 2), down and across, with neighbours one apart."""
+        down, across = np.indices((self.rows, self.columns), float).reshape(2, -1)
+        if self.topology == "hexagonal":
+            down, across = down * np.sqrt(0.75), across + down % 2 / 2
+        return np.column_stack([down, across])
+
+    @cached_property
+    def squared_distances(self) -> Array:
+        return cdist(self.positions, self.positions, "sqeuclidean")
+
+    def touching(self) -> Array:
+        """(neurons, neurons): the six around each hexagon, or the eight around each square."""
+        return (self.squared_distances > 0) & (self.squared_distances < 2.5)
+
+    def radius(self, final: float, progress: Any) -> Any:
+        """The neighbourhood's radius, as `progress` goes from 0 to 1."""
+        first = max(max(self.rows, self.columns) / 3, final)
+        return first * (final / first) ** progress
+
+
+class Neurons:
+    """(neurons, features) weights, ready to be searched."""
+
+    def __init__(self, weights: Array) -> None:
+        self.weights = weights
+
+    @cached_property
+    def _index(self) -> DenseIndex:
+        return DenseIndex(self.weights, "euclidean")
+
+    def nearest(self, block: Matrix, count: int = 1) -> tuple[Array, Array]:
+        """The numbers of each row's nearest neurons, and their distances."""
+        if not sp.issparse(block):
+            return self._index.search(block, count, recall=1)
+        block, weights = block.astype(np.float64), self.weights.astype(np.float64, copy=False)
+        squares = np.einsum("ij,ij->i", weights, weights) - 2 * product(block, weights.T)
+        order = squares.argmin(axis=1)[:, None] if count == 1 else squares.argsort(axis=1, kind="stable")[:, :count]
+        squares = np.take_along_axis(squares, order, axis=1) + block.power(2).sum(axis=1)[:, None]
+        return order, np.sqrt(np.maximum(squares, 0))

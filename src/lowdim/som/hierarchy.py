@@ -1,0 +1,117 @@
+"""A self-organising map whose crowded neurons each have a small map of their own."""
+
+from math import prod
+from typing import Any, Self
+
+import numpy as np
+import scipy.sparse as sp
+
+from lowdim.features.labels import Labels
+from lowdim.runtime.checks import check_count, check_matrix, generator
+from lowdim.runtime.estimator import Reducer, threaded
+from lowdim.runtime.threads import parallel_map
+from lowdim.runtime.types import Array, Sparse
+from lowdim.som.grid import Grid
+from lowdim.som.som import SOM
+
+SMALL_CHILD, LARGE_CHILD = (4, 4), (6, 6)
+
+
+class HierarchicalSOM(Reducer):
+    """Two levels of self-organising maps, which turn rows into hit histograms.
+
+    Parameters
+    ----------
+    shape : (rows, columns)
+        Of the first level.
+    child_shape : (rows, columns) or "auto"
+        "auto" is 4 x 4 for a neuron with up to twice `crowded` rows, and 6 x 6 beyond.
+    crowded : int
+        A neuron gets a child map if more rows than this hit it and, where `fit` is given labels,
+        they are of two categories or more.
+    topology, training : as in SOM
+
+    Attributes
+    ----------
+    root_ : SOM
+    children_ : dict from the number of a neuron of `root_` to its SOM
+    """
+
+    def __init__(
+        self,
+        shape: tuple[int, int] = (25, 20),
+        *,
+        child_shape: tuple[int, int] | str = "auto",
+        crowded: int = 50,
+        topology: str = "rectangular",
+        training: str = "batch",
+        random_state: Any = 0,
+        n_jobs: int | None = -1,
+        verbose: bool | None = None,
+    ) -> None:
+        self.shape = shape
+        self.child_shape = child_shape
+        self.crowded = crowded
+        self.topology = topology
+        self.training = training
+        self.random_state = random_state
+        self.n_jobs = n_jobs
+        self.verbose = verbose
+
+    @threaded
+    def fit(self, X: Any, y: Any = None) -> Self:
+        """`y`, if given, has a label or a list of labels for each row."""
+        X = check_matrix(X, self)
+        crowded = check_count("crowded", self.crowded, 0)
+        if self.child_shape != "auto":
+            Grid.checked(self.child_shape, self.topology)
+        labels = None if y is None else Labels.parse(y, X.shape[0])
+        seed = int(generator(self.random_state).integers(2**62))
+
+        def trained(shape: Any, rows: Any, seed: int) -> SOM:
+            settings = {"topology": self.topology, "training": self.training}
+            return SOM(shape, **settings, random_state=seed).fit(rows)
+
+        def child_of(neuron: int) -> SOM:
+            rows = X[np.flatnonzero(winners == neuron)]
+            by_size = SMALL_CHILD if rows.shape[0] <= 2 * crowded else LARGE_CHILD
+            return trained(by_size if self.child_shape == "auto" else self.child_shape, rows, seed + 1 + neuron)
+
+        self.root_ = trained(self.shape, X, seed)
+        winners = self.root_.predict(X)
+        parents = np.flatnonzero(np.bincount(winners) > crowded).tolist()
+        if labels is not None:
+            parents = [neuron for neuron in parents if _is_mixed(labels, winners == neuron)]
+        self.children_ = dict(zip(parents, parallel_map(child_of, parents), strict=True))
+        return self
+
+    @threaded
+    def transform(self, X: Any) -> Sparse:
+        """A 1 at each row's nearest neuron and, if that has a child map, a 1 at its nearest there.
+
+        The columns are the neurons of `root_`, then those of each of `children_` in turn.
+        """
+        X = check_matrix(X, self, fitting=False)
+        winners = self.root_.predict(X)
+        rows, columns, first = [np.arange(len(winners))], [winners], _size(self.root_)
+        for neuron, child in self.children_.items():
+            members = np.flatnonzero(winners == neuron)
+            if len(members):
+                rows.append(members)
+                columns.append(first + child.predict(X[members]))
+            first += _size(child)
+        hits = np.concatenate(rows).astype(np.int32), np.concatenate(columns).astype(np.int32)
+        return sp.csr_array((np.ones(len(hits[0]), X.dtype), hits), shape=(len(winners), first))
+
+    @property
+    def _n_features_out(self) -> int:
+        return sum(map(_size, [self.root_, *self.children_.values()]))
+
+
+def _size(som: SOM) -> int:
+    return prod(som.weights_.shape[:2])
+
+
+def _is_mixed(labels: Labels, members: Array) -> bool:
+    lists = (labels.lists[row] for row in np.flatnonzero(members[labels.rows]))
+    return len({label for some in lists for label in some}) > 1

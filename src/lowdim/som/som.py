@@ -1,0 +1,130 @@
+"""The self-organising map."""
+
+from typing import Any, Self
+
+import numpy as np
+
+from lowdim.rows.blocks import MemoryRows
+from lowdim.runtime.checks import check_count, check_matrix, check_number, generator
+from lowdim.runtime.errors import check_choice
+from lowdim.runtime.estimator import Reducer, threaded
+from lowdim.runtime.types import Array, Matrix
+from lowdim.som.batch import train_batch
+from lowdim.som.grid import Grid, Neurons
+from lowdim.som.online import train_online
+
+TRAININGS = ("batch", "online")
+
+
+class SOM(Reducer):
+    """A grid of neurons, each standing for the rows nearest to it, with neighbours alike.
+
+    Parameters
+    ----------
+    shape : (rows, columns)
+    topology : "rectangular" or "hexagonal"
+    training : "batch" or "online"
+        Batch training starts from the principal plane. Online training starts from random rows,
+        learns from one row at a time, and is much slower.
+    n_epochs : int
+        Passes over the data, during which the neighbourhood shrinks.
+    final_radius : float
+        Of the Gaussian neighbourhood, in neurons. Smaller fits the rows better; larger is smoother.
+    tol : float
+        Online training stops once an epoch moves the neurons by less than this share of their spread.
+
+    Attributes
+    ----------
+    weights_ : array (rows, columns, n_features)
+    u_matrix_ : array (rows, columns)
+        Each neuron's mean distance to the neurons that touch it.
+
+    Examples
+    --------
+    >>> SOM((1, 2), final_radius=0.1).fit([[0.0], [1.0], [10.0], [11.0]]).weights_.ravel().round(1)
+    array([ 0.5, 10.5])
+    """
+
+    _n_features_out = 2
+
+    def __init__(
+        self,
+        shape: tuple[int, int] = (10, 10),
+        *,
+        topology: str = "rectangular",
+        training: str = "batch",
+        n_epochs: int = 20,
+        final_radius: float = 1.0,
+        tol: float = 0.01,
+        random_state: Any = 0,
+        n_jobs: int | None = -1,
+        verbose: bool | None = None,
+    ) -> None:
+        self.shape = shape
+        self.topology = topology
+        self.training = training
+        self.n_epochs = n_epochs
+        self.final_radius = final_radius
+        self.tol = tol
+        self.random_state = random_state
+        self.n_jobs = n_jobs
+        self.verbose = verbose
+
+    @threaded
+    def fit(self, X: Any, y: Any = None) -> Self:
+        X, rng = check_matrix(X, self), generator(self.random_state)
+        grid = Grid.checked(self.shape, self.topology)
+        check_choice("training", self.training, TRAININGS)
+        epochs = check_count("n_epochs", self.n_epochs)
+        radius = check_number("final_radius", self.final_radius, 0.01)
+        if self.training == "batch":
+            weights = train_batch(MemoryRows(X), grid, epochs, radius, rng)
+        else:
+            weights, epochs = train_online(X, grid, epochs, radius, check_number("tol", self.tol, 0), rng)
+        self.weights_ = weights.reshape(grid.rows, grid.columns, -1).astype(X.dtype)
+        self.n_iter_ = epochs
+        return self
+
+    @threaded
+    def predict(self, X: Any) -> Array:
+        """The number of each row's nearest neuron, counting row by row."""
+        return self._nearest(check_matrix(X, self, fitting=False))[:, 0]
+
+    @threaded
+    def transform(self, X: Any) -> Array:
+        """The position of each row's nearest neuron: down, then across."""
+        X = check_matrix(X, self, fitting=False)
+        return self._grid.positions[self._nearest(X)[:, 0]].astype(X.dtype)
+
+    @threaded
+    def quantization_error(self, X: Any) -> float:
+        """The mean distance from a row to its nearest neuron."""
+        X, neurons = check_matrix(X, self, fitting=False), self._neurons
+        return float(MemoryRows(X).stack(lambda block: neurons.nearest(block)[1]).mean(dtype=np.float64))
+
+    @threaded
+    def topographic_error(self, X: Any) -> float:
+        """The share of rows whose two nearest neurons do not touch."""
+        first, second = self._nearest(check_matrix(X, self, fitting=False), 2).T
+        return float(1 - self._grid.touching()[first, second].mean())
+
+    @property
+    def u_matrix_(self) -> Array:
+        weights = self._neurons.weights.astype(np.float64)
+        means = [
+            np.linalg.norm(weights[around] - neuron, axis=1).mean()
+            for neuron, around in zip(weights, self._grid.touching(), strict=True)
+        ]
+        return np.reshape(means, self.weights_.shape[:2])
+
+    @property
+    def _grid(self) -> Grid:
+        return Grid.checked(self.weights_.shape[:2], self.topology)
+
+    @property
+    def _neurons(self) -> Neurons:
+        return Neurons(self.weights_.reshape(-1, self.weights_.shape[2]))
+
+    def _nearest(self, X: Matrix, count: int = 1) -> Array:
+        neurons = self._neurons
+        return MemoryRows(X).stack(lambda block: neurons.nearest(block, count)[0]).astype(np.intp)
