@@ -24,7 +24,7 @@ _HOMES = {
     "read": "io.read",
     "save": "io.model_file",
 }
-__all__ = [*_HOMES, "plot"]  # noqa: PLE0604
+__all__ = [*_HOMES, "plot"]
 
 if TYPE_CHECKING:
     from lowdim import plot as plot

@@ -115,8 +115,12 @@ class Categorizer(ReadsTexts, ClassifierMixin, BaseEstimator):
         self.vectorizer_ = TextVectorizer(language=self.language, min_df=min_df, norm=None)
         terms = self.vectorizer_.fit_transform(texts)
         self.reducer_ = self._new_reducer(terms, seed)
-        rows = self._scaled(self.reducer_.fit_transform(terms, None if labels.several else np.ravel(labels.lists)))
-        self.som_ = HierarchicalSOM(_shape_for(len(texts)), training=self.training, random_state=seed)
+        rows = self._scaled(
+            self.reducer_.fit_transform(terms, None if labels.several else np.ravel(labels.lists))
+        )
+        self.som_ = HierarchicalSOM(
+            _shape_for(len(texts)), training=self.training, random_state=seed
+        )
         hits = self.som_.fit_transform(rows, labels.lists)
         self._learn_decision(hits, labels.indicator(self.classes_.tolist()), rng)
         return self
@@ -127,14 +131,22 @@ class Categorizer(ReadsTexts, ClassifierMixin, BaseEstimator):
         labels = labels.only(ranked[:top])
         classes = labels.classes()
         if len({frozenset(some) for some in labels.lists}) < 2:
-            found = f"Every text has the same label: {listed(classes)}" if classes else "No text has a label"
+            found = (
+                f"Every text has the same label: {listed(classes)}"
+                if classes
+                else "No text has a label"
+            )
             raise InputError(f"{found}. Training needs examples of at least two categories.")
         if len(classes) > MOST_LABELS:
             raise InputError(
                 f"There are {len(classes):,} different labels, and the limit is {MOST_LABELS:,}. "
                 "Check that these are the labels, or keep the most frequent with top (--top)."
             )
-        self.classes_, self.multilabel_, self._left_out = np.array(classes), labels.several, ranked[top:]
+        self.classes_, self.multilabel_, self._left_out = (
+            np.array(classes),
+            labels.several,
+            ranked[top:],
+        )
         return labels
 
     def _new_reducer(self, terms: Sparse, seed: int) -> Any:
@@ -155,7 +167,9 @@ class Categorizer(ReadsTexts, ClassifierMixin, BaseEstimator):
     def _learn_decision(self, hits: Sparse, truth: Sparse, rng: np.random.Generator) -> None:
         self._histograms, own = Histograms.of(hits, truth), truth.toarray() > 0
         cosines = self._histograms.cosines(hits, own)
-        self.threshold_ = best_threshold(cosines, own) if self.threshold == "auto" else float(self.threshold)
+        self.threshold_ = (
+            best_threshold(cosines, own) if self.threshold == "auto" else float(self.threshold)
+        )
         self._calibration = Calibration.fit(cosines, own, rng)
 
     @threaded
@@ -166,7 +180,7 @@ class Categorizer(ReadsTexts, ClassifierMixin, BaseEstimator):
         return self._histograms.cosines(self.som_.transform(rows))
 
     def predict(self, X: Any) -> Any:
-        """An array of labels or, if it was trained on lists, a list for each text, likeliest first."""
+        """An array of labels or, if trained on lists, a list for each text, likeliest first."""
         return self.predict_with_proba(X)[0]
 
     def predict_proba(self, X: Any) -> Array:
@@ -178,7 +192,9 @@ class Categorizer(ReadsTexts, ClassifierMixin, BaseEstimator):
         cosines = self.decision_function(X)
         chances = self._calibration(cosines)
         if not self.multilabel_:
-            return self.classes_[cosines.argmax(axis=1)], chances / chances.sum(axis=1, keepdims=True)
+            return self.classes_[cosines.argmax(axis=1)], chances / chances.sum(
+                axis=1, keepdims=True
+            )
         ranked = self.classes_[np.argsort(-cosines, axis=1, kind="stable")]
         counts = (cosines >= self.threshold_).sum(axis=1)
         return [row[:count].tolist() for row, count in zip(ranked, counts, strict=True)], chances

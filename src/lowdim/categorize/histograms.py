@@ -55,7 +55,9 @@ class Calibration:
         pairs = rng.choice(truth.size, min(truth.size, CALIBRATION_PAIRS), replace=False)
         # The two ends of the scale are given, so that the fit has both outcomes.
         strengths = _strength(np.append(cosines.reshape(-1)[pairs], [0, 1]))[:, None]
-        curve = LogisticRegression().fit(strengths, np.append(truth.reshape(-1)[pairs], [False, True]))
+        curve = LogisticRegression().fit(
+            strengths, np.append(truth.reshape(-1)[pairs], [False, True])
+        )
         return cls(max(float(curve.coef_[0, 0]), 0.01), float(curve.intercept_[0]))
 
     def __call__(self, cosines: Array) -> Array:

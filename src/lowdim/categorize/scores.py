@@ -37,7 +37,7 @@ def score(
     left_out: Collection[Any] = (),
     labelled_only: bool = False,
 ) -> Evaluation:
-    """Score one prediction for each labelled row. Labels that were `left_out` on purpose do not count.
+    """Score one prediction for each labelled row. Labels `left_out` on purpose do not count.
 
     With `labelled_only`, only the `classes` count, and only the rows that have one of them.
     """

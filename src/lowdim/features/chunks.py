@@ -50,7 +50,9 @@ def _grown(table: Array) -> Array:
 
 
 @kernel
-def _number_chunks(text: Array, ends: Array, folded: Array, spelled: Array, numbers: Array, starts: Array) -> int:
+def _number_chunks(
+    text: Array, ends: Array, folded: Array, spelled: Array, numbers: Array, starts: Array
+) -> int:
     # A slot holds a chunk's 64-bit hash, which stands for it, and its number plus one.
     table = np.zeros((256, 2), np.uint64)
     one = np.uint64(1)
@@ -63,7 +65,9 @@ def _number_chunks(text: Array, ends: Array, folded: Array, spelled: Array, numb
             while at < np.uint64(ends[document]) and distinct < room:
                 first, key = at, np.uint64(0)
                 while folded[text[at]]:
-                    key = (key ^ (key >> np.uint64(29)) ^ folded[text[at]]) * np.uint64(0x9E3779B97F4A7C15)
+                    key = (key ^ (key >> np.uint64(29)) ^ folded[text[at]]) * np.uint64(
+                        0x9E3779B97F4A7C15
+                    )
                     at += one
                 if at > first:
                     slot = (key >> np.uint64(32)) & mask

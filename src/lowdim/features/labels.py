@@ -42,6 +42,8 @@ class Labels:
 
     @classmethod
     def parse(cls, y: Any, count: int) -> Self:
+        if hasattr(y, "__array__") and not isinstance(y, Iterable):
+            y = np.asarray(y)
         if len(getattr(y, "shape", ())) == 2:
             if y.shape[1] != 1 or sp.issparse(y):
                 raise InputError("Give a label or a list of labels for each row, not a matrix.")
@@ -53,7 +55,9 @@ class Labels:
             raise InputError(f"There are {count:,} rows but {len(given):,} labels.")
         rows = [row for row, value in enumerate(given) if not is_blank(value)]
         wrapped = (given[row] if _is_list(given[row]) else [given[row]] for row in rows)
-        lists = [list(dict.fromkeys(_plain(x) for x in some if not is_blank(x))) for some in wrapped]
+        lists = [
+            list(dict.fromkeys(_plain(x) for x in some if not is_blank(x))) for some in wrapped
+        ]
         return cls(np.array(rows, np.intp), lists, any(_is_list(given[row]) for row in rows))
 
     def by_frequency(self) -> list[Any]:
@@ -67,7 +71,7 @@ class Labels:
             raise InputError("The labels mix numbers and strings. Use one or the other.") from None
 
     def only(self, kept: Iterable[Any]) -> Self:
-        """Every row stays. One that loses its only label has no category, which takes a list to say."""
+        """Every row stays. If one loses its only label, it takes lists to say so."""
         wanted = set(kept)
         lists = [[label for label in some if label in wanted] for some in self.lists]
         return replace(self, lists=lists, several=self.several or not all(lists))

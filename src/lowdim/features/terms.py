@@ -18,7 +18,9 @@ from lowdim.runtime.types import Sparse
 
 LANGUAGES = tuple(sorted({*Stemmer.algorithms(), *stop_words.AVAILABLE_LANGUAGES}))
 
-_UNSPACED = r"[[\p{scx=Han}\p{scx=Hiragana}\p{scx=Katakana}\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}]&&\p{L}]"
+_UNSPACED = (
+    r"[[\p{scx=Han}\p{scx=Hiragana}\p{scx=Katakana}\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}]&&\p{L}]"
+)
 _SPACED = rf"[[\p{{L}}\p{{N}}]--{_UNSPACED}]"
 _SIGN = rf"{_UNSPACED}\p{{M}}*+"  # one character, with its vowel and tone marks
 # A newline, which ends a chunk; a word of two characters or more; or, in scripts that are written
@@ -59,7 +61,7 @@ class Analyzer:
     stemmer: str | None
 
     def count(self, texts: Sequence[str], vocabulary: dict[str, int], grow: bool) -> Sparse:
-        """How often each text has each term of the vocabulary, which new terms join if it may `grow`."""
+        """How often each text has each term. New terms join the vocabulary if it may `grow`."""
         chunks = split(texts)
         words = words_in(chunks.distinct)
         useful = [word for word in dict.fromkeys(words) if self._is_useful(word)]

@@ -5,7 +5,7 @@ from typing import Any, Self
 import numpy as np
 from sklearn.utils.validation import check_is_fitted
 
-from lowdim.linear.projection import Projection, check_scores, project, wanted_axes
+from lowdim.linear.projection import Projection, check_scores, wanted_axes
 from lowdim.linear.svd import Spectrum
 from lowdim.rows.blocks import MemoryRows, Rows, dense
 from lowdim.rows.products import product
@@ -76,7 +76,9 @@ def _variances(rows: Rows, found: Spectrum) -> tuple[Array, float]:
     # Far from the origin that difference is mostly rounding, so measure the deviations.
     def squares(block: Matrix) -> Array:
         deviations = dense(block) - mean
-        return np.append(np.square(deviations @ found.axes.T).sum(axis=0), np.square(deviations).sum())
+        return np.append(
+            np.square(deviations @ found.axes.T).sum(axis=0), np.square(deviations).sum()
+        )
 
     variances = rows.sum(squares) / count
     constant = variances[-1] <= np.finfo(rows.dtype).eps ** 2 * 100 * (mean @ mean)

@@ -45,8 +45,12 @@ def wanted_axes(rows: Rows, n_components: Any, rng: np.random.Generator, center:
             if count == most or found.shares.sum() > share or not found.total:
                 break
             count = min(2 * count, most)
-        count = int(np.searchsorted(found.shares.cumsum(), share, "right")) + 1 if found.total else 1
-        return replace(found, axes=found.axes[:count].copy(), singular_values=found.singular_values[:count])
+        count = (
+            int(np.searchsorted(found.shares.cumsum(), share, "right")) + 1 if found.total else 1
+        )
+        return replace(
+            found, axes=found.axes[:count].copy(), singular_values=found.singular_values[:count]
+        )
 
     count = most if n_components is None else check_count("n_components", n_components)
     if count > most:

@@ -108,7 +108,9 @@ class RandomLSI(Projection):
     @threaded
     def fit(self, X: Any, y: Any = None) -> Self:
         X, count = check_matrix(X, self), check_count("n_components", self.n_components)
-        width = WIDENING * count if self.n_random is None else check_count("n_random", self.n_random)
+        width = (
+            WIDENING * count if self.n_random is None else check_count("n_random", self.n_random)
+        )
         if width < count:
             raise InputError(f"n_random is {width}, and must be at least n_components, {count}.")
         rng = generator(self.random_state)

@@ -46,7 +46,9 @@ def leading_axes(
     sample = rows.sample(65, rng)
     # Dense rows lose a typical row first, so that an offset costs no precision. Sparse rows must
     # stay sparse: all of their mean is accounted for afterwards, as is the rest of a dense one.
-    shift = np.sort(sample, axis=0)[len(sample) // 2] if center and not sp.issparse(sample) else None
+    shift = (
+        np.sort(sample, axis=0)[len(sample) // 2] if center and not sp.issparse(sample) else None
+    )
     power = int(np.frexp(abs(sample if shift is None else sample - shift).max())[1])
     power = power if abs(power) > 8 else 0
     exact = min(rows.shape) <= max(ROUGH_EXACT_SIDE if rough else EXACT_SIDE, 3 * count)
@@ -54,7 +56,9 @@ def leading_axes(
     tolerance = 1e-4 if rough else min(1e-7 * count**2, 1e-2)
 
     def solve(dtype: np.dtype) -> Spectrum:
-        problem = _Problem(_rescaled(rows, shift, power, dtype), count, center, exact, tolerance, rng)
+        problem = _Problem(
+            _rescaled(rows, shift, power, dtype), count, center, exact, tolerance, rng
+        )
         if isinstance(rows, MemoryRows) and rows.shape[0] < rows.shape[1]:
             return problem.by_rows()
         return problem.by_columns()

@@ -13,7 +13,9 @@ from lowdim.runtime.types import Array, Sparse
 ABSENT = 1e30  # the gap of a neighbour that is not there, whose distance is infinite
 
 
-def gaussian_affinities(near: Nearest, perplexity: float, squared: bool, faintest: float, columns: int) -> Sparse:
+def gaussian_affinities(
+    near: Nearest, perplexity: float, squared: bool, faintest: float, columns: int
+) -> Sparse:
     """Each row's neighbours under a Gaussian just wide enough to have this perplexity.
 
     The weights of a row sum to one. Runs of weights below `faintest` are pooled on one of their

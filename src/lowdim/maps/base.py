@@ -61,8 +61,10 @@ class NeighborMap(Reducer):
         def coordinates() -> Array:
             return from_planes(points, columns)[near.point_of_row].astype(X.dtype)
 
-        callback = self.callback
-        after_step = callback and (lambda step: callback(step, coordinates()))
+        def after_step(step: int) -> None:
+            if self.callback is not None:
+                self.callback(step, coordinates())
+
         self._lay_out(near, points, lambda motion: descend(motion, type(self).__name__, after_step))
         self.embedding_ = coordinates()
         self._anchors = near.anchors()

@@ -7,13 +7,23 @@ potential and its gradient.
 """
 
 import functools
+from typing import Any
 
 import numpy as np
 from scipy.ndimage import spline_filter
 
 from lowdim.runtime.jit import inline, kernel
 from lowdim.runtime.lanes import (
-    WIDTH, Lanes, floor, lane_numbers, load, load_patch, store, store_patch, total, where,
+    WIDTH,
+    Lanes,
+    floor,
+    lane_numbers,
+    load,
+    load_patch,
+    store,
+    store_patch,
+    total,
+    where,
 )  # fmt: skip
 from lowdim.runtime.types import Array
 
@@ -37,7 +47,9 @@ class Field:
         while side > CELLS[1] * spacing:
             spacing *= 2
         rows, columns = int(height / spacing) + 5, int(width / spacing) + 5
-        self._frame = np.array([left - margin, bottom - margin, 1 / spacing, columns - 4, rows - 4], np.float32)
+        self._frame = np.array(
+            [left - margin, bottom - margin, 1 / spacing, columns - 4, rows - 4], np.float32
+        )
 
         shapes = [(rows, columns)]
         while max(shapes[-1]) > REACH + 1:
@@ -95,12 +107,14 @@ def _spline(node: Lanes, t: float) -> tuple[Lanes, Lanes]:
     linear = _by_node(node, -1 / 2, 0, 1 / 2, 0)
     square = _by_node(node, 1 / 2, -1, 1 / 2, 0)
     cube = _by_node(node, -1 / 6, 1 / 2, -1 / 2, 1 / 6)
-    return constant + t * (linear + t * (square + t * cube)), linear + t * (2 * square + t * (3 * cube))
+    return constant + t * (linear + t * (square + t * cube)), linear + t * (
+        2 * square + t * (3 * cube)
+    )
 
 
 @inline
-def _locate(value: float, origin: float, per_unit: float, last: float) -> tuple[int, float]:
-    cell = (value - origin) * per_unit
+def _locate(value: float, origin: float, per_unit: float, last: float) -> tuple[Any, Any]:
+    cell: Any = (value - origin) * per_unit
     cell = cell if cell > 0 else np.float32(0)
     cell = cell if cell < last else last
     whole = np.int32(cell)
@@ -203,7 +217,9 @@ def _refine(coarse: Array, fine: Array, rows: int, columns: int) -> None:
         a, b, c = (0, 4, 4) if row % 2 else (1, 6, 1)
         for column in range(0, len(line), WIDTH):
             at, step = (REACH + row // 2) * len(line) + column, len(line)
-            mixed = a * load(coarse, at) + b * load(coarse, at + step) + c * load(coarse, at + 2 * step)
+            mixed = (
+                a * load(coarse, at) + b * load(coarse, at + step) + c * load(coarse, at + 2 * step)
+            )
             store(line, column, mixed * (1 / 64))
         source, target = line[REACH:], fine[REACH + row, REACH:]
         for node in range((columns + 1) // 2):

@@ -29,6 +29,11 @@ class Anchors:
     metric: str
     seed: int
 
+    def __post_init__(self) -> None:
+        # These may come from a file, and kernels trust that they agree.
+        if self.sources.shape != self.rows.shape[:1] or self.rows.dtype.kind != "f":
+            raise ValueError("Each anchor needs one row of floats and one source.")
+
     @cached_property
     def index(self) -> Index:
         return build_index(self.rows, self.metric, np.random.default_rng(self.seed))
@@ -74,7 +79,9 @@ class Neighborhoods:
             rows = self._X[self._firsts]  # a copy, which the caller cannot change later
         return Anchors(rows, self._firsts, self._metric, self._seed)
 
-    def weigh(self, count: int, weights: Callable[[Nearest], Sparse], recall: float = RECALL) -> Sparse:
+    def weigh(
+        self, count: int, weights: Callable[[Nearest], Sparse], recall: float = RECALL
+    ) -> Sparse:
         """The matrix of `weights` between each point and its `count` nearest."""
         parts = spans(self.count, max(1, NEIGHBORS_AT_ONCE // count))
         if len(parts) == 1:
@@ -119,7 +126,9 @@ def _checked(graph: Any, rows: int) -> NeighborGraph:
     indices, distances = np.asarray(graph.indices), np.asarray(graph.distances)
     if indices.ndim != 2 or len(indices) != rows or distances.shape != indices.shape:
         raise InputError(f"The graph is of {len(indices):,} rows, but the data has {rows:,}.")
-    named = indices.dtype.kind in "iu" and indices.size and 0 <= indices.min() <= indices.max() < rows
+    named = (
+        indices.dtype.kind in "iu" and indices.size and 0 <= indices.min() <= indices.max() < rows
+    )
     if not named or not (distances >= 0).all():
         raise InputError("The graph names rows that the data lacks, or has negative distances.")
     ordered = graph.order is not None and np.array_equal(np.sort(graph.order), np.arange(rows))

@@ -31,14 +31,23 @@ class Pairs:
 
 
 @inline
-def _offsets(points: Array, sources: Array, plane: int, row: int, others: Array, at: int) -> tuple[Lanes, Lanes]:
+def _offsets(
+    points: Array, sources: Array, plane: int, row: int, others: Array, at: int
+) -> tuple[Lanes, Lanes]:
     x, y = gather_pairs(sources[plane], others, at)
     return points[plane, row, 0] - x, points[plane, row, 1] - y
 
 
 @kernel
 def _pull(
-    first: int, last: int, starts: Array, others: Array, weights: Array, points: Array, sources: Array, out: Array
+    first: int,
+    last: int,
+    starts: Array,
+    others: Array,
+    weights: Array,
+    points: Array,
+    sources: Array,
+    out: Array,
 ) -> None:
     # Each point writes only its own force, so the result does not depend on the thread count.
     planes, flat = len(points), sources[0]

@@ -39,7 +39,9 @@ class Repulsion:
         by_axis = np.full((2 * planes, padded(count)), NOWHERE, np.float32)
         by_axis[:, :count] = self._sources.transpose(0, 2, 1).reshape(-1, count)
         return [
-            partial(_sum_pairs, span.start, span.stop, self._points, by_axis, self.push, self.potential)
+            partial(
+                _sum_pairs, span.start, span.stop, self._points, by_axis, self.push, self.potential
+            )
             for span in spans(self._points.shape[1], max(1, PAIRS_PER_TASK // count))
         ]
 
@@ -53,7 +55,9 @@ class Repulsion:
 
 
 @kernel
-def _sum_pairs(first: int, last: int, points: Array, by_axis: Array, push: Array, potential: Array) -> None:
+def _sum_pairs(
+    first: int, last: int, points: Array, by_axis: Array, push: Array, potential: Array
+) -> None:
     axes, count = by_axis.shape
     squares = np.empty(count, np.float32)
     for point in range(first, last):
@@ -71,7 +75,11 @@ def _sum_pairs(first: int, last: int, points: Array, by_axis: Array, push: Array
             sums += closeness
             sum_x += square * dx
             sum_y += square * dy
-        potential[point], push[0, point, 0], push[0, point, 1] = total(sums), total(sum_x), total(sum_y)
+        potential[point], push[0, point, 0], push[0, point, 1] = (
+            total(sums),
+            total(sum_x),
+            total(sum_y),
+        )
         for axis in range(2, axes):
             here, sums = points[axis // 2, point, axis % 2], splat(0)
             for at in range(0, count, WIDTH):

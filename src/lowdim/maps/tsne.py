@@ -186,13 +186,20 @@ class Descent:
     def move(self, step: int) -> None:
         phase = self._phases[step]
         factors = phase.exaggeration, 1 / self._mean_potential(), phase.momentum, phase.rate
-        _move(*self._arrays, np.array(factors, np.float32))
+        _move(np.array(factors, np.float32), *self._arrays)
 
 
 @kernel
-def _move(points: Array, pull: Array, push: Array, velocities: Array, gains: Array, factors: Array) -> None:
+def _move(
+    factors: Array, points: Array, pull: Array, push: Array, velocities: Array, gains: Array
+) -> None:
     pulling, pushing, momentum, rate = factors[0], factors[1], factors[2], factors[3]
-    rise, decay, least, longest = np.float32(0.2), np.float32(0.8), np.float32(0.01), np.float32(LONGEST_MOVE)
+    rise, decay, least, longest = (
+        np.float32(0.2),
+        np.float32(0.8),
+        np.float32(0.01),
+        np.float32(LONGEST_MOVE),
+    )
     for at in range(len(points)):
         gradient = pulling * pull[at] - pushing * push[at]
         gain = gains[at] + rise if gradient * velocities[at] <= 0 else gains[at] * decay + least

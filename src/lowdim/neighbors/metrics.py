@@ -73,5 +73,5 @@ class Space:
         return points
 
     def restore(self, points: Array) -> Array:
-        """The rows that `prepare` would turn into these points, for a metric that is not angular."""
+        """Undo `prepare`, for a metric that is not angular."""
         return np.ldexp(points.astype(np.float64), -self.power) + self.center

@@ -32,12 +32,16 @@ class Panels:
         self.sizes = np.bincount(groups)
         room = -(-self.sizes // WIDTH) * WIDTH
         self._starts = np.concatenate([[0], np.cumsum(room)])
-        slots = np.arange(count) + np.repeat(np.cumsum(room - self.sizes) - room + self.sizes, self.sizes)
+        slots = np.arange(count) + np.repeat(
+            np.cumsum(room - self.sizes) - room + self.sizes, self.sizes
+        )
         self._rows = np.full(self._starts[-1], -1, np.int32)
         self._rows[slots] = self.order
         self._values = _aligned((len(self._rows) // WIDTH, self.columns, WIDTH))
         rows, source = self._rows.reshape(-1, WIDTH), frozen(points)
-        parallel_map(lambda part: _fill(source, rows[part], self._values[part]), spans(len(rows), 512))
+        parallel_map(
+            lambda part: _fill(source, rows[part], self._values[part]), spans(len(rows), 512)
+        )
 
     def search(
         self, queries: Array, count: int, visits: Array | None = None, order: Array | None = None
@@ -176,4 +180,6 @@ def _scan(
                 _measure(gap, queries, tile, panels, start, stop, offered)
             for member in range(size):
                 first, last = member * (stop - start), (member + 1) * (stop - start)
-                keep_nearest(offered, first, last, rows, start, indices, distances, members[member], count)
+                keep_nearest(
+                    offered, first, last, rows, start, indices, distances, members[member], count
+                )

@@ -7,7 +7,15 @@ import numpy as np
 import scipy.sparse as sp
 
 from lowdim.neighbors.best import Nearest, keep_nearest
-from lowdim.neighbors.metrics import ABSOLUTE, ANGULAR, FARTHEST_QUERY, GAPS, SQUARED, as_distances, power_for
+from lowdim.neighbors.metrics import (
+    ABSOLUTE,
+    ANGULAR,
+    FARTHEST_QUERY,
+    GAPS,
+    SQUARED,
+    as_distances,
+    power_for,
+)
 from lowdim.rows.blocks import unit_rows
 from lowdim.runtime.jit import inline, kernel
 from lowdim.runtime.lanes import WIDTH

@@ -19,7 +19,9 @@ _ACCEPTED: dict[str, Any] = {
 }
 
 
-def check_matrix(X: Any, estimator: Any = None, *, fitting: bool = True, min_rows: int = 1) -> Matrix:
+def check_matrix(
+    X: Any, estimator: Any = None, *, fitting: bool = True, min_rows: int = 1
+) -> Matrix:
     """`X` as finite floats: a C-ordered array, or CSR with sorted and distinct indices.
 
     With an estimator, its columns are recorded when `fitting`, and compared otherwise.
@@ -70,7 +72,9 @@ def check_count(parameter: str, value: Any, least: int = 1) -> int:
 
 
 def check_number(parameter: str, value: Any, least: float, most: float = np.inf) -> float:
-    if not (isinstance(value, Real) and least <= float(value) <= most and np.isfinite(float(value))):
+    if not (
+        isinstance(value, Real) and least <= float(value) <= most and np.isfinite(float(value))
+    ):
         limits = f"from {least:g} to {most:g}" if most < np.inf else f"of {least:g} or more"
         raise InputError(f"{parameter} must be a number {limits}, not {value!r}.")
     return float(value)

@@ -10,4 +10,6 @@ def exp2(x: Lanes) -> Lanes:
     x = where(x > -127, x, -127)
     whole = floor(x + 0.5)
     t = (x - whole) * 0.69314718
-    return power_of_two(whole) * (1 + t * (1 + t * (1 / 2 + t * (1 / 6 + t * (1 / 24 + t * (1 / 120))))))
+    return power_of_two(whole) * (
+        1 + t * (1 + t * (1 / 2 + t * (1 / 6 + t * (1 / 24 + t * (1 / 120)))))
+    )

@@ -68,7 +68,9 @@ def _address(context: Any, builder: Any, kind: Any, array: Any, at: Any, count: 
 
 def _read(context: Any, builder: Any, kind: Any, array: Any, starts: list[Any], count: int) -> Any:
     """Runs of `count` elements from each of `starts`, joined into one vector."""
-    runs = [builder.load(_address(context, builder, kind, array, at, count), align=4) for at in starts]
+    runs = [
+        builder.load(_address(context, builder, kind, array, at, count), align=4) for at in starts
+    ]
     while len(runs) > 1:
         both = range(2 * runs[0].type.count)
         runs = [_shuffle(builder, a, b, both) for a, b in zip(runs[::2], runs[1::2], strict=True)]
@@ -238,7 +240,9 @@ def _lanes_among(*kinds: Any) -> Any:
 
 def _define(operations: list[Any], emit: Callable[..., Any], result: Any = None) -> None:
     def infer(context: Any) -> Any:
-        return lambda left, right: _lanes_among(left, right) and (result or _lanes_among(left, right))
+        return lambda left, right: (
+            _lanes_among(left, right) and (result or _lanes_among(left, right))
+        )
 
     def build(context: Any, builder: Any, signature: Any, args: Any) -> Any:
         sides, kind = zip(args, signature.args, strict=True), _lanes_among(*signature.args)

@@ -16,12 +16,18 @@ SMALLEST_SAMPLE = 2000
 EPOCHS_ON_ALL_ROWS = 3
 
 
-def train_batch(rows: Rows, grid: Grid, epochs: int, final_radius: float, rng: np.random.Generator) -> Array:
+def train_batch(
+    rows: Rows, grid: Grid, epochs: int, final_radius: float, rng: np.random.Generator
+) -> Array:
     sample_size = max(SMALLEST_SAMPLE, SAMPLE_PER_NEURON * len(grid.positions))
     weights = principal_plane(MemoryRows(rows.sample(sample_size, rng)), grid, rng)
     with progress("SOM", epochs) as advance:
         for epoch in range(epochs):
-            some = rows if epoch >= epochs - EPOCHS_ON_ALL_ROWS else MemoryRows(rows.sample(sample_size, rng))
+            some = (
+                rows
+                if epoch >= epochs - EPOCHS_ON_ALL_ROWS
+                else MemoryRows(rows.sample(sample_size, rng))
+            )
             radius = grid.radius(final_radius, (epoch + 1) / epochs)
             weights = batch_epoch(some, weights, grid, radius)
             advance()

@@ -72,6 +72,10 @@ class Neurons:
             return self._index.search(block, count, recall=1)
         block, weights = block.astype(np.float64), self.weights.astype(np.float64, copy=False)
         squares = np.einsum("ij,ij->i", weights, weights) - 2 * product(block, weights.T)
-        order = squares.argmin(axis=1)[:, None] if count == 1 else squares.argsort(axis=1, kind="stable")[:, :count]
+        order = (
+            squares.argmin(axis=1)[:, None]
+            if count == 1
+            else squares.argsort(axis=1, kind="stable")[:, :count]
+        )
         squares = np.take_along_axis(squares, order, axis=1) + block.power(2).sum(axis=1)[:, None]
         return order, np.sqrt(np.maximum(squares, 0))

@@ -69,13 +69,16 @@ class HierarchicalSOM(Reducer):
         seed = int(generator(self.random_state).integers(2**62))
 
         def trained(shape: Any, rows: Any, seed: int) -> SOM:
-            settings = {"topology": self.topology, "training": self.training}
-            return SOM(shape, **settings, random_state=seed).fit(rows)
+            return SOM(
+                shape, topology=self.topology, training=self.training, random_state=seed
+            ).fit(rows)
 
         def child_of(neuron: int) -> SOM:
             rows = X[np.flatnonzero(winners == neuron)]
             by_size = SMALL_CHILD if rows.shape[0] <= 2 * crowded else LARGE_CHILD
-            return trained(by_size if self.child_shape == "auto" else self.child_shape, rows, seed + 1 + neuron)
+            return trained(
+                by_size if self.child_shape == "auto" else self.child_shape, rows, seed + 1 + neuron
+            )
 
         self.root_ = trained(self.shape, X, seed)
         winners = self.root_.predict(X)

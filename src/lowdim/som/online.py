@@ -45,7 +45,7 @@ def train_online(
 def pull(weights: Array, rows: Array, squared_distances: Array, rates: Array, radii: Array) -> None:
     neurons, features = weights.shape
     for step in range(len(rows)):
-        winner, least = 0, np.inf
+        winner, least = 0, np.float32(np.inf)
         for neuron in range(neurons):
             squares = np.float32(0)
             for feature in range(features):
@@ -58,4 +58,6 @@ def pull(weights: Array, rows: Array, squared_distances: Array, rates: Array, ra
             if closeness > NEGLIGIBLE:
                 share = np.float32(rates[step] * closeness)
                 for feature in range(features):
-                    weights[neuron, feature] += share * (rows[step, feature] - weights[neuron, feature])
+                    weights[neuron, feature] += share * (
+                        rows[step, feature] - weights[neuron, feature]
+                    )

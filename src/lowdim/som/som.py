@@ -31,7 +31,7 @@ class SOM(Reducer):
     final_radius : float
         Of the Gaussian neighbourhood, in neurons. Smaller fits the rows better; larger is smoother.
     tol : float
-        Online training stops once an epoch moves the neurons by less than this share of their spread.
+        Online training stops once an epoch moves the neurons less than this share of their spread.
 
     Attributes
     ----------
@@ -80,7 +80,9 @@ class SOM(Reducer):
         if self.training == "batch":
             weights = train_batch(MemoryRows(X), grid, epochs, radius, rng)
         else:
-            weights, epochs = train_online(X, grid, epochs, radius, check_number("tol", self.tol, 0), rng)
+            weights, epochs = train_online(
+                X, grid, epochs, radius, check_number("tol", self.tol, 0), rng
+            )
         self.weights_ = weights.reshape(grid.rows, grid.columns, -1).astype(X.dtype)
         self.n_iter_ = epochs
         return self
@@ -100,7 +102,9 @@ class SOM(Reducer):
     def quantization_error(self, X: Any) -> float:
         """The mean distance from a row to its nearest neuron."""
         X, neurons = check_matrix(X, self, fitting=False), self._neurons
-        return float(MemoryRows(X).stack(lambda block: neurons.nearest(block)[1]).mean(dtype=np.float64))
+        return float(
+            MemoryRows(X).stack(lambda block: neurons.nearest(block)[1]).mean(dtype=np.float64)
+        )
 
     @threaded
     def topographic_error(self, X: Any) -> float:

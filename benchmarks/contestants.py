@@ -1,0 +1,112 @@
+"""Who does each task, and how. Each is on its defaults, with every core.
+
+A contestant imports its library as it runs, since no environment has them all.
+"""
+
+from importlib import import_module
+
+import numpy as np
+
+OURS = "lowdim"
+
+
+def named(path):
+    module, _, name = path.rpartition(".")
+    return getattr(import_module(module), name)
+
+
+def transforms(path, *arguments, **settings):
+    return lambda X: named(path)(*arguments, **settings).fit_transform(X)
+
+
+def fits(path, attribute, *arguments, **settings):
+    return lambda X: getattr(named(path)(*arguments, **settings).fit(X), attribute)
+
+
+def open_tsne(X):
+    return np.asarray(named("openTSNE.TSNE")(n_jobs=-1, random_state=0).fit(X))
+
+
+def descent_index(path, **settings):
+    # These count a row among its own neighbours.
+    return lambda X: named(path)(X, n_neighbors=16, n_jobs=-1, **settings).neighbor_graph[0][:, 1:]
+
+
+def gensim_lsi(X):
+    model = named("gensim.models.LsiModel")
+    terms = {column: str(column) for column in range(X.shape[1])}
+    return model(X.T.tocsc(), 350, terms, dtype=np.float32, random_seed=0).projection.u.T
+
+
+def python_som(X):
+    som = named("python_som.SOM")(25, 20, X.shape[1], neighborhood_radius=3, random_seed=0)
+    som.weight_initialization(mode="linear", data=X)
+    som.train(X, n_iteration=20, mode="batch")
+    return som.get_weights()
+
+
+def xpysom(X):
+    som = named("xpysom.XPySom")(25, 20, X.shape[1], random_seed=0, xp=np)
+    som.train(X, 20)
+    return som.get_weights()
+
+
+def minisom(X):
+    som = named("minisom.MiniSom")(25, 20, X.shape[1], sigma=3, random_seed=0)
+    som.train(X, len(X), random_order=True)
+    return som.get_weights()
+
+
+SEEDED = {"random_state": 0}
+THREADED = {"random_state": 0, "n_jobs": -1}
+
+# After lowdim comes the reference, whose quality lowdim must match.
+CONTESTANTS = {
+    "tsne": {
+        OURS: transforms("lowdim.TSNE"),
+        "openTSNE": open_tsne,
+        "scikit-learn-intelex": transforms("sklearnex.manifold.TSNE", **THREADED),
+        "tsne-h2pack": transforms("tsne_h2pack.TSNE", max_iter=750, **THREADED),
+        "manifolds-rs, fft_3k": transforms("manifolds_rs.TSNE", approx="fft_3k"),
+        "manifolds-rs, qd": transforms("manifolds_rs.TSNE", approx="qd"),
+    },
+    "neighbors": {
+        OURS: lambda X: named("lowdim.neighbor_graph")(X).indices,
+        "rinnd": descent_index("rinnd.RINND", graph_only=True),
+        "pynndescent": descent_index("pynndescent.NNDescent"),
+    },
+    "pca": {
+        OURS: fits("lowdim.PCA", "components_", 50),
+        "scikit-learn": fits("sklearn.decomposition.PCA", "components_", 50, **SEEDED),
+        "scikit-learn-intelex": fits("sklearnex.decomposition.PCA", "components_", 50, **SEEDED),
+    },
+    "lsi": {
+        OURS: fits("lowdim.LSI", "components_", 350),
+        "scikit-learn": fits("sklearn.decomposition.TruncatedSVD", "components_", 350, **SEEDED),
+        "gensim": gensim_lsi,
+    },
+    "rm": {
+        OURS: transforms("lowdim.RandomMapping", 350),
+        "scikit-learn, Gaussian": transforms(
+            "sklearn.random_projection.GaussianRandomProjection", 350, **SEEDED
+        ),
+        "scikit-learn, sparse": transforms(
+            "sklearn.random_projection.SparseRandomProjection", 350, dense_output=True, **SEEDED
+        ),
+    },
+    "som": {
+        OURS: fits("lowdim.SOM", "weights_", (25, 20)),
+        "python-som": python_som,
+        "XPySom": xpysom,
+        "MiniSom": minisom,
+    },
+    "tfidf": {
+        OURS: transforms("lowdim.TextVectorizer"),
+        "scikit-learn, no stemming": transforms(
+            "sklearn.feature_extraction.text.TfidfVectorizer",
+            stop_words="english",
+            min_df=2,
+            dtype=np.float32,
+        ),
+    },
+}

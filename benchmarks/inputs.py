@@ -1,0 +1,76 @@
+"""The data that the contestants get, as (rows, labels). None of it ships with lowdim."""
+
+import functools
+
+import numpy as np
+from sklearn.datasets import load_digits
+from sklearn.decomposition import PCA, TruncatedSVD
+from sklearn.feature_extraction.text import TfidfVectorizer
+from sklearn.preprocessing import normalize
+
+import lowdim
+
+SOURCES = {
+    "fashion.npz": "Fashion-MNIST (Xiao, Rasul and Vollgraf), from "
+    "https://github.com/zalandoresearch/fashion-mnist; save the 70,000 x 784 pixels as X and the "
+    "classes as y, training rows first",
+    "20news-bydate.tar.gz": "20 Newsgroups (Lang; split by Rennie), from "
+    "http://qwone.com/~jason/20Newsgroups/",
+    "reuters21578.tar.gz": "Reuters-21578 (Reuters, Carnegie Group, Lewis; research use only), "
+    "from https://archive.ics.uci.edu/dataset/137",
+}
+
+
+class MissingDataError(Exception):
+    pass
+
+
+def data_file(folder, name):
+    if not (folder / name).exists():
+        raise MissingDataError(f"{folder / name} is missing. It is {SOURCES[name]}.")
+    return folder / name
+
+
+def digits(folder):
+    X, y = load_digits(return_X_y=True)
+    return X.astype(np.float32), y
+
+
+@functools.cache
+def pixels(folder):
+    with np.load(data_file(folder, "fashion.npz")) as fashion:
+        return fashion["X"].astype(np.float32), fashion["y"]
+
+
+@functools.cache
+def fashion(folder):
+    X, y = pixels(folder)
+    return PCA(50).fit_transform(X), y
+
+
+def first(count, source):
+    return lambda folder: tuple(part[:count] for part in source(folder))
+
+
+def wide_pixels(folder):
+    return pixels(folder)[0].reshape(-1, 16 * 784), None
+
+
+@functools.cache
+def posts(folder):
+    dataset = lowdim.read(data_file(folder, "20news-bydate.tar.gz"))
+    order = np.random.default_rng(0).permutation(len(dataset))
+    return [dataset.texts[row] for row in order], np.unique(dataset.labels, return_inverse=True)[1][
+        order
+    ]
+
+
+@functools.cache
+def post_terms(folder):
+    texts, y = posts(folder)
+    return TfidfVectorizer(stop_words="english", min_df=3, dtype=np.float32).fit_transform(texts), y
+
+
+def post_topics(folder):
+    X, y = post_terms(folder)
+    return normalize(TruncatedSVD(350, random_state=0).fit_transform(X)), y

@@ -1,0 +1,26 @@
+"""Results go to standard output, and notes to standard error."""
+
+import json
+import re
+import sys
+from argparse import Namespace
+from typing import Any
+
+
+def note(args: Namespace, text: str) -> None:
+    if not args.quiet:
+        print(_printable(text), file=sys.stderr)
+
+
+def result(args: Namespace, record: dict[str, Any], text: str) -> None:
+    print(json.dumps(record) if args.json else _printable(text))
+
+
+def _printable(text: str) -> str:
+    """Labels come from the data, and must neither steer the terminal nor defeat its encoding."""
+    encoding = sys.stdout.encoding or "utf-8"
+    return (
+        re.sub(r"[\x00-\x09\x0b-\x1f\x7f-\x9f]", " ", text)
+        .encode(encoding, "replace")
+        .decode(encoding)
+    )

@@ -1,0 +1,110 @@
+"""What each column of a table is for."""
+
+import re
+from collections.abc import Mapping
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+NUMBER, CATEGORY, DATE, TEXT = "number", "category", "date", "text"
+LABEL, ID, IGNORED = "label", "id", "ignored"
+
+SAMPLED_CELLS = 2000
+FEW_VALUES = 50
+
+_ID_NAME = re.compile(
+    r"(?i:(.*[\W_])?(id|uuid|guid)|index|key|row|name|unnamed.*|nr\.?|no\.?|#)|.*[a-z](Id|ID)"
+)
+_LABEL_NAME = re.compile(r"labels?|class(es)?|categor(y|ies)|target|topics?|tags?", re.IGNORECASE)
+_TEXT_NAME = re.compile(
+    r"text|body|content|title|message|description|comment|review", re.IGNORECASE
+)
+_MONTH = "(jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*[.]?"
+_DAY = (
+    r"\d{4}[-/.]\d\d?([-/.]\d\d?)?|\d\d?[-/.] ?\d\d?[-/.] ?\d{2,4}"
+    rf"|(\w+, )?(\d\d?[-. ]+)?{_MONTH}[- ](\d\d?(st|nd|rd|th)?,? )?\d{{2,4}}"
+)
+_TIME = r"\d\d?(:\d\d(:[\d.]+)?|[.]\d\d[.]\d\d) ?([ap]m)? ?(z|utc|gmt|[+-][\d:]+)?"
+_DATE = rf"(?i)^(({_DAY})(,?[T ]{_TIME})?|{_TIME})$"
+# Three words, or a few characters of a script that has no spaces.
+_PROSE = r"\pL\S*\s+\S+\s+\S*\pL|[\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}]{4}"
+
+
+def is_numeric(column: pa.ChunkedArray) -> bool:
+    return pa.types.is_integer(column.type) or pa.types.is_floating(column.type)
+
+
+def share_matching(cells: pa.ChunkedArray, pattern: str) -> float:
+    return pc.mean(pc.match_substring_regex(cells, pattern)).as_py() or 0.0
+
+
+def infer_roles(table: pa.Table, given: Mapping[str, str]) -> dict[str, str]:
+    """The role of every column. Those that are `given` stand."""
+    roles = {
+        name: given.get(name) or role_of(name, table[name], first=position == 0)
+        for position, name in enumerate(table.column_names)
+    }
+    if LABEL not in roles.values():
+        free = {name: role for name, role in roles.items() if name not in given}
+        candidates = label_candidates(table, free)
+        named = [name for name in candidates if _LABEL_NAME.fullmatch(name)]
+        # Beside texts, a lone column of repeated values can be nothing else.
+        others = [name for name, role in roles.items() if role in (NUMBER, CATEGORY)]
+        evident = named or (candidates if TEXT in roles.values() and len(others) == 1 else [])
+        if len(evident) == 1:
+            roles[evident[0]] = LABEL
+    return roles
+
+
+def label_candidates(table: pa.Table, roles: Mapping[str, str]) -> list[str]:
+    def repeats(column: pa.ChunkedArray) -> bool:
+        return pc.count_distinct(column).as_py() <= min(FEW_VALUES, max(2, len(column) // 2))
+
+    few_numbers = sum(role == NUMBER for role in roles.values()) <= FEW_VALUES
+    return [
+        name
+        for name, role in roles.items()
+        if role == CATEGORY
+        or (role in (NUMBER, ID) and _LABEL_NAME.fullmatch(name) and repeats(table[name]))
+        or (
+            role == NUMBER
+            and few_numbers
+            and pa.types.is_integer(table[name].type)
+            and repeats(table[name])
+        )
+    ]
+
+
+def role_of(name: str, column: pa.ChunkedArray, first: bool = False) -> str:
+    filled = len(column) - column.null_count
+    if not filled:
+        return IGNORED
+    named_as_id = bool(_ID_NAME.fullmatch(name))
+    if is_numeric(column):
+        if not pa.types.is_integer(column.type) or not (named_as_id or first):
+            return NUMBER
+        values = column.drop_null().to_numpy()
+        counts_rows = filled >= 20 and values[0] in (0, 1) and (np.diff(values) == 1).all()
+        if not named_as_id:
+            return ID if counts_rows else NUMBER
+        distinct = len(np.unique(values))
+        if name.lower().endswith("id"):
+            return ID if distinct > min(FEW_VALUES, filled / 2) else CATEGORY
+        return ID if distinct == filled else NUMBER
+
+    cells = column.drop_null()
+    sample = cells.take(np.arange(0, filled, max(1, filled // SAMPLED_CELLS)))
+    if share_matching(sample, _DATE) >= 0.9:
+        return DATE
+    distinct = pc.count_distinct(cells).as_py()
+    varied = distinct > filled / 2
+    if named_as_id and varied:
+        return ID
+    if _LABEL_NAME.fullmatch(name):
+        return CATEGORY
+    if _TEXT_NAME.fullmatch(name) and (varied or share_matching(sample, _PROSE) >= 0.5):
+        return TEXT
+    if (varied or distinct > 4 * FEW_VALUES) and share_matching(sample, _PROSE) >= 0.5:
+        return TEXT
+    return ID if varied and distinct > 5 else CATEGORY

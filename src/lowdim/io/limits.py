@@ -1,0 +1,28 @@
+"""What the readers refuse."""
+
+import gzip
+import lzma
+import tarfile
+import zipfile
+import zlib
+
+from lowdim.runtime.errors import InputError
+
+MOST_UNPACKED_BYTES = 8 * 2**30
+
+# What the standard library raises for a compressed file that is cut off or altered.
+DAMAGE = (
+    EOFError,
+    gzip.BadGzipFile,
+    lzma.LZMAError,
+    tarfile.TarError,
+    zipfile.BadZipFile,
+    zlib.error,
+)
+
+
+def check_size(unpacked_bytes: int, name: str) -> None:
+    if unpacked_bytes > MOST_UNPACKED_BYTES:
+        raise InputError(
+            f"{name} unpacks to more than the limit of {MOST_UNPACKED_BYTES // 2**30} GB. Split it."
+        )

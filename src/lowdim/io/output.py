@@ -1,0 +1,105 @@
+"""Files that are written whole or not at all, and tables that open safely in a spreadsheet."""
+
+import os
+import secrets
+import shutil
+from collections.abc import Collection, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import BinaryIO
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+import pyarrow.csv
+import pyarrow.parquet
+
+from lowdim.runtime.errors import InputError
+from lowdim.runtime.types import Array
+
+MATRIX_ENDINGS = (".npy", ".csv", ".parquet")
+
+_FORMULA = r"^\s*[=+@-]|^[\t\r]"
+_HARMLESS = r"^\s*([+-]?[0-9.,]+([eE][+-]?[0-9]+)?%?|-+)\s*$"
+
+
+def check_output(
+    path: Path, endings: Collection[str] = (), inputs: Collection[Path | None] = ()
+) -> None:
+    """Refuse, before any work is done, an output that cannot be written or would replace an input."""
+    if path.is_dir():
+        raise InputError(f"{path} is a folder. Name a file to write.")
+    for other in filter(None, inputs):
+        if path.resolve() == other.resolve() or (
+            path.exists() and other.exists() and path.samefile(other)
+        ):
+            raise InputError(
+                f"Writing {path} would replace a file that this command uses. Choose another name."
+            )
+    if endings and path.suffix.lower() not in endings:
+        raise InputError(f"Cannot write {path}: the name must end in {', '.join(endings)}.")
+    if not path.parent.is_dir():
+        raise InputError(f"Cannot write {path}: there is no folder {path.parent}.")
+
+
+@contextmanager
+def replacing(path: Path) -> Iterator[BinaryIO]:
+    """A file that takes the place of `path` only once it is complete."""
+    target = path.resolve()
+    draft = target.with_name(f".lowdim-{secrets.token_hex(6)}.part")
+    try:
+        if (
+            target.exists() and not target.is_file()
+        ):  # such as /dev/null, which must stay what it is
+            with target.open("wb") as file:
+                yield file
+            return
+        with draft.open("xb") as file:
+            if target.exists():
+                shutil.copymode(target, draft)
+            yield file
+            file.flush()
+            os.fsync(file.fileno())
+        draft.replace(target)
+    except OSError as error:
+        raise InputError(f"Cannot write {path}: {error.strerror or error}.") from None
+    finally:
+        draft.unlink(missing_ok=True)
+
+
+def write_csv(table: pa.Table, file: BinaryIO) -> None:
+    columns = [
+        _defused(column) if pa.types.is_string(column.type) else column for column in table.columns
+    ]
+    names = _defused(pa.array(table.column_names)).to_pylist()
+    pyarrow.csv.write_csv(pa.table(columns, names=names), file)
+
+
+def _defused(cells: pa.Array) -> pa.Array:
+    """A spreadsheet runs a cell that begins like a formula, unless an apostrophe comes first."""
+    risky = pc.and_not(
+        pc.match_substring_regex(cells, _FORMULA), pc.match_substring_regex(cells, _HARMLESS)
+    )
+    return pc.if_else(risky, pc.binary_join_element_wise("'", cells, ""), cells)
+
+
+def write_matrix(
+    path: Path,
+    ids: list[str],
+    matrix: Array,
+    names: list[str],
+    labels: list[str | None] | None = None,
+) -> None:
+    """An array, or a table of the ids, the named columns and any labels, by the path's ending."""
+    check_output(path, MATRIX_ENDINGS)
+    with replacing(path) as file:
+        if path.suffix.lower() == ".npy":
+            np.save(file, matrix)
+            return
+        table = pa.table([ids, *np.ascontiguousarray(matrix.T)], names=["id", *names])
+        if labels is not None:
+            table = table.append_column("label", pa.array(labels, pa.string()))
+        if path.suffix.lower() == ".csv":
+            write_csv(table, file)
+        else:
+            pyarrow.parquet.write_table(table, file)

@@ -1,0 +1,55 @@
+"""The SGML of Reuters-21578."""
+
+import html
+import re
+from collections.abc import Iterable
+
+from lowdim.io.dataset import Dataset
+from lowdim.runtime.errors import InputError, check_choice
+
+_STORY = re.compile(r"<REUTERS ([^>]*)>(.*?)</REUTERS>", re.DOTALL)
+_ATTRIBUTE = re.compile(r'(\w+)="([^"]*)"')
+
+
+def read_reuters(files: Iterable[tuple[str, bytes]], name: str, split: str | None) -> Dataset:
+    """`split` is the train or the test side of the ModApte split."""
+    if split is not None:
+        check_choice("For Reuters, the split", split, ("train", "test"))
+    ids: list[str] = []
+    texts, labels = [], []
+    for file, data in sorted(files):
+        sgml = data.decode("latin-1")  # ASCII but for one stray byte
+        stories = _STORY.findall(sgml)
+        if len(stories) != sgml.count("<REUTERS "):
+            raise InputError(f"{file} is cut off: a story has no </REUTERS>.")
+        for opening, story in stories:
+            attributes = dict(_ATTRIBUTE.findall(opening))
+            indexed = attributes.get("TOPICS") == "YES"
+            if split is not None and not (
+                indexed and attributes.get("LEWISSPLIT") == split.upper()
+            ):
+                continue
+            topics = re.findall(r"<D>(.*?)</D>", _inside("TOPICS", story))
+            text = f"{_inside('TITLE', story)}\n{_inside('BODY', story)}".strip() or _inside(
+                "TEXT", story
+            )
+            ids.append(attributes.get("NEWID", str(len(ids) + 1)))
+            texts.append(html.unescape(text).strip())
+            labels.append(list(dict.fromkeys(topics)) if topics or indexed else None)
+    if not ids:
+        raise InputError(
+            f"{name} holds no Reuters stories{f' of the {split} split' if split else ''}."
+        )
+    notes = (
+        []
+        if split
+        else [
+            "Read every story. --split train or --split test picks one side of the ModApte split."
+        ]
+    )
+    return Dataset(ids, labels, texts, notes=notes, name=name)
+
+
+def _inside(tag: str, story: str) -> str:
+    start, end = story.find(f"<{tag}"), story.find(f"</{tag}>")
+    return story[story.find(">", start) + 1 : end] if 0 <= start < end else ""

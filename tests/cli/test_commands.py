@@ -1,0 +1,146 @@
+import csv
+import io
+import json
+import subprocess
+import sys
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pytest
+from sklearn.decomposition import PCA
+
+import lowdim
+from lowdim.cli import main
+
+
+@pytest.fixture(autouse=True)
+def files(tmp_path, monkeypatch, stories, digits):
+    monkeypatch.chdir(tmp_path)
+    for name, seed in ("old", 0), ("new", 1):
+        texts, labels = stories(120, seed)
+        columns = {
+            "id": [f"{row:03}" for row in range(120)],
+            "story": texts,
+            "desk": labels,
+            "town": ["a", "b"] * 60,
+        }
+        pd.DataFrame(columns).to_csv(f"{name}.csv", index=False)
+    np.savez("digits.npz", X=digits[0][:200], y=digits[1][:200])
+    Path("empty.csv").touch()
+
+
+@pytest.fixture
+def run(capsys):
+    def run(command):
+        status, printed = main(command.split()), capsys.readouterr()
+        assert status == 0, printed.err
+        return json.loads(printed.out) if "--json" in command else printed.out
+
+    return run
+
+
+def test_train_evaluate_and_predict(run):
+    assert run("train old.csv --text story --label desk -k 10 -o model --json")["labels"] == [
+        "grain",
+        "money",
+        "oil",
+    ]
+    scores = run("evaluate model new.csv --json")
+    assert (scores["documents"], set(scores["per_label"])) == (120, {"grain", "money", "oil"})
+    assert f"micro-F1 {scores['micro_f1']:.3f}" in run("evaluate model new.csv")
+
+    rows = list(csv.DictReader(io.StringIO(run("predict model new.csv"))))
+    assert list(rows[0]) == ["id", "story", "desk", "town", "predicted", "confidence"]
+    assert np.mean([row["desk"] == row["predicted"] for row in rows]) == scores["micro_f1"] > 0.95
+    run("predict model new.csv -o out.jsonl")
+    first = json.loads(Path("out.jsonl").read_text().splitlines()[0])
+    assert first == {
+        "id": "000",
+        "labels": [rows[0]["predicted"]],
+        "scores": [float(rows[0]["confidence"])],
+    }
+
+
+def test_reduce_agrees_with_scikit_learn(run, digits):
+    reference = PCA(0.8).fit(digits[0][:200])
+    record = run("reduce digits.npz -k 0.8 -o out.npy --json")
+    assert record["variance_kept"] == pytest.approx(reference.explained_variance_ratio_.sum())
+    np.testing.assert_allclose(np.load("out.npy"), reference.transform(digits[0][:200]), atol=1e-8)
+
+
+@pytest.mark.parametrize(
+    "command",
+    [
+        "reduce -k 3",
+        "reduce --text story --method rm",
+        "reduce --text story --method rm+lsi -k 3",
+        "map",
+        "map --text story",
+        "map --method pca",
+    ],
+)
+def test_a_saved_model_finds_its_columns_by_name(command, run):
+    run(f"{command} old.csv -o first.csv --save model")
+    pd.read_csv("old.csv", dtype=str).iloc[::-1, ::-1].to_csv("shuffled.csv", index=False)
+    run(f"{command.split()[0]} shuffled.csv -o again.parquet --model model")
+    first, again = (
+        pd.read_csv("first.csv", dtype={"id": str}),
+        pd.read_parquet("again.parquet")[::-1],
+    )
+    assert first["id"].tolist() == again["id"].tolist()
+    np.testing.assert_allclose(first.iloc[:, 1:3], again.iloc[:, 1:3], atol=1e-5)
+
+
+def test_map_writes_what_the_library_gives(run, digits):
+    assert run("map digits.npz --json")["output"] == "digits.map.html"
+    for ending, start in [
+        ("html", b"<!doctype"),
+        ("png", b"\x89PNG"),
+        ("svg", b"<?xml"),
+        ("csv", b'"id","x","y"'),
+    ]:
+        run(f"map digits.npz --perplexity 9 --seed 4 -o out.{ending}")
+        assert Path(f"out.{ending}").read_bytes().startswith(start)
+    expected = lowdim.TSNE(perplexity=9, random_state=4).fit_transform(digits[0][:200])
+    np.testing.assert_allclose(pd.read_csv("out.csv")[["x", "y"]], expected)
+
+
+@pytest.mark.parametrize(
+    ("command", "message"),
+    [
+        ("map odl.csv", "Did you mean old.csv?"),
+        ("map empty.csv", "empty.csv is empty"),
+        ("train old.csv --label dsek -o out.csv", "no column 'dsek'. Did you mean 'desk'?"),
+        ("train old.csv -o out.csv", "--label: 'desk', 'town'"),
+        ("train digits.npz -o out.csv", "needs texts"),
+        ("map old.csv -o ./old.csv", "would replace"),
+        ("map old.csv -o out.csv --save out.csv", "would replace"),
+        ("map old.csv -o out.doc", "must end in"),
+        ("map old.csv -o nowhere/out.csv", "no folder nowhere"),
+        ("map old.csv --method pca --perplexity 5", "PCA has no perplexity"),
+        ("map digits.npz --label y", "has no columns"),
+        ("reduce digits.npz -k 99 -o out.csv", "at most 64"),
+        ("predict old.csv new.csv", "not a lowdim model"),
+        ("map", "required: INPUT"),
+    ],
+)
+def test_bad_input_gives_one_line_and_status_two_and_changes_nothing(command, message, capsys):
+    Path("out.csv").write_text("earlier")
+    before = {path: path.read_bytes() for path in Path().iterdir()}
+    assert main(command.split()) == 2
+    out, err = capsys.readouterr()
+    assert (out, err.count("\n")) == ("", 1)
+    assert message in err
+    assert {path: path.read_bytes() for path in Path().iterdir()} == before
+
+
+def test_the_demo_says_where_it_wrote_each_result():
+    printed = subprocess.run(
+        [sys.executable, "-m", "lowdim", "demo", "--quiet", "--json"],
+        capture_output=True,
+        check=True,
+    )
+    record = json.loads(printed.stdout)
+    assert sorted(map(Path, record["files"])) == sorted(Path("lowdim-demo").iterdir())
+    assert (record["micro_f1"] > 0.7, printed.stderr) == (True, b"")

@@ -1,0 +1,52 @@
+import numpy as np
+import pyarrow as pa
+import pytest
+from sklearn.preprocessing import scale
+
+from lowdim import InputError
+from lowdim.features.roles import infer_roles
+from lowdim.features.table import TableEncoder
+
+
+def test_roles_of_mixed_columns(stories):
+    texts, labels = stories(30)
+    table = pa.table(
+        {
+            "customer_id": range(100, 130),
+            "when": [f"{day}/01/2024" for day in range(1, 31)],
+            "paid": np.arange(30) / 7,
+            "town": ["Oslo", "Rome", "Bern"] * 10,
+            "story": texts,
+            "code": [f"X{number}" for number in range(30)],
+            "label": labels,
+            "blank": pa.nulls(30, pa.string()),
+        }
+    )
+    expected = ["id", "date", "number", "category", "text", "id", "label", "ignored"]
+    assert list(infer_roles(table, {}).values()) == expected
+
+
+def test_no_label_is_guessed_from_among_several_candidates(stories):
+    texts, labels = stories(30)
+    table = pa.table({"story": texts, "desk": labels})
+    assert infer_roles(table, {})["desk"] == "label"
+    assert "label" not in infer_roles(table.append_column("town", [["a", "b"] * 15]), {}).values()
+
+
+def test_numbers_are_standardised_gaps_filled_and_columns_found_by_name():
+    table = pa.table(
+        {"mass": [1000, 2000, None, 6000], "kind": ["a", "b", "a", None], "key": range(4)}
+    )
+    encoder = TableEncoder({"mass": "number", "kind": "category", "key": "id"}).fit(table)
+    mass = (np.array([1000, 2000, 2000, 6000]) - 3000) / np.std([1000, 2000, 6000])
+    expected = np.column_stack([mass, [1, 0, 1, 0], [0, 1, 0, 0]])
+    np.testing.assert_allclose(encoder.transform(table.select(["kind", "mass"])), expected)
+    with pytest.raises(InputError, match="no column 'mass'"):
+        encoder.transform(table.select(["kind"]))
+
+
+@pytest.mark.parametrize(("setting", "expected"), [("auto", np.asarray), ("standard", scale)])
+def test_pixels_keep_their_common_unit(setting, expected, digits):
+    table = pa.table(list(digits[0].T), names=[f"pixel{number}" for number in range(64)])
+    encoder = TableEncoder(dict.fromkeys(table.column_names, "number"), scale=setting)
+    np.testing.assert_allclose(encoder.fit_transform(table), expected(digits[0]), atol=1e-9)

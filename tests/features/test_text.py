@@ -1,0 +1,108 @@
+import re
+import unicodedata
+from collections import Counter
+
+import numpy as np
+import pandas as pd
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from sklearn.feature_extraction.text import TfidfVectorizer
+
+from lowdim import InputError, TextVectorizer
+from lowdim.features import text
+from lowdim.features.chunks import split
+
+
+def terms(*texts, **settings):
+    return list(TextVectorizer(**settings).fit(texts).vocabulary_)
+
+
+@pytest.mark.parametrize(
+    "settings",
+    [{}, {"sublinear_tf": True, "norm": None}, {"min_df": 20, "max_df": 0.45, "norm": "l1"}],
+)
+def test_weights_agree_with_scikit_learn(settings, stories):
+    old, new = stories(90)[0], [*stories(9, seed=1)[0], "Unseen words: WHEAT!"]
+    ours, theirs = (
+        TextVectorizer(stem=False, **settings),
+        TfidfVectorizer(stop_words="english", **settings),
+    )
+    rows = ours.fit_transform(old)
+    assert rows.dtype == np.float32
+    np.testing.assert_allclose(rows.toarray(), theirs.fit_transform(old).toarray(), rtol=1e-5)
+    np.testing.assert_allclose(
+        ours.transform(new).toarray(), theirs.transform(new).toarray(), rtol=1e-5
+    )
+    assert ours.vocabulary_ == theirs.vocabulary_
+
+
+def test_one_block_of_texts_and_many_give_the_same_rows(stories, monkeypatch):
+    whole = TextVectorizer().fit_transform(stories(50)[0])
+    monkeypatch.setattr(text, "BLOCK_CHARACTERS", 150)
+    np.testing.assert_array_equal(
+        TextVectorizer().fit_transform(stories(50)[0]).toarray(), whole.toarray()
+    )
+
+
+@given(st.lists(st.text(st.characters(codec="utf-8") | st.sampled_from("aAb1 \n.")), max_size=6))
+def test_the_fast_pass_cuts_as_a_regular_expression_does(texts):
+    chunks = split(texts)
+    spellings = chunks.distinct.split("\n")
+    for number, each in enumerate(texts):
+        found = [
+            spellings[chunk]
+            for chunk in chunks.numbers[chunks.starts[number] : chunks.starts[number + 1]]
+        ]
+        assert found == [
+            chunk.decode() for chunk in re.findall(rb"[a-z0-9\x80-\xff]+", each.encode().lower())
+        ]
+
+
+def test_many_distinct_words_are_all_counted(rng):
+    words = [f"w{number}" for number in rng.integers(20_000, size=60_000)]
+    vectorizer = TextVectorizer(norm=None, stem=False)
+    counts = vectorizer.fit_transform([" ".join(words)]).toarray()[0]
+    assert dict(zip(vectorizer.vocabulary_, counts, strict=True)) == Counter(words)
+
+
+@pytest.mark.parametrize(
+    ("given", "expected"),
+    [
+        ("The runners were RUNNING, in 1987, to a B12 lab", ["b12", "lab", "run", "runner"]),
+        ("“quoted”—dashed…", ["dash", "quot"]),
+        ("हिन्दी भाषा", ["भाषा", "हिन्दी"]),
+        ("اللغة العربية", ["العربية", "اللغة"]),
+        ("北京大学，人 iPhone手机", ["iphon", "京大", "人", "北京", "大学", "手机"]),
+        ("กินข้าว", sorted(["กิน", "นข้", "ข้า", "าว"])),
+        ("café " + unicodedata.normalize("NFD", "CAFÉ"), ["café"]),
+        ("ﬁnan\u00adcial", ["financi"]),
+    ],
+)
+def test_terms_in_many_scripts(given, expected):
+    assert terms(given) == expected
+
+
+def test_a_language_brings_its_stems_and_stop_words():
+    assert terms("Die Häuser und das Haus", language="german") == ["haus"]
+    assert terms("the Wheat crop", stop_words=["WHEAT"]) == ["crop", "the"]
+
+
+def test_a_missing_text_is_an_empty_row():
+    rows = TextVectorizer().fit_transform(pd.Series(["wheat", None, "", "oil"]))
+    assert np.diff(rows.indptr).tolist() == [1, 0, 0, 1]
+
+
+@pytest.mark.parametrize(
+    ("texts", "message"),
+    [
+        (["the of", "and"], "no terms"),
+        ([""], "no terms"),
+        ("one text", "in a list"),
+        ([1, 2], "int"),
+        ([], "no texts"),
+    ],
+)
+def test_unusable_texts_are_refused(texts, message):
+    with pytest.raises(InputError, match=message):
+        TextVectorizer().fit(texts)

@@ -1,0 +1,141 @@
+import csv
+import gzip
+import io
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from lowdim import InputError, read
+
+CLEAN = "town,kind,area\nZürich,big,1087.5\nMalmö,small,2.25\nNîmes,small,\nCádiz,big,-12\n"
+SEMICOLONS = CLEAN.replace(",", ";")
+EXPECTED = {
+    "town": ["Zürich", "Malmö", "Nîmes", "Cádiz"],
+    "kind": ["big", "small", "small", "big"],
+    "area": [1087.5, 2.25, None, -12],
+}
+SAVED = {
+    "clean": CLEAN,
+    "tabs": CLEAN.replace(",", "\t"),
+    "pipes": CLEAN.replace(",", "|"),
+    "decimal commas": SEMICOLONS.replace(".", ","),
+    "thousands": CLEAN.replace("1087.5", '"1,087.5"'),
+    "dotted thousands": SEMICOLONS.replace(".", ",").replace("1087", "1.087"),
+    "currency": CLEAN.replace("2.25", "$2.25").replace("-12", "($12)"),
+    "crlf": CLEAN.replace("\n", "\r\n"),
+    "cr": CLEAN.replace("\n", "\r"),
+    "titles": "Towns\nAs of May, 2020\n\n" + CLEAN,
+    "padded title": "Towns,,\n,,\n" + CLEAN,
+    "excel's hint": "sep=;\n" + SEMICOLONS,
+    "blank rows": CLEAN.replace("Malmö", "\n,,\nMalmö") + ",,\n\n",
+    "blank columns": "".join(f",{line},,\n" for line in CLEAN.splitlines()),
+    "trailing separator below the header": CLEAN.replace("\n", ",\n").replace("area,", "area"),
+    "spaces": CLEAN.replace(",", ", ").replace("big", '"big" '),
+    "stand-in": CLEAN.replace("small,\n", "small,NA\n"),
+    "bom": CLEAN.encode("utf-8-sig"),
+    "utf-16": CLEAN.encode("utf-16"),
+    "windows-1252": CLEAN.encode("cp1252"),
+}
+
+
+@pytest.mark.parametrize("way", SAVED)
+def test_a_table_reads_the_same_however_it_was_saved(way, write):
+    assert read(write("towns.csv", SAVED[way])).table.to_pydict() == EXPECTED
+
+
+def test_gzipped(write):
+    assert read(write("towns.csv.gz", gzip.compress(CLEAN.encode()))).table.to_pydict() == EXPECTED
+
+
+@given(
+    st.lists(st.text(st.sampled_from('ab é,;|\t"\n'), max_size=12), min_size=3, max_size=8),
+    st.sampled_from(",;\t|"),
+)
+def test_any_cell_that_a_csv_writer_quotes_comes_back(tmp_path_factory, cells, separator):
+    text = io.StringIO()
+    rows = [["x", "note", "y"], *([row + 0.5, cell, row] for row, cell in enumerate(cells))]
+    csv.writer(text, delimiter=separator, quoting=csv.QUOTE_NONNUMERIC).writerows(rows)
+    path = tmp_path_factory.mktemp("table") / "any.csv"
+    path.write_bytes(text.getvalue().encode())
+    assert read(path).cells["note"].to_pylist() == cells
+
+
+@pytest.mark.parametrize(
+    ("text", "names"),
+    [
+        ("1.5,2\n3.5,4\n", ["1", "2"]),
+        ("ham,see you soon\nspam,win a prize\nham,call me later\n", ["1", "2"]),
+        ("land,2019,2020\nChad,1.5,2.5\nPeru,3.5,4.5\n", ["land", "2019", "2020"]),
+        ("0,1,2\n0.5,0.1,0.2\n0.3,0.9,0.8\n", ["0", "1", "2"]),
+        (",a\n0,1.5\n1,2.5\n", ["unnamed 1", "a"]),
+        ("a,b\nr1,1,2\nr2,3,4\nr3,5,6\n", ["unnamed 1", "a", "b"]),
+        ("a,a\n1,2\n", ["a", "a (2)"]),
+        ("a,b,c\n1,2,\n3,4\n5,6\n", ["a", "b", "c"]),
+    ],
+)
+def test_the_header_is_told_from_the_data(text, names, write):
+    assert read(write("table.csv", text)).table.column_names == names
+
+
+def test_quotes_in_tab_separated_text_need_not_balance(write):
+    texts = [
+        '"Hello there my friend',
+        'a 5" disk of mine',
+        'so it ends here"',
+        '"Why" she asked me',
+    ]
+    dataset = read(
+        write("sms.tsv", "".join(f"{'ab'[row % 2]}\t{text}\n" for row, text in enumerate(texts)))
+    )
+    assert (dataset.texts, dataset.labels) == (texts, ["a", "b", "a", "b"])
+
+
+def test_codes_stay_text(write):
+    table = read(write("codes.csv", "land,zip,n\nNA,007,1\nDE,120,?\nFR,130,3\n")).table
+    assert table.to_pydict() == {
+        "land": ["NA", "DE", "FR"],
+        "zip": ["007", "120", "130"],
+        "n": [1, None, 3],
+    }
+
+
+def test_flags_give_roles_by_name_or_number(write):
+    path = write("t.csv", "key,head,body,tags,secret,n\n07,Oil,up,a; b,x,-200\n08,Corn,down,,y,4\n")
+    dataset = read(
+        path,
+        id="key",
+        text=["head", 3],
+        label="tags",
+        label_separator=";",
+        ignore="secret",
+        missing=-200,
+    )
+    assert (dataset.ids, dataset.texts) == (["07", "08"], ["Oil\nup", "Corn\ndown"])
+    assert (dataset.labels, dataset.roles["secret"]) == ([["a", "b"], None], "ignored")
+    assert dataset.table["n"].to_pylist() == [None, 4]
+
+
+def test_columns_of_ticks_are_labels(write):
+    path = write("t.csv", "text,oil,corn\nfirst,1,1\nsecond,0,0\nthird,,\n")
+    assert read(path, label=["oil", "corn"]).labels == [["oil", "corn"], [], None]
+
+
+@pytest.mark.parametrize(
+    ("content", "flags", "message"),
+    [
+        (" \n\n", {}, "is empty"),
+        ("a,b\n", {}, "no rows"),
+        (CLEAN + "Bern,big\n" + "Oslo,big,1\n", {}, "line 6: 2 cells"),
+        (CLEAN.replace("2.25", "2,25"), {}, "line 3: 4 cells"),
+        (CLEAN + 'Bern,big,"1', {}, "line 6: a quoted cell"),
+        ('n,t\n1,"open\n2,lost\n3,"again\n4,x\n5,y\n6,z\n', {}, "line 2: a quoted cell"),
+        (CLEAN, {"label": "knid"}, "no column 'knid'. Did you mean 'kind'"),
+        (CLEAN, {"label": "kind", "ignore": "kind"}, "two roles"),
+        (CLEAN.encode("cp1252"), {"encoding": "utf-8"}, "--encoding"),
+        ("text,label\nx,a\ny,b\nz,a;b\n", {}, "--label-separator ';'"),
+    ],
+)
+def test_a_fault_is_named(content, flags, message, write):
+    with pytest.raises(InputError, match=message):
+        read(write("bad.csv", content), **flags)

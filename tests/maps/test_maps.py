@@ -1,0 +1,158 @@
+"""What holds for every neighbour map."""
+
+import numpy as np
+import pytest
+import scipy.sparse as sp
+from scipy.spatial.distance import cdist
+from sklearn.manifold import trustworthiness
+from sklearn.neighbors import KNeighborsClassifier
+
+from lowdim import TSNE, InputError, neighbor_graph
+from lowdim.maps import neighborhoods
+
+
+@pytest.fixture(params=[TSNE])
+def method(request):
+    return request.param
+
+
+@pytest.fixture
+def some(digits):
+    return digits[0][:500], digits[1][:500]
+
+
+def vote(points, labels):
+    return np.mean(KNeighborsClassifier(10).fit(points, labels).predict(None) == labels)
+
+
+def test_digits_are_told_apart_and_keep_their_neighbours(method, digits):
+    points = method().fit_transform(digits[0])
+    assert vote(points, digits[1]) > 0.975
+    assert trustworthiness(digits[0], points, n_neighbors=10) > 0.98
+
+
+@pytest.mark.parametrize(
+    "move",
+    [
+        lambda X: X + 1e8,
+        lambda X: np.float32(X + 1e6),
+        lambda X: np.float32(X * 1e25),
+        lambda X: np.float32(X * 1e-25),
+        sp.csr_array,
+    ],
+)
+def test_offset_scale_and_storage_do_not_matter(method, move, some):
+    assert vote(method().fit_transform(move(some[0])), some[1]) > 0.95
+
+
+@pytest.mark.parametrize(
+    "metric", ["cosine", "correlation", "manhattan", "hamming", "jaccard", "precomputed"]
+)
+def test_every_metric_maps_and_places(method, metric, some):
+    X = some[0] > 7
+    X = cdist(X, X[:400]) if metric == "precomputed" else X
+    model = method(metric=metric).fit(X[:400])
+    judge = KNeighborsClassifier(5).fit(model.embedding_, some[1][:400])
+    assert judge.score(model.transform(X[400:]), some[1][400:]) > 0.75
+
+
+@pytest.mark.parametrize("columns", [1, 3])
+def test_other_numbers_of_columns(method, columns, some):
+    points = method(n_components=columns).fit_transform(some[0])
+    assert points.shape == (500, columns)
+    assert points.std(axis=0).min() > 1
+    assert vote(points, some[1]) > 0.85
+
+
+@pytest.mark.parametrize("with_graph", [False, True])
+def test_thousands_of_copies_share_a_spot_and_harm_nothing(method, with_graph, some):
+    X = np.vstack([some[0], np.full((3000, 64), 3.0), some[0][:9]])
+    points = method().fit_transform(X, graph=neighbor_graph(X, 90) if with_graph else None)
+    assert len(np.unique(points, axis=0)) == 501
+    np.testing.assert_array_equal(points[-9:], points[:9])
+    assert vote(points[:500], some[1]) > 0.95
+
+
+def test_equal_rows_are_one_spot_and_one_row_is_refused(method):
+    assert not method().fit_transform(np.full((30, 4), 0.1)).any()
+    with pytest.raises(InputError, match="1 sample"):
+        method().fit([[1.0, 2.0]])
+
+
+def test_rows_of_zeros_share_a_spot_under_cosine(method, some):
+    points = method(metric="cosine").fit_transform(np.vstack([some[0], np.zeros((40, 64))]))
+    assert np.isfinite(points).all()
+    assert len(np.unique(points[500:], axis=0)) == 1
+
+
+@pytest.mark.parametrize("far", [np.full((1, 64), 1e12), 1e6 + np.eye(64)[:40]])
+def test_the_main_body_fills_the_picture_beside_far_rows(method, far, some):
+    points = method().fit_transform(np.vstack([some[0], far]))
+    assert np.ptp(points[:500], axis=0).max() > 0.4 * np.ptp(points, axis=0).max()
+    assert vote(points[:500], some[1]) > 0.95
+
+
+def test_a_wider_graph_is_sliced_and_a_narrower_one_refused(method, rng):
+    X = rng.normal(size=(300, 5))
+    np.testing.assert_array_equal(
+        method().fit_transform(X, graph=neighbor_graph(X, 120)), method().fit_transform(X)
+    )
+    with pytest.raises(InputError, match=r"has 5 neighbours a row, and these settings need \d+"):
+        method().fit(X, graph=neighbor_graph(X, 5))
+    with pytest.raises(InputError, match="300 rows, but the data has 200"):
+        method().fit(X[:200], graph=neighbor_graph(X, 120))
+
+
+def test_neighbours_found_in_parts_give_the_same_map(method, some, monkeypatch):
+    whole = method().fit_transform(some[0])
+    monkeypatch.setattr(neighborhoods, "NEIGHBORS_AT_ONCE", 3000)
+    np.testing.assert_array_equal(method().fit_transform(some[0]), whole)
+
+
+@pytest.mark.parametrize("fitted_rows", [600, 6000])
+def test_a_new_row_lands_alone_where_it_lands_in_a_batch(method, fitted_rows, rng):
+    labels = rng.integers(8, size=fitted_rows + 50)
+    X = np.eye(12)[labels] * 7 + rng.normal(size=(len(labels), 12))
+    old, new = X[:-50], X[-50:]
+    model = method().fit(old)
+    together = model.transform(new)
+    np.testing.assert_array_equal([model.transform(row[None])[0] for row in new[:8]], together[:8])
+    np.testing.assert_array_equal(model.transform(new[::-1])[::-1], together)
+    np.testing.assert_array_equal(model.transform(old[::7]), model.embedding_[::7])
+    assert (
+        KNeighborsClassifier().fit(model.embedding_, labels[:-50]).score(together, labels[-50:])
+        > 0.95
+    )
+
+
+def test_the_start_decides_the_orientation(method, some):
+    start = method().fit_transform(some[0]) * [-1, 1]
+    points = method(init=start).fit_transform(some[0])
+    assert np.corrcoef(points[:, 0], start[:, 0])[0, 1] > 0.8
+    assert vote(method(init="random").fit_transform(some[0]), some[1]) > 0.95
+
+
+def test_the_callback_sees_every_step(method, some):
+    seen = []
+    model = method(callback=lambda step, points: seen.append((step, points))).fit(some[0])
+    assert [step for step, _ in seen] == list(range(model.n_iter_))
+    np.testing.assert_allclose(
+        np.ptp(seen[-1][1], axis=0), np.ptp(model.embedding_, axis=0), rtol=1e-4
+    )
+    assert not np.allclose(seen[0][1], seen[-1][1])
+
+
+@pytest.mark.parametrize(
+    "setting",
+    [
+        {"perplexity": 50},
+        {"perplexity": 0},
+        {"max_iter": 0},
+        {"metric": "l7"},
+        {"init": np.eye(3)},
+        {"n_jobs": 0},
+    ],
+)
+def test_a_bad_setting_is_named(setting):
+    with pytest.raises(InputError, match=next(iter(setting))):
+        TSNE(**setting).fit(np.eye(20))

@@ -1,0 +1,94 @@
+import numpy as np
+import pytest
+import scipy.sparse as sp
+from scipy.spatial.distance import cdist
+from sklearn.neighbors import kneighbors_graph
+
+from lowdim import InputError, neighbor_graph
+
+
+def all_distances(X, metric="euclidean", rows=None):
+    X = X != 0 if metric == "jaccard" else X
+    rows = np.arange(len(X)) if rows is None else rows
+    distances = cdist(X[rows], X, metric.replace("manhattan", "cityblock"))
+    distances[np.arange(len(rows)), rows] = np.inf
+    return distances
+
+
+def assert_exact(graph, distances):
+    np.testing.assert_allclose(
+        graph.distances, np.sort(distances)[:, : graph.indices.shape[1]], atol=1e-5
+    )
+    np.testing.assert_allclose(
+        np.take_along_axis(distances, graph.indices, 1), graph.distances, atol=1e-5
+    )
+    assert (np.diff(np.sort(graph.indices), axis=1) > 0).all()
+
+
+@pytest.mark.parametrize(
+    "metric", ["euclidean", "cosine", "correlation", "manhattan", "hamming", "jaccard"]
+)
+@pytest.mark.parametrize("form", [np.asarray, sp.csr_array])
+@pytest.mark.parametrize("count", [1, 15, 40])
+def test_small_inputs_agree_with_scipy(metric, form, count, rng):
+    X = rng.integers(-2, 4, (203, 21)) * (rng.random((203, 21)) < 0.6)
+    assert_exact(neighbor_graph(form(X), count, metric), all_distances(X, metric))
+
+
+def test_precomputed_distances_may_be_dense_or_sparse(rng):
+    X = rng.normal(size=(80, 4))
+    for given in cdist(X, X), kneighbors_graph(X, 9, mode="distance"):
+        assert_exact(neighbor_graph(given, 7, "precomputed"), all_distances(X))
+    with pytest.raises(InputError, match="only 9 other rows"):
+        neighbor_graph(given, 10, "precomputed")
+
+
+@pytest.mark.parametrize("clusters", [1, 30])
+@pytest.mark.parametrize("metric", ["euclidean", "cosine", "manhattan"])
+def test_large_inputs_find_nearly_all_true_neighbours(clusters, metric, rng):
+    X = (
+        rng.normal(size=(12_000, 24))
+        + 2 * rng.normal(size=(clusters, 24))[rng.integers(clusters, size=12_000)]
+    )
+    rows = np.arange(0, len(X), 30)
+    true = np.argsort(all_distances(X, metric, rows))[:, :15]
+    found = neighbor_graph(X, metric=metric).indices[rows]
+    assert (found[:, :, None] == true[:, None]).any(axis=2).mean() > 0.98
+
+
+@pytest.mark.parametrize(
+    "move",
+    [
+        lambda X: X + 1e8,
+        lambda X: (X * 1e25).astype(np.float32),
+        lambda X: (X * 1e-25).astype(np.float32),
+        lambda X: sp.csr_array(X * 1e-200),
+        lambda X: np.vstack([X, np.full(5, 1e15)]),
+    ],
+)
+def test_offset_scale_and_a_far_row_change_no_neighbour(move, rng):
+    X = rng.normal(size=(100, 5))
+    np.testing.assert_array_equal(
+        neighbor_graph(move(X)).indices[:100], np.argsort(all_distances(X))[:, :15]
+    )
+
+
+@pytest.mark.parametrize("copies", [3, 50, 6000])
+def test_a_row_with_copies_is_never_its_own_neighbour(copies, rng):
+    X = np.vstack([np.ones((copies, 3)), rng.normal(size=(30, 3))])
+    graph = neighbor_graph(X)
+    assert (graph.indices != np.arange(len(X))[:, None]).all()
+    assert (np.diff(graph.distances, axis=1) >= 0).all()
+    assert (graph.distances[:copies, :2] == 0).all()
+
+
+@pytest.mark.parametrize("form", [np.asarray, sp.csr_array])
+def test_under_cosine_rows_of_zeros_are_next_to_each_other_and_far_from_the_rest(form):
+    graph = neighbor_graph(form(np.array([[0, 0], [1, 2], [0, 0], [2, 1.0]])), 2, "cosine")
+    np.testing.assert_allclose(graph.distances, [[0, 1], [0.2, 1]] * 2, atol=1e-6)
+
+
+def test_only_the_default_count_shrinks_to_fit():
+    assert neighbor_graph(np.eye(4)).indices.shape == (4, 3)
+    with pytest.raises(InputError, match="only 3 others"):
+        neighbor_graph(np.eye(4), 4)

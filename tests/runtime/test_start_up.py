@@ -1,0 +1,55 @@
+import os
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+
+import numpy as np
+
+import lowdim
+
+SEARCH = """
+import lowdim
+from lowdim.neighbors.panels import _scan
+assert lowdim.neighbor_graph([[0.0], [1.0], [3.0]], 1).indices.ravel().tolist() == [1, 0, 1]
+print("loaded" if _scan.stats.cache_hits else "compiled")
+"""
+
+
+def run(code, **environment):
+    settings = os.environ | {name: str(value) for name, value in environment.items()}
+    return subprocess.check_output([sys.executable, "-c", code], env=settings, text=True).strip()
+
+
+def test_kernels_are_cached_until_code_that_they_inline_changes(tmp_path):
+    shutil.copytree(Path(lowdim.__file__).parent, tmp_path / "lowdim")
+    where = {"PYTHONPATH": tmp_path, "LOWDIM_CACHE": tmp_path / "cache"}
+    assert [run(SEARCH, **where), run(SEARCH, **where)] == ["compiled", "loaded"]
+    with (tmp_path / "lowdim/neighbors/best.py").open("a") as source:
+        source.write("# changed\n")
+    assert run(SEARCH, **where) == "compiled"
+
+
+def test_kernels_run_where_no_cache_can_be_written(write):
+    assert run(SEARCH, LOWDIM_CACHE=write("a file", "") / "cache") == "compiled"
+
+
+def test_importing_the_package_or_the_command_loads_nothing_heavy():
+    assert (
+        run("import sys, lowdim, lowdim.cli; print({'numpy', 'numba'} & set(sys.modules))")
+        == "set()"
+    )
+
+
+def test_every_public_name_loads():
+    assert [getattr(lowdim, name).__name__.rpartition(".")[2] for name in dir(lowdim)] == dir(
+        lowdim
+    )
+
+
+def test_progress_goes_to_standard_error_and_only_when_wanted(capsys):
+    lowdim.TSNE(max_iter=5).fit(np.eye(9))
+    assert capsys.readouterr() == ("", "")
+    lowdim.TSNE(max_iter=5, verbose=True).fit(np.eye(9))
+    shown = capsys.readouterr()
+    assert (shown.out, "TSNE" in shown.err, "100%" in shown.err) == ("", True, True)

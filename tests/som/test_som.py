@@ -1,0 +1,88 @@
+import numpy as np
+import pytest
+import scipy.sparse as sp
+from scipy.spatial.distance import cdist
+
+from lowdim import SOM, HierarchicalSOM
+from lowdim.rows.blocks import MemoryRows
+from lowdim.som.batch import batch_epoch
+from lowdim.som.grid import Grid
+from lowdim.som.online import pull
+
+GRID = Grid(4, 3, "rectangular")
+
+
+def closeness(radius):
+    places = np.argwhere(np.ones((4, 3)))
+    return np.exp(-cdist(places, places, "sqeuclidean") / (2 * radius**2))
+
+
+@pytest.mark.parametrize("form", [np.asarray, sp.csr_array])
+def test_a_batch_epoch_follows_the_rule(form, rng):
+    X, weights = rng.normal(size=(90, 5)), rng.normal(size=(12, 5))
+    shares = closeness(1.3)[:, cdist(X, weights).argmin(axis=1)]
+    expected = shares @ X / shares.sum(axis=1, keepdims=True)
+    np.testing.assert_allclose(batch_epoch(MemoryRows(form(X)), weights, GRID, 1.3), expected)
+
+
+def test_online_steps_follow_the_rule(rng):
+    X, weights = (
+        rng.normal(size=(30, 5)).astype(np.float32),
+        rng.normal(size=(12, 5)).astype(np.float32),
+    )
+    expected = weights.astype(float)
+    for row in X:
+        expected += (
+            0.2 * closeness(1.3)[cdist([row], expected).argmin(), :, None] * (row - expected)
+        )
+    pull(weights, X, GRID.squared_distances.astype(np.float32), np.full(30, 0.2), np.full(30, 1.3))
+    np.testing.assert_allclose(weights, expected, atol=1e-5)
+
+
+@pytest.mark.parametrize("training", ["batch", "online"])
+@pytest.mark.parametrize("topology", ["rectangular", "hexagonal"])
+@pytest.mark.parametrize("offset", [0, 1e8])
+def test_the_map_unfolds_over_a_sheet(training, topology, offset, rng):
+    X = rng.random((1500, 2)) + offset
+    som = SOM((8, 8), training=training, topology=topology).fit(X)
+    distances = cdist(X, som.weights_.reshape(64, 2))
+    np.testing.assert_array_equal(som.predict(X), distances.argmin(axis=1))
+    assert som.quantization_error(X) == pytest.approx(distances.min(axis=1).mean(), rel=1e-5)
+    assert som.quantization_error(X) < 0.07
+    assert som.topographic_error(X) < 0.05
+
+
+def test_online_training_stops_at_its_tolerance(rng):
+    X = rng.random((500, 2))
+    assert (
+        SOM(training="online", tol=0.1).fit(X).n_iter_
+        < SOM(training="online", tol=0).fit(X).n_iter_
+    )
+
+
+@pytest.mark.parametrize(("topology", "around"), [("rectangular", 8), ("hexagonal", 6)])
+def test_the_u_matrix_looks_at_the_neurons_that_touch(topology, around):
+    som = SOM((5, 5), topology=topology).fit([[0.0], [1.0]])
+    som.weights_[:] = 0
+    som.weights_[2, 2] = around
+    assert sorted(som.u_matrix_[som.u_matrix_ > 0]) == [1] * around + [around]
+
+
+def test_crowded_neurons_with_mixed_labels_get_children(rng):
+    sizes = [30, 70, 150, 150]
+    X = np.repeat([[0, 0], [0, 50], [50, 0], [50, 50]], sizes, axis=0) + rng.normal(size=(400, 2))
+    labels = [["a"], ["a", "b"]] * 125 + [["a"], []] * 75
+    model = HierarchicalSOM((2, 2)).fit(X, labels)
+    winners = model.root_.predict(X)
+    hits = np.bincount(winners)
+    expected = {n for n in np.flatnonzero(hits > 50) if (winners[1:250:2] == n).any()}
+    assert set(model.children_) == expected != set()
+    for neuron, child in model.children_.items():
+        assert child.shape == ((4, 4) if hits[neuron] <= 100 else (6, 6))
+    assert (
+        set(HierarchicalSOM((2, 2)).fit(X).children_) == set(np.flatnonzero(hits > 50)) != expected
+    )
+
+    histograms = model.transform(X).toarray()
+    np.testing.assert_array_equal(histograms[:, :4].argmax(axis=1), winners)
+    np.testing.assert_array_equal(histograms.sum(axis=1), 1 + np.isin(winners, list(expected)))
