@@ -1,6 +1,7 @@
 """The data that the contestants get, as (rows, labels). None of it ships with lowdim."""
 
 import functools
+from itertools import product
 
 import numpy as np
 from sklearn.datasets import load_digits
@@ -46,6 +47,18 @@ def pixels(folder):
 def fashion(folder):
     X, y = pixels(folder)
     return PCA(50).fit_transform(X), y
+
+
+@functools.cache
+def million(folder):
+    """Fashion-MNIST with each image shifted in 15 ways, shuffled, and reduced to 50 columns."""
+    X, y = pixels(folder)
+    pca, images = PCA(50).fit(X), X.reshape(-1, 28, 28)
+    shifts = product(range(-1, 2), range(-2, 3))
+    rows = np.vstack([pca.transform(np.roll(images, by, (1, 2)).reshape(X.shape)) for by in shifts])
+    distinct = np.unique(rows, axis=0, return_index=True)[1]
+    chosen = np.random.default_rng(0).permutation(distinct)[:1_000_000]
+    return rows[chosen], y[chosen % len(y)]
 
 
 def first(count, source):

@@ -9,7 +9,8 @@ from lowdim.io import limits
 def story(number, side, indexed, topics, text):
     listed = "".join(f"<D>{topic}</D>" for topic in topics)
     return (
-        f'<REUTERS TOPICS="{indexed}" LEWISSPLIT="{side}" NEWID="{number}">\n<TOPICS>{listed}</TOPICS>\n'
+        f'<REUTERS TOPICS="{indexed}" LEWISSPLIT="{side}" NEWID="{number}">\n'
+        f"<TOPICS>{listed}</TOPICS>\n"
         f"<PLACES><D>peru</D></PLACES>\n{text}\n</REUTERS>\n"
     )
 

@@ -33,6 +33,8 @@ SAVED = {
     "trailing separator below the header": CLEAN.replace("\n", ",\n").replace("area,", "area"),
     "spaces": CLEAN.replace(",", ", ").replace("big", '"big" '),
     "stand-in": CLEAN.replace("small,\n", "small,NA\n"),
+    "joined files": CLEAN.replace("Nîmes", "town,kind,area\nNîmes"),
+    "full-width digits": CLEAN.replace("2.25", "２.２５"),
     "bom": CLEAN.encode("utf-8-sig"),
     "utf-16": CLEAN.encode("utf-16"),
     "windows-1252": CLEAN.encode("cp1252"),
@@ -89,6 +91,18 @@ def test_quotes_in_tab_separated_text_need_not_balance(write):
         write("sms.tsv", "".join(f"{'ab'[row % 2]}\t{text}\n" for row, text in enumerate(texts)))
     )
     assert (dataset.texts, dataset.labels) == (texts, ["a", "b", "a", "b"])
+
+
+def test_a_row_of_units_is_no_row_of_data(write):
+    dataset = read(write("t.csv", "mass,height\nkg,m\n70,1.5\n80,2\n60,1\n"))
+    assert dataset.table.to_pydict() == {"mass": [70, 80, 60], "height": [1.5, 2, 1]}
+
+
+def test_a_label_typed_in_several_ways_is_one_label(write):
+    typed = ["spam", "spam", "Spam", "spam.", "ｓｐａｍ", "café", "cafe\u0301", "AA", "Aa"]
+    dataset = read(write("t.csv", "label,n\n" + "".join(f"{label},1\n" for label in typed)))
+    assert dataset.labels == ["spam"] * 5 + ["café", "café", "AA", "Aa"]
+    assert "'Spam'" in dataset.notes[0]
 
 
 def test_codes_stay_text(write):

@@ -10,9 +10,9 @@ import pyarrow.csv
 
 from lowdim.io.dataset import Dataset, Options
 from lowdim.io.decoding import decode, is_binary
-from lowdim.io.layout import Layout, Row, UnbalancedQuoteError, find_layout
+from lowdim.io.layout import Layout, Row, UnbalancedQuoteError, find_layout, is_units_row
 from lowdim.io.tables import dataset_of
-from lowdim.runtime.errors import InputError, counted
+from lowdim.runtime.errors import InputError, counted, listed
 
 CELLS_PER_BATCH = 2**20
 
@@ -33,6 +33,8 @@ def read_delimited(data: bytes, name: str, options: Options) -> Dataset:
     cells = _regular_cells(text, layout)
     if cells is None:
         cells = _cells_row_by_row(text, layout, name)
+    if layout.header is not None:
+        cells = _without_more_headers(cells, layout.header, notes)
     cells = _without_blanks(cells, layout.header)
     if not len(cells):
         raise InputError(f"{name} has a header but no rows.")
@@ -91,6 +93,20 @@ def _whole_rows(text: str, layout: Layout, name: str) -> Iterator[Row]:
                 "Mend or remove that line."
             )
         yield row[: layout.width] + [""] * (layout.width - len(row))
+
+
+def _without_more_headers(cells: pa.Table, header: Row, notes: list[str]) -> pa.Table:
+    """Drop a row of units, and the header wherever files were joined end to end."""
+    top = [list(map(str.strip, row)) for row in zip(*cells[:20].to_pydict().values(), strict=True)]
+    if is_units_row(top):
+        notes.append(f"Skipped a row of units below the header: {listed(filter(None, top[0]), 3)}.")
+        cells = cells[1:]
+    same = (pc.equal(column, name) for column, name in zip(cells.columns, header, strict=True))
+    repeats = reduce(pc.and_, islice(same, 8))
+    if len(header) > 1 and pc.any(repeats).as_py():
+        notes.append(f"Skipped {counted(pc.sum(repeats).as_py(), 'repeat')} of the header.")
+        cells = cells.filter(pc.invert(repeats))
+    return cells
 
 
 def _without_blanks(cells: pa.Table, header: Row | None) -> pa.Table:

@@ -172,6 +172,12 @@ def _names_numbers(rows: list[Row]) -> bool:
     )
 
 
+def is_units_row(rows: list[Row]) -> bool:
+    """Whether the first of the rows below a header holds "kg", "cm" and the like."""
+    worded = [head for head, _ in _numeric_columns(rows) if head.lower() not in GAPS]
+    return len(worded) > 1 and not any(map(looks_like_number, rows[0]))
+
+
 def _is_header(first: Row, body: list[Row]) -> bool:
     if _names_numbers([first, *body]):
         return True
@@ -181,9 +187,9 @@ def _is_header(first: Row, body: list[Row]) -> bool:
         return _are_numbered_names(heads, numeric)
     if any(head in cells for head, cells in columns if head):
         return False
-    return bool(numeric) or not all(
-        len(head.split()) > 5 or looks_like_number(head) for head in first
-    )
+    if any(len(head.split()) > 5 and not head.endswith(("?", ":")) for head in first):
+        return False  # a sentence, and no survey's question
+    return not all(map(looks_like_number, first))
 
 
 def _are_numbered_names(heads: list[str], numeric: list[tuple[str, list[str]]]) -> bool:

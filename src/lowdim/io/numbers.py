@@ -67,6 +67,9 @@ def parse_columns(
 
 def _with_nulls(column: pa.ChunkedArray, missing: Collection[str]) -> pa.ChunkedArray:
     trimmed = pc.utf8_trim_whitespace(column)
+    if not pc.all(pc.string_is_ascii(trimmed)).as_py():
+        full_width = pc.match_substring_regex(trimmed, "^[\uff0b-\uff19,.0-9-]+$")
+        trimmed = pc.if_else(full_width, pc.utf8_normalize(trimmed, "NFKC"), trimmed)
     return pc.if_else(pc.is_in(trimmed, pa.array(["", *missing])), None, trimmed)
 
 

@@ -26,7 +26,7 @@ _HARMLESS = r"^\s*([+-]?[0-9.,]+([eE][+-]?[0-9]+)?%?|-+)\s*$"
 def check_output(
     path: Path, endings: Collection[str] = (), inputs: Collection[Path | None] = ()
 ) -> None:
-    """Refuse, before any work is done, an output that cannot be written or would replace an input."""
+    """Refuse, before any work, an output that cannot be written or would replace an input."""
     if path.is_dir():
         raise InputError(f"{path} is a folder. Name a file to write.")
     for other in filter(None, inputs):

@@ -20,6 +20,7 @@ from lowdim.features.roles import (
 from lowdim.features.table import check_columns, joined_texts
 from lowdim.io.dataset import Dataset, Options, numbered
 from lowdim.io.numbers import parse_columns
+from lowdim.io.spelling import one_spelling
 from lowdim.runtime.errors import InputError, counted, listed
 
 
@@ -38,6 +39,10 @@ def dataset_of(
     roles = {
         c: IGNORED if c not in given and role in unnamed else role for c, role in roles.items()
     }
+
+    for column in (column for column, role in roles.items() if role in (CATEGORY, LABEL)):
+        position = table.column_names.index(column)
+        table = table.set_column(position, column, one_spelling(column, table[column], notes))
 
     dataset = Dataset(
         numbered(len(table)),
@@ -115,7 +120,7 @@ def _given_roles(names: list[str], source: str, options: Options) -> dict[str, s
 
 
 def _check_unsplit(labels: list[Any], name: str, options: Options) -> None:
-    """Refuse cells such as "wheat;corn" beside "wheat" and "corn", which may be one label or two."""
+    """Refuse "wheat;corn" beside "wheat" and "corn": it may be one label or two."""
     distinct = {label for label in labels if isinstance(label, str)}
     for separator in ";|," if options.label_separator is None else "":
         for label in sorted(label for label in distinct if separator in label):

@@ -1,6 +1,7 @@
 """From data to fewer columns."""
 
 from dataclasses import dataclass
+from typing import Any
 
 from sklearn.pipeline import Pipeline
 
