@@ -18,11 +18,12 @@ format: .venv/.developing
 	$(BIN)/ruff check --fix-only .
 	$(BIN)/ruff format .
 
-# make bench DATA=folder [ONLY="tsne pca"]
+# make bench DATA=folder [ONLY="tsne pca"] [ALONE=1]
 # These two settings pin OpenBLAS to an older kernel, which would slow some contestants.
-bench: .venv/.installed $(if $(DATA),$(PEERS)/.installed)
+bench: .venv/.benchmarking $(if $(DATA),$(PEERS)/.installed)
 	env -u OPENBLAS_CORETYPE -u OPENBLAS_L2_SIZE \
-		$(BIN)/python -m benchmarks.run --peers $(PEERS)/bin/python $(if $(DATA),"$(DATA)") --only $(ONLY)
+		$(BIN)/python -m benchmarks.run --peers $(PEERS)/bin/python $(if $(DATA),"$(DATA)") \
+		$(if $(ALONE),--alone) --only $(ONLY)
 
 .venv/.installed: pyproject.toml
 	$(PYTHON) -m venv .venv
@@ -31,6 +32,10 @@ bench: .venv/.installed $(if $(DATA),$(PEERS)/.installed)
 
 .venv/.developing: .venv/.installed
 	$(BIN)/pip install --quiet --editable ".[dev]"
+	touch $@
+
+.venv/.benchmarking: .venv/.installed
+	$(BIN)/pip install --quiet --editable ".[bench]"
 	touch $@
 
 $(PEERS)/.installed: benchmarks/requirements.txt

@@ -6,6 +6,7 @@ A contestant imports its library as it runs, since no environment has them all.
 from importlib import import_module
 
 import numpy as np
+import scipy.sparse as sp
 
 OURS = "lowdim"
 
@@ -23,8 +24,27 @@ def fits(path, attribute, *arguments, **settings):
     return lambda X: getattr(named(path)(*arguments, **settings).fit(X), attribute)
 
 
-def open_tsne(X):
-    return np.asarray(named("openTSNE.TSNE")(n_jobs=-1, random_state=0).fit(X))
+def maps(path, **settings):
+    """Sparse rows are tf-idf, and are compared by cosine."""
+
+    def run(X):
+        metric = {"metric": "cosine"} if sp.issparse(X) else {}
+        model = named(path)(**settings, **metric)
+        return np.asarray(model.fit(X) if path == "openTSNE.TSNE" else model.fit_transform(X))
+
+    return run
+
+
+def maps_dense(path, **settings):
+    """For a peer that takes no sparse rows, its user would first make 100 columns of them."""
+
+    def run(X):
+        if sp.issparse(X):
+            svd = transforms("sklearn.decomposition.TruncatedSVD", 100, random_state=0)
+            X = named("sklearn.preprocessing.normalize")(svd(X))
+        return named(path)(**settings).fit_transform(X)
+
+    return run
 
 
 def descent_index(path, **settings):
@@ -63,12 +83,27 @@ THREADED = {"random_state": 0, "n_jobs": -1}
 # After lowdim comes the reference, whose quality lowdim must match.
 CONTESTANTS = {
     "tsne": {
-        OURS: transforms("lowdim.TSNE"),
-        "openTSNE": open_tsne,
-        "scikit-learn-intelex": transforms("sklearnex.manifold.TSNE", **THREADED),
-        "tsne-h2pack": transforms("tsne_h2pack.TSNE", max_iter=750, **THREADED),
-        "manifolds-rs, fft_3k": transforms("manifolds_rs.TSNE", approx="fft_3k"),
-        "manifolds-rs, qd": transforms("manifolds_rs.TSNE", approx="qd"),
+        OURS: maps("lowdim.TSNE"),
+        "openTSNE": maps("openTSNE.TSNE", **THREADED),
+        "scikit-learn-intelex": maps_dense("sklearnex.manifold.TSNE", **THREADED),
+        "tsne-h2pack": maps_dense("tsne_h2pack.TSNE", max_iter=750, **THREADED),
+        "manifolds-rs, fft_3k": maps_dense("manifolds_rs.TSNE", approx="fft_3k"),
+    },
+    # A seed would hold umap-learn to one thread.
+    "umap": {
+        OURS: maps("lowdim.UMAP"),
+        "umap-learn": maps("umap.UMAP"),
+        "umap-learn, new layout": maps("umap.UMAP", compatibility_layout=False),
+        "manifolds-rs": maps_dense("manifolds_rs.UMAP"),
+    },
+    "pacmap": {
+        OURS: maps("lowdim.PaCMAP"),
+        "pacmap": maps_dense("pacmap.PaCMAP"),
+        "manifolds-rs": maps_dense("manifolds_rs.PaCMAP"),
+    },
+    "perplexity": {
+        OURS: maps("lowdim.TSNE", perplexity=500),
+        "openTSNE": maps("openTSNE.TSNE", perplexity=500, **THREADED),
     },
     "neighbors": {
         OURS: lambda X: named("lowdim.neighbor_graph")(X).indices,

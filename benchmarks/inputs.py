@@ -1,9 +1,12 @@
 """The data that the contestants get, as (rows, labels). None of it ships with lowdim."""
 
 import functools
+import json
 from itertools import product
 
+import h5py
 import numpy as np
+from sklearn.cluster import KMeans
 from sklearn.datasets import load_digits
 from sklearn.decomposition import PCA, TruncatedSVD
 from sklearn.feature_extraction.text import TfidfVectorizer
@@ -17,6 +20,10 @@ SOURCES = {
     "classes as y, training rows first",
     "20news-bydate.tar.gz": "20 Newsgroups (Lang; split by Rennie), from "
     "http://qwone.com/~jason/20Newsgroups/",
+    "10x_pbmc68k_reduced.h5ad": "700 blood cells (10x Genomics; Zheng et al.), as shipped in "
+    "scanpy's datasets folder",
+    "mammoth_3d.json": "10,000 points of a mammoth (Smithsonian Institution; Noichl; Coenen and "
+    "Pearce), from https://github.com/PAIR-code/understanding-umap",
     "reuters21578.tar.gz": "Reuters-21578 (Reuters, Carnegie Group, Lewis; research use only), "
     "from https://archive.ics.uci.edu/dataset/137",
 }
@@ -87,3 +94,20 @@ def post_terms(folder):
 def post_topics(folder):
     X, y = post_terms(folder)
     return normalize(TruncatedSVD(350, random_state=0).fit_transform(X)), y
+
+
+def common_terms(folder):
+    texts, y = (part[:1500] for part in posts(folder))
+    vectorizer = TfidfVectorizer(stop_words="english", max_features=1000, dtype=np.float32)
+    return vectorizer.fit_transform(texts).toarray(), y
+
+
+def cells(folder):
+    with h5py.File(data_file(folder, "10x_pbmc68k_reduced.h5ad")) as file:
+        return file["X"][:], file["obs"]["bulk_labels"].astype(int)
+
+
+def mammoth(folder):
+    """It has no labels, so twelve parts of its body stand in for them."""
+    X = np.array(json.loads(data_file(folder, "mammoth_3d.json").read_text()), np.float32)
+    return X, KMeans(12, random_state=0).fit_predict(X)

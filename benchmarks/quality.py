@@ -4,6 +4,7 @@ import numpy as np
 import scipy.sparse as sp
 from sklearn.metrics import pairwise_distances
 from sklearn.neighbors import NearestNeighbors
+from sklearn.utils.extmath import row_norms
 
 SAMPLED_ROWS = 5_000
 TRIPLETS = 50_000
@@ -29,7 +30,7 @@ def of_map(X, labels, points):
     a, b, c = np.random.default_rng(0).integers(len(X), size=(3, TRIPLETS))
 
     def b_is_nearer(Z):
-        return np.linalg.norm(Z[a] - Z[b], axis=1) < np.linalg.norm(Z[a] - Z[c], axis=1)
+        return row_norms(Z[a] - Z[b]) < row_norms(Z[a] - Z[c])
 
     return {
         "kept": overlap(true_neighbors(X, rows, 10), on_map),

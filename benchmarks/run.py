@@ -11,23 +11,9 @@ from pathlib import Path
 
 from threadpoolctl import threadpool_info
 
-from benchmarks import inputs, quality, reuters
+from benchmarks import inputs, reuters
 from benchmarks.contestants import CONTESTANTS, OURS
-
-# The task, a title, the input, and the judge of quality.
-JOBS = [
-    ("tsne", "t-SNE, digits", inputs.digits, quality.of_map),
-    ("tsne", "t-SNE, Fashion-MNIST", inputs.first(10_000, inputs.fashion), quality.of_map),
-    ("tsne", "t-SNE, Fashion-MNIST", inputs.fashion, quality.of_map),
-    ("neighbors", "15 neighbours, Fashion-MNIST", inputs.fashion, quality.of_neighbors),
-    ("neighbors", "15 neighbours, Fashion-MNIST", inputs.pixels, quality.of_neighbors),
-    ("pca", "PCA to 50, Fashion-MNIST", inputs.pixels, quality.of_pca),
-    ("pca", "PCA to 50, Fashion-MNIST", inputs.wide_pixels, quality.of_pca),
-    ("lsi", "LSI to 350, 20 Newsgroups", inputs.post_terms, quality.of_lsi),
-    ("rm", "Random mapping to 350, 20 Newsgroups", inputs.post_terms, quality.of_random_mapping),
-    ("som", "SOM of 25 x 20, 20 Newsgroups", inputs.post_topics, quality.of_som),
-    ("tfidf", "tf-idf, 20 Newsgroups", inputs.posts, quality.of_tfidf),
-]
+from benchmarks.jobs import JOBS
 
 
 def measure(task, name, python, folder):
@@ -40,56 +26,67 @@ def measure(task, name, python, folder):
     return json.loads(output.with_suffix(".json").read_text()), pickle.loads(output.read_bytes())
 
 
-def contest(task, title, source, judge, data, peers):
-    X, y = source(data)
+def contest(job, args):
+    X, y = job.source(args.data)
     size = " x ".join(f"{side:,}" for side in ([len(X)] if isinstance(X, list) else X.shape))
-    print(f"### {title}, {size}\n")
-    seconds = {}
+    print(f"### {job.title}, {size}\n")
+    seconds, failures = {}, []
     with tempfile.TemporaryDirectory() as folder:
         (Path(folder) / "input").write_bytes(pickle.dumps(X))
-        for name in CONTESTANTS[task]:
-            cost, result = measure(
-                task, name, sys.executable if name == OURS else peers, Path(folder)
-            )
+        for name in list(CONTESTANTS[job.task])[: 1 if args.alone else job.contestants]:
+            python = sys.executable if name == OURS else args.peers
+            cost, result = measure(job.task, name, python, Path(folder))
             if cost is None:
-                print(f"| {name} | failed: {result} |")
+                failures.append(f"{name} failed: {result}")
                 continue
-            scores = judge(X, y, result)
+            scores = job.judge(X, y, result)
             if not seconds:
                 print(f"| | seconds | peak MB | {' | '.join(scores)} |")
                 print(f"| --- |{' ---: |' * (2 + len(scores))}")
             seconds[name] = cost["seconds"]
-            figures = " | ".join(
-                f"{x:.4f}" if isinstance(x, float) else f"{x:,}" for x in scores.values()
-            )
-            print(
-                f"| {name} | {seconds[name]:.3g} | {cost['megabytes']:,.0f} | {figures} |",
-                flush=True,
-            )
+            figures = [f"{x:.4f}" if isinstance(x, float) else f"{x:,}" for x in scores.values()]
+            cells = [name, f"{seconds[name]:.3g}", f"{cost['megabytes']:,.0f}", *figures]
+            print(f"| {' | '.join(cells)} |", flush=True)
+    print()
     ours = seconds.pop(OURS, None)
     if ours and seconds:
-        print(f"\nSpeed against the fastest peer: {min(seconds.values()) / ours:.1f}x.\n")
+        print(
+            f"Speed against the fastest peer: {min(seconds.values()) / ours:.1f}x.", *failures, "\n"
+        )
+    elif failures:
+        print(*failures, "\n")
+
+
+def is_wanted(job, words):
+    """Each word names a task or a group, or is part of a title."""
+    if job.group:
+        return job.group in words
+    return not words or any(word == job.task or f" {word}" in job.title for word in words)
 
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("data", type=Path, nargs="?", help="the folder of data sets")
     parser.add_argument("--peers", required=True, help="the Python that has the peers installed")
-    parser.add_argument("--only", nargs="*", choices=[*CONTESTANTS, "reuters"])
+    parser.add_argument("--only", nargs="*", default=[], help=is_wanted.__doc__)
+    parser.add_argument("--alone", action="store_true", help="run lowdim and no peer")
     args = parser.parse_args()
     if args.data is None:
         wanted = "".join(f"\n  {name}: {source}" for name, source in inputs.SOURCES.items())
         sys.exit(f"Run: make bench DATA=folder, with these in the folder:{wanted}")
 
+    work = [partial(contest, job, args) for job in JOBS if is_wanted(job, args.only)]
+    if not args.only or "reuters" in args.only:
+        work.append(partial(reuters.report, args.data))
+    if not work:
+        sys.exit(f"No job matches {' '.join(args.only)}.")
     kernels = {library.get("architecture") for library in threadpool_info()} - {None}
     print(f"BLAS kernel: {', '.join(sorted(kernels))}.\n")
-    jobs = [(job[0], partial(contest, *job, args.data, args.peers)) for job in JOBS]
-    for task, job in [*jobs, ("reuters", partial(reuters.report, args.data))]:
-        if not args.only or task in args.only:
-            try:
-                job()
-            except inputs.MissingDataError as error:
-                print(f"Skipped {task}: {error}", file=sys.stderr)
+    for run in work:
+        try:
+            run()
+        except inputs.MissingDataError as error:
+            print(f"Skipped: {error}", file=sys.stderr)
 
 
 if __name__ == "__main__":

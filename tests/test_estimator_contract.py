@@ -19,6 +19,8 @@ ESTIMATORS = [
     lowdim.SOM((4, 3), training="online", topology="hexagonal"),
     lowdim.HierarchicalSOM((2, 2), crowded=8),
     lowdim.TSNE(max_iter=90),
+    lowdim.UMAP(n_epochs=40),
+    lowdim.PaCMAP(num_iters=(15, 15, 15)),
 ]
 each_estimator = pytest.mark.parametrize("estimator", ESTIMATORS, ids=repr)
 

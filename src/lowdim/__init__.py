@@ -13,11 +13,13 @@ _HOMES = {
     "Map": "jobs.explore",
     "NeighborGraph": "neighbors.graph",
     "PCA": "linear.pca",
+    "PaCMAP": "maps.pacmap",
     "RandomLSI": "linear.random_mapping",
     "RandomMapping": "linear.random_mapping",
     "SOM": "som.som",
     "TSNE": "maps.tsne",
     "TextVectorizer": "features.text",
+    "UMAP": "maps.umap",
     "explore": "jobs.explore",
     "load": "io.model_file",
     "neighbor_graph": "neighbors.graph",
@@ -40,7 +42,9 @@ if TYPE_CHECKING:
     from lowdim.linear.pca import PCA as PCA
     from lowdim.linear.random_mapping import RandomLSI as RandomLSI
     from lowdim.linear.random_mapping import RandomMapping as RandomMapping
+    from lowdim.maps.pacmap import PaCMAP as PaCMAP
     from lowdim.maps.tsne import TSNE as TSNE
+    from lowdim.maps.umap import UMAP as UMAP
     from lowdim.neighbors.graph import NeighborGraph as NeighborGraph
     from lowdim.neighbors.graph import neighbor_graph as neighbor_graph
     from lowdim.runtime.errors import InputError as InputError

@@ -74,6 +74,23 @@ def test_unlabelled_texts_are_neither_learned_from_nor_scored(blank, stories):
     assert (model.n_unlabelled_, model.evaluate(texts, few).documents) == (160, 40)
 
 
+def test_few_texts_still_decide_and_no_known_term_gets_the_base_rates():
+    texts = [
+        "wheat harvest fails",
+        "maize crop grows",
+        "oil price falls",
+        "crude oil tanker",
+        "oil rig",
+    ]
+    model = Categorizer().fit(texts, ["grain", "grain", "oil", "oil", "oil"])
+    assert model.predict(["a tanker of crude", "wheat and maize", ""]).tolist() == [
+        "oil",
+        "grain",
+        "oil",
+    ]
+    np.testing.assert_allclose(model.predict_proba(["unheard words"]), [[0.4, 0.6]])
+
+
 def test_a_lone_label_trains_and_a_new_one_is_missed_and_named(stories):
     texts, labels = stories(60)
     model = Categorizer().fit([*texts, "lava volcano"], [*labels, "rare"])

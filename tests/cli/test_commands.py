@@ -62,6 +62,38 @@ def test_train_evaluate_and_predict(run):
     }
 
 
+def test_a_model_needs_the_text_columns_that_it_learned_from(run, capsys):
+    run("train old.csv --text story --text town --label desk -o model")
+    pd.read_csv("new.csv").rename(columns={"story": "notes"}).to_csv("other.csv", index=False)
+    assert main(["predict", "model", "other.csv"]) == 2
+    assert "no column 'story'" in capsys.readouterr().err
+
+
+def test_labels_match_the_models_however_they_are_typed(run):
+    run("train old.csv --label desk -o model")
+    Path("upper.csv").write_text(Path("new.csv").read_text().replace(",oil,", ",Oil,"))
+    assert run("evaluate model upper.csv --json") == run("evaluate model new.csv --json")
+
+
+@pytest.mark.parametrize("flags", ["--ignore ssn --ignore pay", "--features a --features b"])
+def test_what_is_left_out_reaches_no_page_then_or_later(flags, run):
+    rows = [f"secret{row},{row % 7},{row % 5},{row * 1.5 or 'secret'}" for row in range(30)]
+    Path("staff.csv").write_text("\n".join(["ssn,a,b,pay", *rows]))
+    run(f"map staff.csv {flags} --save model -o first.html")
+    run("map staff.csv --model model -o again.html")
+    assert [
+        b"secret" in Path(name).read_bytes() for name in ("first.html", "again.html", "model")
+    ] == [False] * 3
+
+
+def test_output_never_replaces_or_joins_the_documents_of_a_folder(run, write, stories):
+    for number, (text, label) in enumerate(zip(*stories(20), strict=True)):
+        document = write(f"texts/{label}/{number}", text)
+    assert main(["train", "texts", "-o", str(document)]) == 2
+    assert document.read_text() == text
+    assert [run("map texts -o texts/map.html --json")["rows"] for _ in range(2)] == [20, 20]
+
+
 def test_reduce_agrees_with_scikit_learn(run, digits):
     reference = PCA(0.8).fit(digits[0][:200])
     record = run("reduce digits.npz -k 0.8 -o out.npy --json")
@@ -78,6 +110,8 @@ def test_reduce_agrees_with_scikit_learn(run, digits):
         "map",
         "map --text story",
         "map --method pca",
+        "map --method umap --neighbors 9 --min-dist 0.3",
+        "map --method pacmap --sample 60",
     ],
 )
 def test_a_saved_model_finds_its_columns_by_name(command, run):

@@ -26,6 +26,18 @@ def test_roles_of_mixed_columns(stories):
     assert list(infer_roles(table, {}).values()) == expected
 
 
+def test_counters_and_the_label_in_other_words_stay_out_of_the_distances():
+    table = pa.table(
+        {
+            "size": np.arange(30) / 3,
+            "SampleNumber": range(1, 31),
+            "label": [0, 1] * 15,
+            "label_text": ["no", "yes"] * 15,
+        }
+    )
+    assert list(infer_roles(table, {}).values()) == ["number", "id", "label", "ignored"]
+
+
 def test_no_label_is_guessed_from_among_several_candidates(stories):
     texts, labels = stories(30)
     table = pa.table({"story": texts, "desk": labels})

@@ -71,7 +71,26 @@ def test_any_cell_that_a_csv_writer_quotes_comes_back(tmp_path_factory, cells, s
         ("land,2019,2020\nChad,1.5,2.5\nPeru,3.5,4.5\n", ["land", "2019", "2020"]),
         ("0,1,2\n0.5,0.1,0.2\n0.3,0.9,0.8\n", ["0", "1", "2"]),
         (",a\n0,1.5\n1,2.5\n", ["unnamed 1", "a"]),
-        ("a,b\nr1,1,2\nr2,3,4\nr3,5,6\n", ["unnamed 1", "a", "b"]),
+        ("a\tb\nr1\t1\t2\nr2\t3\t\nr3\t5\t6\n", ["unnamed 1", "a", "b"]),
+        ("0,1,2\n5,1,9\n3,3,3\n", ["0", "1", "2"]),
+        (
+            "400,402,404,406,408\n.1,.5,.2,.9,.3\n.4,.1,.1,.2,.8\n",
+            ["400", "402", "404", "406", "408"],
+        ),
+        (
+            "Timestamp,How glad are you with our work\n1/2/2020,Very\n2/2/2020,Not\n",
+            ["Timestamp", "How glad are you with our work"],
+        ),
+        ("label,text\nlabel,it was torn off\nbox,it came crushed flat\n", ["label", "text"]),
+        ("wheat harvest fails\noil price falls\ngoal wins cup\n", ["1"]),
+        ("spam\tWin cash now\nham\tsee you at six\nham\tcall me later\n", ["1", "2"]),
+        (
+            "hello there my friend,\nsee you at six,ham\nwin cash right now,spam\ncall me later "
+            "on,ham\n",
+            ["1", "2"],
+        ),
+        ("text\nred apples, green pears\ncrude oil, natural gas\n", ["text"]),
+        ("1.0e+00 2.5e+00\n3.0e+00  4.0e+00\n", ["1", "2"]),
         ("a,a\n1,2\n", ["a", "a (2)"]),
         ("a,b,c\n1,2,\n3,4\n5,6\n", ["a", "b", "c"]),
     ],
@@ -103,6 +122,35 @@ def test_a_label_typed_in_several_ways_is_one_label(write):
     dataset = read(write("t.csv", "label,n\n" + "".join(f"{label},1\n" for label in typed)))
     assert dataset.labels == ["spam"] * 5 + ["café", "café", "AA", "Aa"]
     assert "'Spam'" in dataset.notes[0]
+
+
+def test_labels_are_kept_as_written(write):
+    assert read(write("t.csv", "label,n\n1.1,1\n1.10,2\n,3\n"), label="label").labels == [
+        "1.1",
+        "1.10",
+        None,
+    ]
+    assert read(write("t.csv", "label,n\n1.0,1\n2.0,2\n,3\n"), label="label").labels == [
+        "1",
+        "2",
+        None,
+    ]
+
+
+def test_measurements_with_limits_and_infinities_stay_numbers(write):
+    table = read(write("t.csv", "a,b\n<0.01,inf\n0.5,1.5\n0.7,2.5\n")).table
+    assert table.to_pydict() == {"a": [0.01, 0.5, 0.7], "b": [None, 1.5, 2.5]}
+
+
+def test_a_likely_stand_in_for_a_gap_is_noted(write):
+    path = write("t.csv", "a,b\n" + "-200,1\n3.5,2\n4.5,7\n" * 3)
+    assert "--missing=-200" in read(path).notes[0]
+    assert read(path, missing=-200).notes == []
+
+
+@pytest.mark.parametrize("text", ["1.5 2\n3 4\n", "a,b\n1.5,2\n3,4\n", "a\tb\n1.5\t2\n3\t4\n"])
+def test_a_txt_file_of_columns_is_a_table(text, write):
+    assert read(write("t.txt", text), scale="none").features.tolist() == [[1.5, 2], [3, 4]]
 
 
 def test_codes_stay_text(write):
@@ -140,6 +188,7 @@ def test_columns_of_ticks_are_labels(write):
     [
         (" \n\n", {}, "is empty"),
         ("a,b\n", {}, "no rows"),
+        ("id,text\n1,red apples, green pears\n2,oil, gas\n3,goal, cup\n", {}, "line 2: 3 cells"),
         (CLEAN + "Bern,big\n" + "Oslo,big,1\n", {}, "line 6: 2 cells"),
         (CLEAN.replace("2.25", "2,25"), {}, "line 3: 4 cells"),
         (CLEAN + 'Bern,big,"1', {}, "line 6: a quoted cell"),

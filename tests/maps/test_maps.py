@@ -1,5 +1,8 @@
 """What holds for every neighbour map."""
 
+import signal
+import threading
+
 import numpy as np
 import pytest
 import scipy.sparse as sp
@@ -7,11 +10,11 @@ from scipy.spatial.distance import cdist
 from sklearn.manifold import trustworthiness
 from sklearn.neighbors import KNeighborsClassifier
 
-from lowdim import TSNE, InputError, neighbor_graph
+from lowdim import TSNE, UMAP, InputError, PaCMAP, neighbor_graph
 from lowdim.maps import neighborhoods
 
 
-@pytest.fixture(params=[TSNE])
+@pytest.fixture(params=[TSNE, UMAP, PaCMAP])
 def method(request):
     return request.param
 
@@ -109,10 +112,11 @@ def test_neighbours_found_in_parts_give_the_same_map(method, some, monkeypatch):
     np.testing.assert_array_equal(method().fit_transform(some[0]), whole)
 
 
-@pytest.mark.parametrize("fitted_rows", [600, 6000])
-def test_a_new_row_lands_alone_where_it_lands_in_a_batch(method, fitted_rows, rng):
+@pytest.mark.parametrize(("fitted_rows", "copies"), [(600, 1), (6000, 1), (4500, 30)])
+def test_a_new_row_lands_alone_where_it_lands_in_a_batch(method, fitted_rows, copies, rng):
     labels = rng.integers(8, size=fitted_rows + 50)
     X = np.eye(12)[labels] * 7 + rng.normal(size=(len(labels), 12))
+    X = np.tile(X, copies)  # wide rows are searched through a shortlist
     old, new = X[:-50], X[-50:]
     model = method().fit(old)
     together = model.transform(new)
@@ -156,3 +160,22 @@ def test_the_callback_sees_every_step(method, some):
 def test_a_bad_setting_is_named(setting):
     with pytest.raises(InputError, match=next(iter(setting))):
         TSNE(**setting).fit(np.eye(20))
+
+
+def test_a_spectral_start_copes_with_parts_that_no_tie_joins(method, some):
+    X, labels = np.vstack([some[0], some[0][:99] + 1e3]), [*some[1], *[10] * 99]
+    assert vote(method(init="spectral").fit_transform(X), labels) > 0.95
+
+
+@pytest.mark.skipif(not hasattr(signal, "pthread_kill"), reason="needs POSIX signals")
+def test_ctrl_c_ends_a_fit_at_that_step(method, rng):
+    steps = []
+
+    def interrupt(step, points):
+        steps.append(step)
+        if step == 3:
+            signal.pthread_kill(threading.main_thread().ident, signal.SIGINT)
+
+    with pytest.raises(KeyboardInterrupt):
+        method(callback=interrupt).fit(rng.normal(size=(9000, 4)))
+    assert steps == [0, 1, 2, 3]

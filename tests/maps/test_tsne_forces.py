@@ -9,7 +9,7 @@ from scipy.stats import entropy
 from lowdim import TSNE, neighbor_graph
 from lowdim.maps.affinities import gaussian_affinities
 from lowdim.maps.field import Field
-from lowdim.maps.pairs import Pairs
+from lowdim.maps.pairs import STUDENT, Law, Pairs, force_tasks
 from lowdim.maps.points import from_planes, to_planes
 from lowdim.maps.repulsion import Repulsion
 from lowdim.neighbors.best import Nearest
@@ -55,8 +55,11 @@ def test_pooling_faint_affinities_keeps_their_pull_with_fewer_pairs(digits):
 def test_the_forces_are_the_gradient_of_the_divergence(columns, rng):
     P, Y = joint(rng.normal(size=(37, 4)), 7), rng.normal(size=(37, columns))
     points = to_planes(Y)
-    pull, repulsion = np.empty_like(points), Repulsion(points)
-    for task in Pairs(sp.csr_array(P * len(Y))).tasks(points, points, pull) + repulsion.tasks():
+    pull, repulsion = np.zeros_like(points), Repulsion(points)
+    for task in (
+        force_tasks([(Pairs(sp.csr_array(P * len(Y))), Law(STUDENT), points)], points, pull)
+        + repulsion.tasks()
+    ):
         task()
     force = from_planes(pull - repulsion.push / repulsion.mean_potential(), columns)
     slope = approx_fprime(Y.ravel(), lambda flat: divergence(P, flat.reshape(Y.shape)), 1e-7)

@@ -29,10 +29,25 @@ def assert_exact(graph, distances):
     "metric", ["euclidean", "cosine", "correlation", "manhattan", "hamming", "jaccard"]
 )
 @pytest.mark.parametrize("form", [np.asarray, sp.csr_array])
-@pytest.mark.parametrize("count", [1, 15, 40])
+@pytest.mark.parametrize("count", [1, 15, 40, 170])
 def test_small_inputs_agree_with_scipy(metric, form, count, rng):
     X = rng.integers(-2, 4, (203, 21)) * (rng.random((203, 21)) < 0.6)
     assert_exact(neighbor_graph(form(X), count, metric), all_distances(X, metric))
+
+
+@pytest.mark.parametrize(("rank", "noise"), [(20, 0.5), (400, 0)])
+def test_wide_rows_find_their_neighbours_whether_or_not_few_components_hold_them(rank, noise, rng):
+    X = rng.normal(size=(4500, rank)) @ rng.normal(size=(rank, 400)) + noise * rng.normal(
+        size=(4500, 400)
+    )
+    rows = np.arange(0, len(X), 20)
+    graph, distances = neighbor_graph(X), all_distances(X, rows=rows)
+    assert (graph.indices[rows, :, None] == np.argsort(distances)[:, None, :15]).any(
+        axis=2
+    ).mean() > 0.97
+    np.testing.assert_allclose(
+        graph.distances[rows], np.take_along_axis(distances, graph.indices[rows], 1), rtol=1e-5
+    )
 
 
 def test_precomputed_distances_may_be_dense_or_sparse(rng):

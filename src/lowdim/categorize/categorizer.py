@@ -173,26 +173,32 @@ class Categorizer(ReadsTexts, ClassifierMixin, BaseEstimator):
         self._calibration = Calibration.fit(cosines, own, rng)
 
     @threaded
-    def decision_function(self, X: Any) -> Array:
-        """(texts, classes): the cosine between each text's histogram and each category's."""
+    def cosines(self, X: Any) -> Array:
+        """(texts, classes): between each text's histogram and each category's.
+
+        They are all zero for a text with no known term.
+        """
         check_is_fitted(self, "threshold_")
-        rows = self._scaled(self.reducer_.transform(self.vectorizer_.transform(X)))
-        return self._histograms.cosines(self.som_.transform(rows))
+        terms = self.vectorizer_.transform(X)
+        rows = self._scaled(self.reducer_.transform(terms))
+        cosines = self._histograms.cosines(self.som_.transform(rows))
+        cosines[np.diff(terms.indptr) == 0] = 0
+        return cosines
 
     def predict(self, X: Any) -> Any:
         """An array of labels or, if trained on lists, a list for each text, likeliest first."""
-        return self.predict_with_proba(X)[0]
+        return self.decide(self.cosines(X))[0]
 
     def predict_proba(self, X: Any) -> Array:
         """(texts, classes). With one label a text, each row sums to one."""
-        return self.predict_with_proba(X)[1]
+        return self.decide(self.cosines(X))[1]
 
-    def predict_with_proba(self, X: Any) -> tuple[Any, Array]:
-        """Both, for the cost of one."""
-        cosines = self.decision_function(X)
+    def decide(self, cosines: Array) -> tuple[Any, Array]:
+        """What `predict` and `predict_proba` give for these cosines."""
         chances = self._calibration(cosines)
         if not self.multilabel_:
-            return self.classes_[cosines.argmax(axis=1)], chances / chances.sum(
+            chances[~cosines.any(axis=1)] = self._histograms.counts.sum(axis=1)  # only base rates
+            return self.classes_[chances.argmax(axis=1)], chances / chances.sum(
                 axis=1, keepdims=True
             )
         ranked = self.classes_[np.argsort(-cosines, axis=1, kind="stable")]

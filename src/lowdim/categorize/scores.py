@@ -5,7 +5,7 @@ from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from lowdim.features.labels import Labels
+from lowdim.features.labels import Labels, spelling_key
 from lowdim.runtime.errors import InputError, listed
 
 
@@ -42,12 +42,18 @@ def score(
     With `labelled_only`, only the `classes` count, and only the rows that have one of them.
     """
     known, ignored = set(map(_name, classes)), set(map(_name, left_out))
+    as_learned = {_key(name): name for name in known | ignored}
+
+    def named(label: Any) -> str:
+        name = _name(label)
+        return name if name in known else as_learned.get(_key(name), name)
+
     right: Counter[str] = Counter()
     predicted: Counter[str] = Counter()
     true: Counter[str] = Counter()
     documents = 0
     for labels, guess in zip(truth.lists, predictions, strict=True):
-        actual = set(map(_name, labels)) - ignored
+        actual = set(map(named, labels)) - ignored
         if labelled_only and not (actual := actual & known):
             continue
         guessed = set(map(_name, guess if isinstance(guess, list) else [guess]))
@@ -75,3 +81,8 @@ def score(
 def _name(label: Any) -> str:
     """A file gives "3" for the label that Python code gave as 3, or through pandas as 3.0."""
     return str(int(label) if isinstance(label, float) and label.is_integer() else label)
+
+
+def _key(name: str) -> str:
+    key = spelling_key(name)
+    return {"true": "1", "false": "0"}.get(key, key)

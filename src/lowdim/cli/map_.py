@@ -17,7 +17,9 @@ def add_flags(parser: ArgumentParser) -> None:
         help=".html, .png, .svg, .csv, .parquet or .npy (default: the input's name, ending in "
         ".map.html)",
     )  # fmt: skip
-    parser.add_argument("--method", choices=("tsne", "pca"), help="(default: tsne)")
+    parser.add_argument(
+        "--method", choices=("tsne", "umap", "pacmap", "pca"), help="(default: tsne)"
+    )
     parser.add_argument(
         "--metric",
         help="euclidean, cosine, correlation, manhattan, hamming, jaccard or precomputed",
@@ -27,6 +29,18 @@ def add_flags(parser: ArgumentParser) -> None:
         type=float,
         metavar="N",
         help="t-SNE: about how many neighbours count (default: 30)",
+    )
+    parser.add_argument(
+        "--neighbors",
+        type=int,
+        metavar="N",
+        help="UMAP and PaCMAP: neighbours (default: 15 and 10)",
+    )
+    parser.add_argument(
+        "--min-dist", type=float, metavar="D", help="UMAP: how close points may pack (default: 0.1)"
+    )
+    parser.add_argument(
+        "--sample", type=int, metavar="N", help="fit on N random rows, and place the rest"
     )
     add_model_flags(parser)
 
@@ -44,6 +58,9 @@ def run(args: Namespace) -> None:
         method=args.method,
         metric=args.metric,
         perplexity=args.perplexity,
+        n_neighbors=args.neighbors,
+        min_dist=args.min_dist,
+        sample=args.sample,
         model=model,
         random_state=args.seed,
     )

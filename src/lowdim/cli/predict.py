@@ -38,7 +38,11 @@ def run(args: Namespace) -> None:
                 else predictions.write_jsonl
             )(file)
 
-    describe(args, dataset, dataset.notes)
+    notes = list(dataset.notes)
+    if blind := predictions.without_evidence:
+        answer = "no label" if model.multilabel_ else "the commonest label"
+        notes.append(f"Given {answer}, for want of known terms: {counted(blind, 'document')}.")
+    describe(args, dataset, notes)
     if args.output:
         record = {"documents": len(dataset), "output": str(args.output)}
         result(args, record, f"Labelled {counted(len(dataset), 'document')}. Wrote {args.output}")

@@ -1,5 +1,6 @@
 """Labels as people give them: one for each row, or a list, or none yet."""
 
+import unicodedata
 from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
@@ -11,6 +12,9 @@ import scipy.sparse as sp
 from lowdim.runtime.errors import InputError
 from lowdim.runtime.types import Array, Sparse
 
+# In shorter values, such as the genotypes AA and Aa, case may be the whole point.
+SHORTEST_WORD = 3
+
 
 def is_blank(value: Any) -> bool:
     """None, NaN, pandas' NA, or a string of spaces."""
@@ -21,8 +25,19 @@ def is_blank(value: Any) -> bool:
     return value is None or type(value).__name__ == "NAType"
 
 
+def spelling_key(value: str) -> str:
+    """What the ways of typing one category have in common."""
+    plain = " ".join(unicodedata.normalize("NFKC", value).split())
+    word = plain.removesuffix(".")
+    return word.casefold() if len(word) >= SHORTEST_WORD else plain
+
+
 def _is_list(value: Any) -> bool:
     return isinstance(value, Iterable) and not isinstance(value, str | bytes | Mapping)
+
+
+def _is_ticks(row: Any) -> bool:
+    return isinstance(row, list) and len(row) > 1 and all(cell in (0, 1) for cell in row)
 
 
 def _plain(label: Any) -> Any:
@@ -53,6 +68,8 @@ class Labels:
         given = y.to_pylist() if hasattr(y, "to_pylist") else list(y)
         if len(given) != count:
             raise InputError(f"There are {count:,} rows but {len(given):,} labels.")
+        if _is_list(given[0] if given else None) and all(_is_ticks(row) for row in given):
+            raise InputError("Give each row a list of its labels, not a matrix of zeros and ones.")
         rows = [row for row, value in enumerate(given) if not is_blank(value)]
         wrapped = (given[row] if _is_list(given[row]) else [given[row]] for row in rows)
         lists = [

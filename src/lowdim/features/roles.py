@@ -26,7 +26,7 @@ _DAY = (
     rf"|(\w+, )?(\d\d?[-. ]+)?{_MONTH}[- ](\d\d?(st|nd|rd|th)?,? )?\d{{2,4}}"
 )
 _TIME = r"\d\d?(:\d\d(:[\d.]+)?|[.]\d\d[.]\d\d) ?([ap]m)? ?(z|utc|gmt|[+-][\d:]+)?"
-_DATE = rf"(?i)^(({_DAY})(,?[T ]{_TIME})?|{_TIME})$"
+DATE_PATTERN = rf"(?i)^(({_DAY})(,?[T ]{_TIME})?|{_TIME})$"
 # Three words, or a few characters of a script that has no spaces.
 _PROSE = r"\pL\S*\s+\S+\s+\S*\pL|[\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}]{4}"
 
@@ -41,10 +41,7 @@ def share_matching(cells: pa.ChunkedArray, pattern: str) -> float:
 
 def infer_roles(table: pa.Table, given: Mapping[str, str]) -> dict[str, str]:
     """The role of every column. Those that are `given` stand."""
-    roles = {
-        name: given.get(name) or role_of(name, table[name], first=position == 0)
-        for position, name in enumerate(table.column_names)
-    }
+    roles = {name: given.get(name) or role_of(name, table[name]) for name in table.column_names}
     if LABEL not in roles.values():
         free = {name: role for name, role in roles.items() if name not in given}
         candidates = label_candidates(table, free)
@@ -52,9 +49,23 @@ def infer_roles(table: pa.Table, given: Mapping[str, str]) -> dict[str, str]:
         # Beside texts, a lone column of repeated values can be nothing else.
         others = [name for name, role in roles.items() if role in (NUMBER, CATEGORY)]
         evident = named or (candidates if TEXT in roles.values() and len(others) == 1 else [])
+        evident = [name for name in evident if name.lower() in ("label", "labels")] or evident
         if len(evident) == 1:
             roles[evident[0]] = LABEL
+    # The label in other words, such as label_text beside label, would map rows by the answer.
+    for label in [name for name, role in roles.items() if role == LABEL]:
+        for name in roles.keys() - given.keys():
+            related = name != label and (
+                label.lower() in name.lower() or name.lower() in label.lower()
+            )
+            if related and roles[name] in (NUMBER, CATEGORY) and _are_twins(table, label, name):
+                roles[name] = IGNORED
     return roles
+
+
+def _are_twins(table: pa.Table, first: str, second: str) -> bool:
+    pairs = len(table.group_by([first, second]).aggregate([]))
+    return pairs == len(table[first].unique()) == len(table[second].unique())
 
 
 def label_candidates(table: pa.Table, roles: Mapping[str, str]) -> list[str]:
@@ -76,26 +87,17 @@ def label_candidates(table: pa.Table, roles: Mapping[str, str]) -> list[str]:
     ]
 
 
-def role_of(name: str, column: pa.ChunkedArray, first: bool = False) -> str:
+def role_of(name: str, column: pa.ChunkedArray) -> str:
     filled = len(column) - column.null_count
     if not filled:
         return IGNORED
     named_as_id = bool(_ID_NAME.fullmatch(name))
     if is_numeric(column):
-        if not pa.types.is_integer(column.type) or not (named_as_id or first):
-            return NUMBER
-        values = column.drop_null().to_numpy()
-        counts_rows = filled >= 20 and values[0] in (0, 1) and (np.diff(values) == 1).all()
-        if not named_as_id:
-            return ID if counts_rows else NUMBER
-        distinct = len(np.unique(values))
-        if name.lower().endswith("id"):
-            return ID if distinct > min(FEW_VALUES, filled / 2) else CATEGORY
-        return ID if distinct == filled else NUMBER
+        return _role_of_whole_numbers(name, column) if pa.types.is_integer(column.type) else NUMBER
 
     cells = column.drop_null()
     sample = cells.take(np.arange(0, filled, max(1, filled // SAMPLED_CELLS)))
-    if share_matching(sample, _DATE) >= 0.9:
+    if share_matching(sample, DATE_PATTERN) >= 0.9:
         return DATE
     distinct = pc.count_distinct(cells).as_py()
     varied = distinct > filled / 2
@@ -108,3 +110,16 @@ def role_of(name: str, column: pa.ChunkedArray, first: bool = False) -> str:
     if (varied or distinct > 4 * FEW_VALUES) and share_matching(sample, _PROSE) >= 0.5:
         return TEXT
     return ID if varied and distinct > 5 else CATEGORY
+
+
+def _role_of_whole_numbers(name: str, column: pa.ChunkedArray) -> str:
+    values = column.drop_null().to_numpy()
+    counts_rows = len(values) >= 20 and values[0] in (0, 1) and (np.diff(values) == 1).all()
+    if counts_rows or name in ("unnamed 1", "Unnamed: 0", "index"):
+        return ID
+    if _ID_NAME.fullmatch(name) and name.lower().endswith("id"):
+        return ID if len(np.unique(values)) > min(FEW_VALUES, len(values) / 2) else CATEGORY
+    may_be_id = _ID_NAME.fullmatch(name) or (
+        len(values) >= 20 and name.lower().endswith(("id", "no", "nr", "number"))
+    )
+    return ID if may_be_id and len(np.unique(values)) == len(values) else NUMBER

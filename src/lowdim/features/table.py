@@ -1,6 +1,7 @@
 """A table of mixed columns as numbers that can be compared."""
 
 import re
+from collections import defaultdict
 from collections.abc import Iterable, Mapping
 from typing import Any, Self
 
@@ -9,6 +10,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from sklearn.base import BaseEstimator, TransformerMixin
 
+from lowdim.features.labels import spelling_key
 from lowdim.features.roles import CATEGORY, FEW_VALUES, NUMBER, TEXT, is_numeric
 from lowdim.features.text import TextVectorizer
 from lowdim.linear.lsi import LSI
@@ -20,18 +22,21 @@ SCALES = ("auto", "standard", "none")
 TEXT_COMPONENTS = 50
 
 
-def check_columns(wanted: Iterable[str], names: list[str]) -> None:
+def check_columns(wanted: Iterable[str], names: list[str], source: str = "The table") -> None:
     present = set(names)
     for name in wanted:
         if name not in present:
             nearest = nearest_name(name, names)
             hint = f"Did you mean {nearest!r}?" if nearest else f"The columns are {listed(names)}."
-            raise InputError(f"There is no column {name!r}. {hint}")
+            raise InputError(f"{source} has no column {name!r}. {hint}")
+
+
+def written(column: pa.ChunkedArray) -> pa.ChunkedArray:
+    return pc.fill_null(column.cast(pa.string()), "")
 
 
 def joined_texts(table: pa.Table, names: list[str]) -> list[str]:
-    cells = [pc.fill_null(table[name].cast(pa.string()), "") for name in names]
-    return pc.binary_join_element_wise(*cells, "\n").to_pylist()
+    return pc.binary_join_element_wise(*(written(table[name]) for name in names), "\n").to_pylist()
 
 
 class TableEncoder(TransformerMixin, BaseEstimator):
@@ -75,13 +80,14 @@ class TableEncoder(TransformerMixin, BaseEstimator):
             elif len(values):
                 row[:2] = values[0]
         self.fill_, means, spreads, ranges = statistics.T.copy()
-        one_unit = self.scale == "auto" and _share_a_unit(self.numbers_, ranges)
-        self.standardized_ = self.scale != "none" and not one_unit
-        if self.standardized_ or (one_unit and not alone):
-            spreads = spreads if self.standardized_ else np.full_like(spreads, spreads.mean())
-            self.offset_, self.divisor_ = means, np.where(spreads > 0, spreads, 1)
-        else:
+        groups = _sharing_a_unit(self.numbers_, ranges) if self.scale == "auto" else []
+        self.standardized_ = self.scale != "none" and sum(map(len, groups)) < len(self.numbers_)
+        if self.scale == "none" or (alone and [len(group) for group in groups] == [len(means)]):
             self.offset_, self.divisor_ = np.zeros_like(means), np.ones_like(means)
+            return
+        for group in groups:
+            spreads[group] = spreads[group].mean()
+        self.offset_, self.divisor_ = means, np.where(spreads > 0, spreads, 1)
 
     def transform(self, X: pa.Table) -> Array:
         check_columns([*self.numbers_, *self.categories_, *self.texts_], X.column_names)
@@ -92,8 +98,10 @@ class TableEncoder(TransformerMixin, BaseEstimator):
             values = numbers_in(X, name)
             columns.append((np.where(np.isfinite(values), values, fill) - offset) / divisor)
         for name, known in self.categories_.items():
-            codes = pc.index_in(X[name].cast(pa.string()), pa.array(known, pa.string()))
-            codes = pc.fill_null(codes, -1).to_numpy()
+            code_of = {spelling_key(value): code for code, value in enumerate(known)}
+            cells = written(X[name]).dictionary_encode().combine_chunks()
+            found = [code_of.get(spelling_key(value), -1) for value in cells.dictionary.to_pylist()]
+            codes = np.array(found)[cells.indices.to_numpy()]
             columns.extend(codes == code for code in range(len(known)))
         if self.vectorizer_ is not None and self.lsi_ is not None:
             terms = self.vectorizer_.transform(joined_texts(X, self.texts_))
@@ -117,7 +125,13 @@ def _commonest(column: pa.ChunkedArray) -> list[str]:
     return [entry["values"] for entry in counts[:FEW_VALUES]]
 
 
-def _share_a_unit(names: list[str], ranges: Array) -> bool:
+def _sharing_a_unit(names: list[str], ranges: Array) -> list[list[int]]:
     """Pixels, embeddings, components: standardising those one by one would blow up their noise."""
-    numbered_alike = len({re.sub(r"\d+", "", name) for name in names}) == 1
-    return len(names) >= 10 and numbered_alike and bool(np.median(ranges) >= ranges.max() / 20)
+    alike = defaultdict(list)
+    for position, name in enumerate(names):
+        alike[re.sub(r"[\d.]+", "", name)].append(position)
+    return [
+        some
+        for some in alike.values()
+        if len(some) >= 10 and np.median(ranges[some]) >= ranges[some].max() / 20
+    ]

@@ -60,13 +60,18 @@ def dataset_of_matrix(matrix: Matrix, labels: Any, name: str, options: Options) 
     )
     dataset = Dataset(numbered(count), options=options, name=name)
     if options.scale == "standard":
-        dataset.table = pa.table(list(dense(matrix).T), names=numbered(matrix.shape[1]))
+        dataset.table = pa.table(
+            [pa.array(column, mask=~np.isfinite(column)) for column in dense(matrix).T],
+            names=numbered(matrix.shape[1]),
+        )
         dataset.roles = dict.fromkeys(dataset.table.column_names, NUMBER)
     else:
         dataset.matrix = matrix
     if labels is not None:
         if labels.shape not in ((count,), (count, 1)):
             raise InputError(f"{name} has {count:,} rows, but its y has the shape {labels.shape}.")
+        if labels.dtype.kind == "S":
+            labels = np.char.decode(labels, errors="replace")
         labels = labels.astype(str) if labels.dtype.kind not in "biufU" else labels
         dataset.labels = [None if is_blank(label) else label for label in labels.ravel().tolist()]
     return dataset

@@ -8,7 +8,7 @@ from typing import Any
 import pyarrow as pa
 
 from lowdim.features.labels import Labels
-from lowdim.features.roles import CATEGORY, LABEL, NUMBER, TEXT, label_candidates
+from lowdim.features.roles import CATEGORY, NUMBER, label_candidates
 from lowdim.features.table import TableEncoder
 from lowdim.runtime.errors import InputError, listed
 from lowdim.runtime.types import Matrix
@@ -29,7 +29,7 @@ class Options:
     scale: str = "auto"
     split: str | None = None
     encoding: str | None = None
-    # The flags that would read a model's training table, which serve where the columns recur.
+    # How a model's training table was read, which holds wherever its columns recur.
     remembered: Mapping[str, Any] = field(default_factory=dict)
 
 
@@ -106,8 +106,7 @@ class Dataset:
     def remembered_by(self, model: Any) -> Any:
         """Note on a model which columns it learned from, for `read(path, like=model)`."""
         model.input_flags_ = {
-            "text": self.columns(TEXT),
-            "label": self.columns(LABEL),
+            "roles": self.roles,
             "label_separator": self.options.label_separator,
             "missing": list(self.options.missing),
         }

@@ -10,7 +10,8 @@ import pyarrow.csv
 
 from lowdim.io.dataset import Dataset, Options
 from lowdim.io.decoding import decode, is_binary
-from lowdim.io.layout import Layout, Row, UnbalancedQuoteError, find_layout, is_units_row
+from lowdim.io.header import Row, is_units_row
+from lowdim.io.layout import Layout, UnbalancedQuoteError, find_layout
 from lowdim.io.tables import dataset_of
 from lowdim.runtime.errors import InputError, counted, listed
 
@@ -28,7 +29,14 @@ def read_delimited(data: bytes, name: str, options: Options) -> Dataset:
     if layout.first_line > 1:
         notes.append(f"Skipped {counted(layout.first_line - 1, 'line')} above the table.")
     if layout.header is None:
-        notes.append("The table has no header, so its columns are numbered from 1.")
+        notes.append(
+            "The table has no header, so its columns are numbered. If it has one, add --header."
+        )
+
+    blank = layout.dialect.separator * (layout.width - 1)
+    body = text.rstrip(f"{blank}\r\n")
+    if blank and (blanks := body.count(f"\n{blank}\n") + body.count(f"\n{blank}\r")):
+        notes.append(f"Skipped {counted(blanks, 'row')} with every cell empty.")
 
     cells = _regular_cells(text, layout)
     if cells is None:
@@ -44,6 +52,8 @@ def read_delimited(data: bytes, name: str, options: Options) -> Dataset:
 def _regular_cells(text: str, layout: Layout) -> pa.Table | None:
     """The fast way, if each line is one whole row. Then no row can be lost to a stray quote."""
     dialect, skipped = layout.dialect, layout.first_line - (layout.header is None)
+    if dialect.separator == " " and "  " in text:
+        return None
     if dialect.quoted and '"' in text and (text.count('"') % 2 or f'{dialect.separator} "' in text):
         return None
     names = list(map(str, range(layout.width)))
@@ -89,8 +99,7 @@ def _whole_rows(text: str, layout: Layout, name: str) -> Iterator[Row]:
         if len(row) < layout.used_width or any(map(str.strip, row[layout.width :])):
             raise InputError(
                 f"{name}, line {line}: {counted(len(row), 'cell')} where the table has "
-                f"{layout.width}. "
-                "Mend or remove that line."
+                f"{layout.width}. Mend that line; text with the separator in it needs quotes."
             )
         yield row[: layout.width] + [""] * (layout.width - len(row))
 

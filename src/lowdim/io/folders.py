@@ -8,19 +8,12 @@ from typing import Any
 
 from lowdim.io.dataset import Dataset, Options
 from lowdim.io.decoding import decode, is_binary
-from lowdim.io.members import Member, members
+from lowdim.io.members import is_our_page, may_be_document, members
 from lowdim.io.reuters import read_reuters
 from lowdim.runtime.errors import InputError, counted, listed
 
 Parts = tuple[str, ...]
 
-_CLUTTER = re.compile(
-    r"(readme|licen[cs]e|copying)(\.\w+)?|thumbs\.db|desktop\.ini|~\$.*|.*~", re.IGNORECASE
-)
-_NOT_PLAIN_TEXT = re.compile(
-    r".*\.(pdf|docx?|rtf|odt|xlsx?|csv|tsv|jsonl?|parquet|np[yz]|png|jpe?g|gif|zip|gz|lowdim)",
-    re.IGNORECASE,
-)
 _SPLITS = "train|test|dev|val"
 
 
@@ -28,7 +21,7 @@ def read_folder(path: Path, options: Options) -> Dataset:
     files: dict[Parts, bytes] = {}
     skipped = []
     for member in members(path):
-        if _is_clutter(member) or _NOT_PLAIN_TEXT.fullmatch(member.parts[-1]):
+        if not may_be_document(member.parts):
             skipped.append(member.name)
         else:
             files[member.parts] = member.read()
@@ -41,10 +34,10 @@ def read_folder(path: Path, options: Options) -> Dataset:
 
     notes: list[str] = []
     documents: dict[Any, tuple[str, str, list[str]]] = {}
-    for parts, (side, label) in sorted(_places(files, str(path), options.split, notes).items()):
+    for parts, (side, label) in sorted(_places(files, path, options.split, notes).items()):
         name = "/".join(parts)
         data = files.pop(parts)
-        if is_binary(data, options.encoding):
+        if is_binary(data, options.encoding) or is_our_page(data):
             skipped.append(name)
             continue
         text = decode(data, name, options.encoding)
@@ -65,11 +58,6 @@ def read_folder(path: Path, options: Options) -> Dataset:
     return Dataset(ids, _as_labels(lists), texts, notes=notes, name=str(path))
 
 
-def _is_clutter(member: Member) -> bool:
-    hidden = any(part.startswith(".") or part == "__MACOSX" for part in member.parts)
-    return hidden or bool(_CLUTTER.fullmatch(member.parts[-1]))
-
-
 def _as_labels(lists: list[Any]) -> list[Any] | None:
     most = max(map(len, lists))
     if not most:
@@ -78,10 +66,10 @@ def _as_labels(lists: list[Any]) -> list[Any] | None:
 
 
 def _places(
-    files: Iterable[Parts], name: str, split: str | None, notes: list[str]
+    files: Iterable[Parts], path: Path, split: str | None, notes: list[str]
 ) -> dict[Parts, tuple[str, str | None]]:
     """For each wanted file, its split and its label, as the folders above it give them."""
-    paths = list(files)
+    paths, packed = list(files), path.is_file()  # an archive's top folder is no label
     levels = zip(*(parts[:-1] for parts in paths), strict=False)
     depth = len(list(takewhile(lambda names: len(set(names)) == 1, levels)))  # folders above all
     if split is not None:
@@ -95,7 +83,7 @@ def _places(
         )
         if level is None:
             raise InputError(
-                f"{name} has no folder with {split!r} in its name, so --split cannot be used."
+                f"{path} has no folder with {split!r} in its name, so --split cannot be used."
             )
         paths, depth = (
             [parts for parts in paths if _is_split(parts, level, re.escape(split))],
@@ -113,6 +101,8 @@ def _places(
             f"Read {listed(sorted(sides))} together. --split train or --split test picks one."
         )
     level = depth + has_splits
+    if not nested and depth > packed:
+        level -= 1  # all in one folder, which is their label
     return {
         parts: ("/".join(parts[:level]), parts[level]) if len(parts) > level + 1 else ("", None)
         for parts in paths

@@ -10,7 +10,8 @@ from itertools import dropwhile, islice
 from operator import not_
 from typing import Any
 
-from lowdim.io.numbers import GAPS, looks_like_number
+from lowdim.io.header import Row, is_header, is_usual_name, names_numbers, numeric_columns
+from lowdim.io.numbers import looks_like_number
 
 # On a tie the earlier wins: commas also stand inside numbers and sentences, and tabs do not.
 SEPARATORS = "\t;|,"
@@ -18,8 +19,6 @@ NO_SEPARATOR = "\x1f"
 SAMPLED_CHARACTERS = 2**21
 SAMPLED_ROWS = 300
 LONGEST_CELL = 2**30
-
-Row = list[str]
 
 
 @dataclass(frozen=True)
@@ -75,16 +74,15 @@ def find_layout(text: str, has_header: bool | None) -> Layout | None:
         return None
     rows = [[cell.strip() for cell in row] for _, row in numbered]
     width = _usual_width(rows)
-    typical = sorted(map(_filled, rows))[len(rows) // 2]
-    start = next((at for at, row in enumerate(rows) if not _is_title(row, width, typical)), 0)
-    while len(rows[start]) < width and _names_numbers(rows[start + 1 :]):
-        start += 1  # a title with a comma in it, above the true header
+    start = _titles(rows, width)
     first, body = rows[start], rows[start + 1 :]
-    if len(first) == width - 1 and all(len(row) == width and row[-1] for row in body):
-        first = ["", *first]  # R writes no name above its row names
-        has_header = True
+    if len(first) == width - 1 and any(len(row) == width and row[-1] for row in body):
+        if dialect.separator == ",":
+            width -= 1  # commas inside text that lacks quotes, which the reader will point out
+        else:
+            first, has_header = ["", *first], True  # R writes no name above its row names
     if has_header is None:
-        has_header = _is_header(first, body)
+        has_header = is_header([first, *body])
     if has_header and len(first) > width and any(first[width:]):
         width = len(first)
     header = (first + [""] * width)[:width] if has_header else None
@@ -95,25 +93,44 @@ def find_layout(text: str, has_header: bool | None) -> Layout | None:
     return Layout(dialect, numbered[start][0], width, min(used, width), header)
 
 
+def is_table(text: str) -> bool:
+    """Whether a text file holds columns, and not a document a line."""
+    sample = text[:SAMPLED_CHARACTERS]
+    dialect = _dialect(sample, sample)
+    rows = [[cell.strip() for cell in row] for _, row in islice(dialect.rows(sample), SAMPLED_ROWS)]
+    width = _usual_width(rows)
+    regular = [row for row in rows if len(row) == width]
+    if len(regular) < 0.9 * len(rows) - 1 or not regular:
+        return False
+    named = width > 1 and (dialect.separator == "\t" or all(map(is_usual_name, regular[0])))
+    return named or bool(numeric_columns(regular))
+
+
 def _dialect(text: str, sample: str) -> Dialect:
     def regularity(dialect: Dialect) -> float:
         rows = [row for _, row in islice(dialect.rows(sample), SAMPLED_ROWS)]
         width = _usual_width(rows)
-        if width < 2:
-            return 0
-        return sum(len(row) == width for row in rows) / len(rows)
+        return sum(len(row) == width for row in rows) / len(rows) if width > 1 else 0
 
     if declared := re.match(r"sep=(.)\r?\n", sample):  # Excel's hint, which then counts as a title
         return Dialect(declared[1])
-    candidates = [Dialect(separator) for separator in SEPARATORS if separator in sample]
-    scores = {dialect: regularity(dialect) for dialect in candidates}
+    lines = sample.split("\n", 20)[:20]
+    if re.fullmatch(r"(?i)texts?|messages?|sentences?|comments?|reviews?", lines[0].strip()):
+        return Dialect(NO_SEPARATOR)  # one column, whatever commas its sentences have
+    if len(lines) > 1 and re.fullmatch(
+        r" *[-+.\deE]+( +([-+.\deE]+|nan))+\s*", lines[-1] or lines[-2]
+    ):
+        return Dialect(" ")  # as numpy.savetxt writes
     plain_tabs = Dialect("\t", quoted=False)
     if "\t" in sample and regularity(plain_tabs) > 0.95 and not _quotes_fields(text):
         return plain_tabs
+    scores = {mark: regularity(Dialect(mark)) for mark in SEPARATORS if mark in sample}
     best = max(scores.values(), default=0)
-    if not best:
-        return Dialect(NO_SEPARATOR)
-    return next(dialect for dialect, score in scores.items() if score >= best - 0.05)
+    return Dialect(
+        next(mark for mark, score in scores.items() if score >= best - 0.05)
+        if best
+        else NO_SEPARATOR
+    )
 
 
 def _quotes_fields(text: str) -> bool:
@@ -138,6 +155,18 @@ def _filled(row: Row) -> int:
     return sum(map(bool, row))
 
 
+def _titles(rows: list[Row], width: int) -> int:
+    """How many rows stand above the table."""
+    typical = sorted(map(_filled, rows))[len(rows) // 2]
+    count = next((at for at, row in enumerate(rows) if not _is_title(row, width, typical)), 0)
+    while len(rows[count]) < width and names_numbers(rows[count + 1 :]):
+        count += 1  # a title with a comma in it, above the true header
+    # With no header below it, a row of the table's width is data with gaps.
+    while count and len(rows[count - 1]) == width and not is_header(rows[count:]):
+        count -= 1
+    return count
+
+
 def _is_title(row: Row, width: int, typical: int) -> bool:
     first = next(cell for cell in row if cell)
     if looks_like_number(first) and len(row) == width:
@@ -146,66 +175,3 @@ def _is_title(row: Row, width: int, typical: int) -> bool:
         return True
     lone = _filled(row) == 1 and typical > 1 and (bool(row[0]) or typical > 2)
     return lone or 2 * _filled(row) < typical
-
-
-def _columns(rows: list[Row]) -> list[tuple[str, list[str]]]:
-    """Each cell of the first row, with the filled cells below it."""
-    return [
-        (head, [row[at] for row in rows[1:] if at < len(row) and row[at].lower() not in GAPS])
-        for at, head in enumerate(rows[0] if rows else ())
-    ]
-
-
-def _numeric_columns(rows: list[Row]) -> list[tuple[str, list[str]]]:
-    return [
-        (head, cells)
-        for head, cells in _columns(rows)
-        if 2 * sum(map(looks_like_number, cells)) > len(cells)
-    ]
-
-
-def _names_numbers(rows: list[Row]) -> bool:
-    """Whether the first row has a word above a column of numbers."""
-    return any(
-        head.lower() not in GAPS and not looks_like_number(head)
-        for head, _ in _numeric_columns(rows)
-    )
-
-
-def is_units_row(rows: list[Row]) -> bool:
-    """Whether the first of the rows below a header holds "kg", "cm" and the like."""
-    worded = [head for head, _ in _numeric_columns(rows) if head.lower() not in GAPS]
-    return len(worded) > 1 and not any(map(looks_like_number, rows[0]))
-
-
-def _is_header(first: Row, body: list[Row]) -> bool:
-    if _names_numbers([first, *body]):
-        return True
-    columns, numeric = _columns([first, *body]), _numeric_columns([first, *body])
-    heads = [head for head, _ in numeric if head.lower() not in GAPS]
-    if heads:
-        return _are_numbered_names(heads, numeric)
-    if any(head in cells for head, cells in columns if head):
-        return False
-    if any(len(head.split()) > 5 and not head.endswith(("?", ":")) for head in first):
-        return False  # a sentence, and no survey's question
-    return not all(map(looks_like_number, first))
-
-
-def _are_numbered_names(heads: list[str], numeric: list[tuple[str, list[str]]]) -> bool:
-    """Years, or 0, 1, 2 and so on, above cells that are nothing of the kind."""
-    if not all(head.isdecimal() for head in heads):
-        return False
-    numbers = [int(head) for head in heads]
-    if numbers in (list(range(len(heads))), list(range(1, len(heads) + 1))):
-        return len(heads) > 3 or not all(cell.isdecimal() for _, cells in numeric for cell in cells)
-
-    def is_year(cell: str) -> bool:
-        return bool(re.fullmatch(r"(18|19|20)\d\d", cell))
-
-    below = [cell for _, cells in numeric for cell in cells]
-    return (
-        len(set(heads)) == len(heads)
-        and all(map(is_year, heads))
-        and 2 * sum(map(is_year, below)) < len(below)
-    )

@@ -27,7 +27,9 @@ from lowdim.linear.lsi import LSI
 from lowdim.linear.pca import PCA
 from lowdim.linear.random_mapping import RandomLSI, RandomMapping
 from lowdim.maps.neighborhoods import Anchors
+from lowdim.maps.pacmap import PaCMAP
 from lowdim.maps.tsne import TSNE
+from lowdim.maps.umap import UMAP
 from lowdim.runtime.errors import InputError
 from lowdim.runtime.types import Array
 from lowdim.som.hierarchy import HierarchicalSOM
@@ -39,7 +41,7 @@ CLASSES: dict[str, type] = {
     kind.__name__: kind
     for kind in (
         Anchors, Calibration, Categorizer, HierarchicalSOM, Histograms, LSI, PCA, Pipeline,
-        RandomLSI, RandomMapping, SOM, TableEncoder, TextVectorizer, TSNE,
+        RandomLSI, RandomMapping, SOM, TableEncoder, TextVectorizer, TSNE, UMAP, PaCMAP,
     )
 }  # fmt: skip
 

@@ -1,4 +1,4 @@
-"""Numbers as people write them: 1234.5, 1,234.5, 1.234,5, 1 234,5, $12 and 12%."""
+"""Numbers as people write them: 1234.5, 1,234.5, 1.234,5, 1 234,5, $12, 12% and <0.01."""
 
 import re
 from collections.abc import Collection
@@ -7,12 +7,13 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from lowdim.features.roles import share_matching
+from lowdim.features.roles import is_numeric, share_matching
 from lowdim.runtime.errors import counted, listed
 
 GAPS = frozenset([
     "", "na", "n/a", "n.a.", "nan", "null", "none", "missing", "?", "-", "--", "\u2013", "\u2014",
-    ".", "..", "...", "#n/a", "#div/0!", "#value!", "#num!", "#ref!",
+    ".", "..", "...", "#n/a", "#div/0!", "#value!", "#num!", "#ref!", "n.d.", "inf", "-inf",
+    "+inf", "infinity", "-infinity",
 ])  # fmt: skip
 # A column with fewer numbers than this among its cells is not a column of numbers.
 MOSTLY = 0.9
@@ -27,7 +28,7 @@ def _pattern(decimal: str, thousands: str) -> str:
     whole = f"[1-9][0-9]{{0,2}}({in_lakhs}|{in_thousands})|[0-9]+"
     digits = f"(({whole})([{decimal}][0-9]*)?|[{decimal}][0-9]+)([eE][+-]?[0-9]+)?"
     unit = f"[{_SPACES}]?{_UNITS}?[{_SPACES}]?"
-    return f"^([+\u2212-]?{unit}-?{digits}{unit}|[(]{unit}{digits}{unit}[)])$"
+    return f"^(([<>] ?)?[+\u2212-]?{unit}-?{digits}{unit}|[(]{unit}{digits}{unit}[)])$"
 
 
 _STYLES = {".": _pattern(".", ","), ",": _pattern(",", ".")}
@@ -40,11 +41,13 @@ def looks_like_number(cell: str) -> bool:
 
 
 def parse_columns(
-    cells: pa.Table, missing: Collection[str], separator: str, notes: list[str]
+    cells: pa.Table, missing: Collection[str], separator: str, notes: dict[str, str]
 ) -> pa.Table:
     """Trimmed text with nulls for blanks, or numbers wherever a column holds them."""
-    columns = {name: _with_nulls(cells[name], missing) for name in cells.column_names}
-    votes = {name: _vote(column) for name, column in columns.items()}
+    columns = dict(zip(cells.column_names, cells.columns, strict=True))
+    typed = {name: _with_nulls(c, missing) for name, c in columns.items() if not is_numeric(c)}
+    columns |= typed
+    votes = {name: _vote(column) for name, column in typed.items()}
     # "1,234" means one thing or another, so a column of only such values follows the others.
     evident = [marks[0] for marks in votes.values() if len(marks) == 1]
     usual = max(sorted(set(evident)), key=evident.count) if evident else None
@@ -62,6 +65,9 @@ def parse_columns(
             else usual or _likelier_mark(name, columns[name], separator, notes)
         )
         columns[name] = _parse(name, columns[name], mark, stand_ins, notes)
+    for name in columns.keys() - typed.keys() if stand_ins else ():  # a frame's own numbers
+        gaps = pc.is_in(columns[name].cast(pa.float64()), pa.array(stand_ins))
+        columns[name] = pc.if_else(gaps, None, columns[name])
     return pa.table(columns)
 
 
@@ -78,10 +84,15 @@ def _filled(column: pa.ChunkedArray) -> pa.ChunkedArray:
     return column.filter(pc.invert(pc.is_in(pc.ascii_lower(column), pa.array(list(GAPS)))))
 
 
+def _are_codes(values: pa.ChunkedArray) -> bool:
+    padded = share_matching(values, _CODE)
+    return padded >= 0.05 or (padded > 0 and len(pc.unique(pc.utf8_length(values))) == 1)
+
+
 def _vote(column: pa.ChunkedArray) -> list[str]:
     """The decimal marks under which the column holds numbers."""
     values = _filled(column if len(column) < 1000 else pc.unique(column))
-    if not len(values) or share_matching(values, _CODE) > 0:
+    if not len(values) or _are_codes(values):
         return []
     if len(values) < 1000 and share_matching(values, _ANY_STYLE.pattern) < 1:
         values = _filled(column)  # among few distinct values, one stray word would weigh too much
@@ -89,18 +100,20 @@ def _vote(column: pa.ChunkedArray) -> list[str]:
     return [mark for mark, share in shares.items() if share >= max(MOSTLY, *shares.values())]
 
 
-def _likelier_mark(name: str, column: pa.ChunkedArray, separator: str, notes: list[str]) -> str:
+def _likelier_mark(
+    name: str, column: pa.ChunkedArray, separator: str, notes: dict[str, str]
+) -> str:
     example = column.filter(pc.match_substring(column, ","))[:1]
     if not len(example):
         return "."
     mark = "," if separator == ";" else "."
     meaning = "a decimal mark" if mark == "," else "a thousands separator"
-    notes.append(f"In {name!r}, the comma of {listed(example)} was read as {meaning}.")
+    notes[name] = f"In {name!r}, the comma of {listed(example)} was read as {meaning}."
     return mark
 
 
 def _parse(
-    name: str, column: pa.ChunkedArray, mark: str, stand_ins: list[float], notes: list[str]
+    name: str, column: pa.ChunkedArray, mark: str, stand_ins: list[float], notes: dict[str, str]
 ) -> pa.Array:
     # Each distinct spelling is parsed once.
     encoded = pc.dictionary_encode(column).combine_chunks()
@@ -109,7 +122,7 @@ def _parse(
     strays = _filled(spellings.filter(pc.invert(valid)))
     if len(strays):
         count = pc.sum(pc.is_in(column, strays)).as_py()
-        notes.append(
+        notes[name] = (
             f"{name!r} has {counted(count, 'non-number')}, taken as missing: {listed(strays, 3)}."
         )
     plain = pc.if_else(valid, spellings, None)

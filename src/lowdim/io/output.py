@@ -14,6 +14,8 @@ import pyarrow.compute as pc
 import pyarrow.csv
 import pyarrow.parquet
 
+from lowdim.io.decoding import is_binary
+from lowdim.io.members import is_our_page, may_be_document
 from lowdim.runtime.errors import InputError
 from lowdim.runtime.types import Array
 
@@ -30,6 +32,8 @@ def check_output(
     if path.is_dir():
         raise InputError(f"{path} is a folder. Name a file to write.")
     for other in filter(None, inputs):
+        if path.is_file() and other.resolve() in path.resolve().parents and _is_document(path):
+            raise InputError(f"Writing {path} would replace a document. Choose another name.")
         if path.resolve() == other.resolve() or (
             path.exists() and other.exists() and path.samefile(other)
         ):
@@ -40,6 +44,12 @@ def check_output(
         raise InputError(f"Cannot write {path}: the name must end in {', '.join(endings)}.")
     if not path.parent.is_dir():
         raise InputError(f"Cannot write {path}: there is no folder {path.parent}.")
+
+
+def _is_document(path: Path) -> bool:
+    with path.open("rb") as file:
+        start = file.read(4096)
+    return may_be_document((path.name,)) and not is_our_page(start) and not is_binary(start, None)
 
 
 @contextmanager

@@ -14,6 +14,7 @@ from lowdim.io.dataset import Dataset, Options, numbered
 from lowdim.io.decoding import decode
 from lowdim.io.delimited import read_delimited
 from lowdim.io.folders import read_folder
+from lowdim.io.layout import is_table
 from lowdim.io.limits import DAMAGE, check_size
 from lowdim.io.members import ARCHIVES
 from lowdim.io.reuters import read_reuters
@@ -30,10 +31,7 @@ def read(path: str | PathLike[str], *, like: Any = None, **flags: Any) -> Datase
     (one value or a list), `id`, `label_separator`, `header`, `scale`, `split` and `encoding`.
     With `like`, a model that the command trained, columns keep the roles that they had then.
     """
-    path, options = (
-        Path(path).expanduser(),
-        _options({**flags, "remembered": getattr(like, "input_flags_", None)}),
-    )
+    path, options = Path(path).expanduser(), options_from(flags, like)
     check_exists(path)
     try:
         dataset = _read(path, options)
@@ -65,7 +63,8 @@ def check_exists(path: Path) -> None:
         raise InputError(f"{path} is empty.")
 
 
-def _options(flags: dict[str, Any]) -> Options:
+def options_from(flags: dict[str, Any], like: Any) -> Options:
+    flags = {**flags, "remembered": getattr(like, "input_flags_", None)}
     if unknown := flags.keys() - {field.name for field in fields(Options)}:
         raise TypeError(f"read() got an unexpected keyword argument {min(unknown)!r}")
     given = {name: value for name, value in flags.items() if value is not None}
@@ -112,13 +111,13 @@ def _contents(path: Path) -> bytes:
 
 def _read_lines(data: bytes, name: str, options: Options) -> Dataset:
     """A document a line, unless it is a table: spreadsheets save tab-separated text as .txt."""
-    lines = re.split(r"\r\n?|\n", decode(data, name, options.encoding))
+    text = decode(data, name, options.encoding)
+    if is_table(text) or any(getattr(options, flag) for flag in _FOR_TABLES):
+        return read_delimited(data, name, options)
+    lines = re.split(r"\r\n?|\n", text)
     documents = {
         id_: line for id_, line in zip(numbered(len(lines)), lines, strict=True) if line.strip()
     }
     if not documents:
         raise InputError(f"{name} is empty.")
-    tabbed = sum("\t" in line.strip() for line in documents.values()) > 0.9 * len(documents)
-    if tabbed or any(getattr(options, flag) for flag in _FOR_TABLES):
-        return read_delimited(data, name, options)
     return Dataset(list(documents), texts=list(documents.values()), name=name)

@@ -1,14 +1,10 @@
 """Categories that were typed in more than one way."""
 
-import unicodedata
-
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from lowdim.features.labels import spelling_key
 from lowdim.runtime.errors import listed
-
-# In shorter values, such as the genotypes AA and Aa, case may be the whole point.
-SHORTEST_WORD = 3
 
 
 def one_spelling(name: str, column: pa.ChunkedArray, notes: list[str]) -> pa.ChunkedArray:
@@ -21,7 +17,7 @@ def one_spelling(name: str, column: pa.ChunkedArray, notes: list[str]) -> pa.Chu
     )
     usual: dict[str, str] = {}
     spelling = {
-        entry["values"]: usual.setdefault(_key(entry["values"]), entry["values"])
+        entry["values"]: usual.setdefault(spelling_key(entry["values"]), entry["values"])
         for entry in counts
     }
     changed = [typed for typed, meant in spelling.items() if typed != meant]
@@ -30,9 +26,3 @@ def one_spelling(name: str, column: pa.ChunkedArray, notes: list[str]) -> pa.Chu
     meant = [spelling[typed] for typed in changed]
     notes.append(f"In {name!r}, {listed(changed, 3)} counted as {listed(meant, 3)}.")
     return pc.take(pa.array(spelling.values()), pc.index_in(column, pa.array(list(spelling))))
-
-
-def _key(value: str) -> str:
-    plain = " ".join(unicodedata.normalize("NFKC", value).split())
-    word = plain.removesuffix(".")
-    return word.casefold() if len(word) >= SHORTEST_WORD else plain

@@ -14,14 +14,18 @@ from lowdim.io.output import MATRIX_ENDINGS, check_output, replacing, write_matr
 from lowdim.jobs.inputs import apply, as_dataset, encoded
 from lowdim.linear.lsi import LSI
 from lowdim.linear.pca import PCA
+from lowdim.maps.pacmap import PaCMAP
 from lowdim.maps.tsne import TSNE
+from lowdim.maps.umap import UMAP
+from lowdim.rows.blocks import MemoryRows
+from lowdim.runtime.checks import check_count, generator
 from lowdim.runtime.errors import InputError, check_choice, counted
 from lowdim.runtime.progress import showing_progress
 from lowdim.runtime.threads import using_threads
-from lowdim.runtime.types import Array
+from lowdim.runtime.types import Array, Matrix
 
-METHODS = {"tsne": TSNE, "pca": PCA}
-TITLES = {"tsne": "t-SNE", "pca": "PCA"}
+METHODS: dict[str, Any] = {"tsne": TSNE, "umap": UMAP, "pacmap": PaCMAP, "pca": PCA}
+TITLES = {"tsne": "t-SNE", "umap": "UMAP", "pacmap": "PaCMAP", "pca": "PCA"}
 ENDINGS = (".html", ".png", ".svg", *MATRIX_ENDINGS)
 TEXT_COMPONENTS = 100
 
@@ -77,44 +81,54 @@ def explore(
     method: str | None = None,
     metric: str | None = None,
     perplexity: float | None = None,
+    n_neighbors: int | None = None,
+    min_dist: float | None = None,
+    sample: int | None = None,
     model: Any = None,
     random_state: Any = 0,
     n_jobs: int | None = -1,
     verbose: bool | None = None,
     **flags: Any,
 ) -> Map:
-    """Map a file or folder, a Dataset, rows of numbers, or a list of texts.
+    """Map a file or folder, a frame, a Dataset, rows of numbers, or a list of texts.
 
-    `method` is "tsne", the default, or "pca". `metric` is cosine for texts and otherwise Euclidean,
-    unless given. With the `model` of an earlier Map, the rows are placed on that map and nothing is
-    fitted. Other keywords go to `read`.
+    `method` is "tsne", the default, "umap", "pacmap" or "pca". `metric` is cosine for texts and
+    otherwise Euclidean, unless given. With `sample`, that many rows make the map and the rest are
+    placed on it. With the `model` of an earlier Map, the rows are placed on that map and nothing
+    is fitted. Other keywords go to `read`.
     """
-    settings = {
-        name: value
-        for name, value in [("metric", metric), ("perplexity", perplexity)]
-        if value is not None
+    tuning = {
+        "metric": metric,
+        "perplexity": perplexity,
+        "n_neighbors": n_neighbors,
+        "min_dist": min_dist,
     }
+    settings = {name: value for name, value in tuning.items() if value is not None}
     with using_threads(n_jobs), showing_progress(verbose):
-        dataset = as_dataset(data, flags)
+        dataset = as_dataset(data, flags, like=model)
         if labels is not None:
             dataset = dataset.with_labels(labels)
         if model is None:
-            return _fitted(dataset, method or "tsne", settings, random_state)
-        if method or settings:
+            return _fitted(dataset, method or "tsne", settings, sample, random_state)
+        if method or settings or sample:
             raise InputError("A saved model has its own method and settings. Leave those out.")
         return _placed(dataset, model)
 
 
-def _fitted(dataset: Dataset, method: str, settings: dict[str, Any], seed: Any) -> Map:
+def _fitted(
+    dataset: Dataset, method: str, settings: dict[str, Any], sample: int | None, seed: Any
+) -> Map:
     check_choice("method", method, METHODS)
-    mapper = METHODS[method](2, random_state=seed)
+    mapper = METHODS[method](n_components=2, random_state=seed)
     if unused := settings.keys() - mapper.get_params().keys():
         raise InputError(f"{TITLES[method]} has no {min(unused)}. Leave it out.")
     if len(dataset) < 2:
         raise InputError(f"{dataset.name} has one row, and a map needs at least two.")
 
     notes: list[str] = []
-    steps, rows = encoded(dataset, notes)
+    steps, rows = encoded(
+        dataset, notes, "none" if settings.get("metric") == "precomputed" else None
+    )
     if method == "pca" and rows.shape[1] < 2:
         mapper.set_params(n_components=1)
     if method != "pca" and steps and isinstance(steps[0][1], TextVectorizer):
@@ -123,9 +137,19 @@ def _fitted(dataset: Dataset, method: str, settings: dict[str, Any], seed: Any) 
         if settings["metric"] == "cosine" and min(rows.shape) > TEXT_COMPONENTS:
             steps.append(("reduce", LSI(TEXT_COMPONENTS, random_state=seed)))
             rows = steps[-1][1].fit_transform(rows)
-    coordinates = _two_columns(mapper.set_params(**settings).fit_transform(rows))
+    coordinates = _two_columns(_mapped(mapper.set_params(**settings), rows, sample))
     model = dataset.remembered_by(Pipeline([*steps, ("map", mapper)]))
     return Map(coordinates, dataset, method, model, dataset.notes + notes)
+
+
+def _mapped(mapper: Any, rows: Matrix, sample: int | None) -> Array:
+    if sample is None or check_count("sample", sample, 2) >= rows.shape[0]:
+        return mapper.fit_transform(rows)
+    if getattr(mapper, "metric", None) == "precomputed":
+        raise InputError("A sample cannot be taken of precomputed distances. Leave it out.")
+    return mapper.fit(MemoryRows(rows).sample(sample, generator(mapper.random_state))).transform(
+        rows
+    )
 
 
 def _placed(dataset: Dataset, model: Any) -> Map:

@@ -1,6 +1,7 @@
 """From a Dataset to what a new model, or a saved one, takes."""
 
 import warnings
+from collections.abc import Iterable, Iterator
 from os import PathLike
 from typing import Any
 
@@ -12,40 +13,59 @@ from lowdim.features.roles import NUMBER
 from lowdim.features.table import TableEncoder, check_columns, numbers_in
 from lowdim.features.text import TextVectorizer, check_texts
 from lowdim.io.arrays import dataset_of_matrix
-from lowdim.io.dataset import Dataset, Options, numbered
-from lowdim.io.read import read
+from lowdim.io.dataset import Dataset, numbered
+from lowdim.io.frames import is_frame, read_frame
+from lowdim.io.read import options_from, read
 from lowdim.rows.blocks import dense
-from lowdim.runtime.errors import InputError, counted
+from lowdim.runtime.errors import InputError, counted, listed
 from lowdim.runtime.estimator import ReadsTexts
 from lowdim.runtime.types import Array, Matrix
 
 Steps = list[tuple[str, Any]]
 
 
-def as_dataset(data: Any, flags: dict[str, Any]) -> Dataset:
-    """From a path, a Dataset, a list of texts, or rows of numbers."""
+def as_dataset(data: Any, flags: dict[str, Any], like: Any = None) -> Dataset:
+    """From a path, a frame, a Dataset, a list of texts, or rows of numbers."""
     if isinstance(data, str | PathLike):
-        return read(data, **flags)
-    if flags:
-        raise InputError(f"{min(flags)}= says how to read a file, and this is not a path.")
+        return read(data, like=like, **flags)
+    if is_frame(data):
+        return read_frame(data, options_from(flags, like))
+    if flags.keys() - {"scale"} or (flags and isinstance(data, Dataset)):
+        raise InputError(f"{min(flags)}= says how to read a file or a frame, and this is neither.")
     if isinstance(data, Dataset):
         return data
-    if len(getattr(data, "shape", "1")) == 1 and any(isinstance(item, str) for item in data):
-        return Dataset(numbered(len(data)), texts=check_texts(data))
-    return dataset_of_matrix(
-        data if sp.issparse(data) else np.asarray(data), None, "The data", Options()
-    )
+    if not sp.issparse(data):
+        data = list(data) if isinstance(data, Iterator) else data
+        if (
+            len(getattr(data, "shape", "1")) == 1
+            and isinstance(data, Iterable)
+            and any(isinstance(item, str) for item in data)
+        ):
+            return Dataset(numbered(len(list(data))), texts=check_texts(data))
+        try:
+            data = np.asarray(data)
+        except ValueError:
+            raise InputError("The rows are not all of one length.") from None
+    return dataset_of_matrix(data, None, "The data", options_from(flags, like))
 
 
-def encoded(dataset: Dataset, notes: list[str]) -> tuple[Steps, Matrix]:
+def encoded(dataset: Dataset, notes: list[str], scale: str | None = None) -> tuple[Steps, Matrix]:
     """The rows as numbers, and the fitted step, if any, that made them so."""
     if dataset.is_tabular:
-        encoder = TableEncoder(dataset.roles, scale=dataset.options.scale).fit(dataset.table)
+        encoder = TableEncoder(dataset.roles, scale=scale or dataset.options.scale).fit(
+            dataset.table
+        )
         if encoder.numbers_:
             notes.append(
                 "Numbers were standardised."
                 if encoder.standardized_
                 else "Numbers keep their own scale."
+            )
+        table: Any = dataset.table
+        if gaps := {name: count for name in encoder.numbers_ if (count := table[name].null_count)}:
+            notes.append(
+                f"{counted(sum(gaps.values()), 'gap')} in {listed(gaps, 3)}: the column's median "
+                "stands in."
             )
         return [("encode", encoder)], encoder.transform(dataset.table)
     if dataset.texts is None:

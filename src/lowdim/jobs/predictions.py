@@ -18,10 +18,12 @@ class Predictions:
     labels: list[list[Any]]
     scores: list[list[float]]  # the chance of each of those labels
     confidence: list[float]  # of the likeliest label or, where there is none, that none applies
+    without_evidence: int  # documents that match no category at all
 
     @classmethod
     def of(cls, model: Categorizer, dataset: Dataset) -> Self:
-        predicted, chances = model.predict_with_proba(dataset.require_texts())
+        cosines = model.cosines(dataset.require_texts())
+        predicted, chances = model.decide(cosines)
         lists = predicted if model.multilabel_ else [[label] for label in predicted.tolist()]
         column = {label: number for number, label in enumerate(model.classes_.tolist())}
         scores = [
@@ -34,6 +36,7 @@ class Predictions:
             lists,
             scores,
             [some[0] if some else doubt for some, doubt in zip(scores, doubts, strict=True)],
+            int(np.count_nonzero(~cosines.any(axis=1))),
         )
 
     def records(self) -> list[dict[str, Any]]:

@@ -1,4 +1,6 @@
-"""How strongly t-SNE ties each row to its neighbours."""
+"""How strongly each row is tied to its neighbours."""
+
+from collections.abc import Callable
 
 import numpy as np
 import scipy.sparse as sp
@@ -16,20 +18,41 @@ ABSENT = 1e30  # the gap of a neighbour that is not there, whose distance is inf
 def gaussian_affinities(
     near: Nearest, perplexity: float, squared: bool, faintest: float, columns: int
 ) -> Sparse:
-    """Each row's neighbours under a Gaussian just wide enough to have this perplexity.
+    """t-SNE's: each row's neighbours under a Gaussian just wide enough to have this perplexity.
 
     The weights of a row sum to one. Runs of weights below `faintest` are pooled on one of their
     neighbours, which keeps the pull of each ring of distances for a fraction of the pairs.
     """
 
-    def weigh(span: slice) -> Sparse:
-        weights = relative_gaps(near.distances[span], squared)
-        _calibrate(weights, np.log2(perplexity))
+    def weigh(distances: Array) -> Array:
+        weights = relative_gaps(distances, squared)
+        _calibrate(weights, np.log2(perplexity), True)
         if faintest:
             _pool(weights, faintest)
-        return as_matrix(near.indices[span], weights[:, : near.indices.shape[1]], columns)
+        return weights
 
-    return sp.vstack(parallel_map(weigh, spans(len(near.indices), 2048)), format="csr")
+    return _weighed(near, weigh, columns)
+
+
+def fuzzy_memberships(near: Nearest, columns: int) -> Sparse:
+    """UMAP's: 1 at the nearest neighbour, decaying so that a row sums to log2(neighbours + 1)."""
+
+    def weigh(distances: Array) -> Array:
+        weights = relative_gaps(distances, squared=False)
+        _calibrate(weights, np.log2(np.log2(distances.shape[1] + 1)), False)
+        return weights
+
+    return _weighed(near, weigh, columns)
+
+
+def _weighed(near: Nearest, weigh: Callable[[Array], Array], columns: int) -> Sparse:
+    def part(span: slice) -> Sparse:
+        return as_matrix(
+            near.indices[span], weigh(near.distances[span])[:, : near.indices.shape[1]], columns
+        )
+
+    rows = max(1, 2**18 // near.indices.shape[1])
+    return sp.vstack(parallel_map(part, spans(len(near.indices), rows)), format="csr")
 
 
 def relative_gaps(distances: Array, squared: bool) -> Array:
@@ -47,8 +70,11 @@ def relative_gaps(distances: Array, squared: bool) -> Array:
 
 
 @kernel
-def _calibrate(gaps: Array, entropy: float) -> None:
-    """Overwrite each row with 2 ** (-sharpness * gap), normalised, at the given entropy in bits."""
+def _calibrate(gaps: Array, bits: float, as_shares: bool) -> None:
+    """Overwrite each row with 2 ** (-sharpness * gap), so sharp that they sum to 2 ** bits.
+
+    `as_shares` scales them to sum to one, and makes `bits` their entropy.
+    """
     width = gaps.shape[1]
     for start in range(0, gaps.size, width):
         # Newton's method on log(sharpness), held inside a shrinking bracket.
@@ -65,16 +91,16 @@ def _calibrate(gaps: Array, entropy: float) -> None:
                 seconds += weight * cost * cost
             mass = max(total(sums), 1e-30)
             mean = total(firsts) / mass
-            excess = np.log2(mass) + mean - entropy
+            excess = np.log2(mass) + mean * as_shares - bits
             if abs(excess) < 1e-4 or high - low < 1e-4:
                 break
             low, high = (guess, high) if excess > 0 else (low, guess)
-            slope = np.log(2) * max(total(seconds) / mass - mean * mean, 1e-9)
-            guess += min(max(excess / slope, -2.0), 2.0)
+            slope = np.log(2) * (total(seconds) / mass - mean * mean) if as_shares else mean
+            guess += min(max(excess / max(slope, 1e-9), -2.0), 2.0)
             if not low < guess < high:
                 guess = (low + high) / 2
         for at in range(start, start + width, WIDTH):
-            store(gaps, at, exp2(-sharpness * load(gaps, at)) * (1 / mass))
+            store(gaps, at, exp2(-sharpness * load(gaps, at)) * (1 / mass if as_shares else 1.0))
 
 
 @kernel
@@ -93,3 +119,7 @@ def as_matrix(indices: Array, weights: Array, columns: int) -> Sparse:
     kept = weights > 0
     starts = np.concatenate([[0], np.cumsum(np.count_nonzero(kept, axis=1))]).astype(np.int32)
     return sp.csr_array((weights[kept], indices[kept], starts), shape=(len(indices), columns))
+
+
+def both_ways(weights: Sparse) -> Sparse:
+    return weights + weights.T

@@ -1,27 +1,37 @@
 """The outline that every neighbour map follows."""
 
 from collections.abc import Callable
+from dataclasses import dataclass
 from typing import Any, Self
 
 import numpy as np
 
-from lowdim.maps.initial import given_start, principal_start
+from lowdim.maps.initial import STARTS, checked_init, principal_components
 from lowdim.maps.layout import Motion, descend
 from lowdim.maps.neighborhoods import Neighborhoods
 from lowdim.maps.points import from_planes, to_planes
 from lowdim.neighbors.best import Nearest
+from lowdim.neighbors.copies import row_hashes
 from lowdim.neighbors.graph import NeighborGraph
 from lowdim.neighbors.metrics import METRICS
 from lowdim.runtime.checks import check_count, check_matrix, generator
 from lowdim.runtime.errors import check_choice
 from lowdim.runtime.estimator import Reducer, threaded
-from lowdim.runtime.types import Array
+from lowdim.runtime.types import Array, Matrix, Sparse
 
 PLACING_NEIGHBORS = 15
 
 
+@dataclass(frozen=True)
+class Scene:
+    """What a method may want to know beside its ties, for each point."""
+
+    components: Array  # leading principal components
+    rng: np.random.Generator
+
+
 class NeighborMap(Reducer):
-    """A subclass says how its points move; fitting and placing new rows are the same for all."""
+    """A subclass ties rows together and moves their points. The rest is the same for all."""
 
     n_components: int
     metric: str
@@ -30,16 +40,23 @@ class NeighborMap(Reducer):
     callback: Callable[[int, Array], object] | None
 
     _start_spread: float
+    _components_needed = 0
 
     def _check_settings(self, rows: int) -> None:
         raise NotImplementedError
 
-    def _lay_out(self, near: Neighborhoods, points: Array, run: Callable[[Motion], None]) -> None:
-        """Move `points` to their places, by giving `run` a motion."""
+    def _ties(self, near: Neighborhoods, y: Any) -> Sparse:
+        """A symmetric matrix of how strongly each two points attract."""
         raise NotImplementedError
 
-    def _placing(self, near: Nearest, points: Array, fixed: Array) -> Motion:
-        """The motion of new points among fixed ones, in which no new point affects another."""
+    def _motion(self, ties: Sparse, points: Array, scene: Scene) -> Motion:
+        raise NotImplementedError
+
+    def _conclude(self, motion: Any, points: Array) -> None:
+        """Record results beside the map. There was no motion if all rows are one point."""
+
+    def _placing(self, near: Nearest, points: Array, fixed: Array, keys: Array) -> Motion:
+        """The motion of new points among fixed ones. Its randomness comes from the rows' `keys`."""
         raise NotImplementedError
 
     @threaded
@@ -49,14 +66,8 @@ class NeighborMap(Reducer):
         columns = check_count("n_components", self.n_components)
         check_choice("metric", self.metric, METRICS)
         self._check_settings(X.shape[0])
-        start = given_start(self.init, X.shape[0], columns)
+        init = checked_init(self.init, X.shape[0], columns)
         near = Neighborhoods(X, self.metric, int(rng.integers(2**63)), graph)
-
-        if start is None and self.init == "pca":
-            start = self._start_spread * principal_start(X, self.metric, columns, rng)
-        elif start is None:
-            start = self._start_spread * rng.standard_normal((X.shape[0], columns))
-        points = to_planes(start[near.row_of_point] if near.count > 1 else np.zeros((1, columns)))
 
         def coordinates() -> Array:
             return from_planes(points, columns)[near.point_of_row].astype(X.dtype)
@@ -65,10 +76,29 @@ class NeighborMap(Reducer):
             if self.callback is not None:
                 self.callback(step, coordinates())
 
-        self._lay_out(near, points, lambda motion: descend(motion, type(self).__name__, after_step))
+        points, motion = to_planes(np.zeros((1, columns))), None
+        if near.count > 1:
+            points, motion = self._set_out(X, y, near, init, rng)
+            descend(motion, type(self).__name__, after_step)
+            points -= points.mean(axis=1, keepdims=True, dtype=np.float64).astype(np.float32)
+        self.n_iter_ = motion.steps if motion else 0
         self.embedding_ = coordinates()
+        self._conclude(motion, points)
         self._anchors = near.anchors()
         return self
+
+    def _set_out(
+        self, X: Matrix, y: Any, near: Neighborhoods, init: str | Array, rng: np.random.Generator
+    ) -> tuple[Array, Motion]:
+        ties = self._ties(near, y)
+        count = max(self.n_components, self._components_needed)
+        components = principal_components(X, near.row_of_point, self.metric, count, rng)
+        if isinstance(init, str):
+            start = self._start_spread * STARTS[init](components[:, : self.n_components], ties, rng)
+        else:
+            start = init[near.row_of_point]
+        points = to_planes(start)
+        return points, self._motion(ties, points, Scene(components, rng))
 
     def fit_transform(self, X: Any, y: Any = None, graph: NeighborGraph | None = None) -> Array:
         return self.fit(X, y, graph).embedding_
@@ -84,7 +114,8 @@ class NeighborMap(Reducer):
         if len(new) and len(anchors) > 1:
             near = Nearest(near.indices[new], near.distances[new])
             points = to_planes(_most_central(anchors[near.indices[:, :7]]))
-            descend(self._placing(near, points, to_planes(anchors)), "Placing")
+            keys = row_hashes(X[new], self.metric)
+            descend(self._placing(near, points, to_planes(anchors), keys), "Placing")
             placed[new] = from_planes(points, anchors.shape[1])
         return placed
 

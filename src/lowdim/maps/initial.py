@@ -1,8 +1,11 @@
-"""Where the points of a map start."""
+"""Where the points of a map start. Every start has unit variance in its first column."""
 
 from typing import Any
 
 import numpy as np
+import scipy.sparse as sp
+from scipy.sparse.csgraph import connected_components
+from scipy.sparse.linalg import ArpackNoConvergence, eigsh
 
 from lowdim.linear.projection import project
 from lowdim.linear.svd import leading_axes
@@ -10,29 +13,32 @@ from lowdim.neighbors.metrics import ANGULAR
 from lowdim.rows.blocks import MemoryRows, dense, unit_rows
 from lowdim.runtime.checks import check_matrix
 from lowdim.runtime.errors import InputError, check_choice
-from lowdim.runtime.types import Array, Matrix
+from lowdim.runtime.types import Array, Matrix, Sparse
 
-STARTS = ("pca", "random")
 SAMPLED_ROWS = 4096
 # In typical distances from the middle: how far a row may steer the axes, or start, from the rest.
 FAR = 10
+SMALLEST_SPECTRAL = 50
 
 
-def given_start(init: Any, rows: int, columns: int) -> Array | None:
-    """The caller's own coordinates, or None if `init` names a method."""
+def checked_init(init: Any, rows: int, columns: int) -> str | Array:
     if isinstance(init, str):
         check_choice("init", init, STARTS)
-        return None
+        return init
     start = dense(check_matrix(init))
     if start.shape != (rows, columns):
         raise InputError(f"init must have the shape {(rows, columns)}, not {start.shape}.")
+    if np.abs(start).max() > 1e6:
+        raise InputError("init has coordinates beyond a million. Scale it down.")
     return start
 
 
-def principal_start(X: Matrix, metric: str, columns: int, rng: np.random.Generator) -> Array:
-    """The leading principal components, scaled so that the first has unit variance."""
-    X = unit_rows(X) if metric in ANGULAR else X
-    sample = MemoryRows(X).sample(SAMPLED_ROWS, rng)
+def principal_components(
+    X: Matrix, rows: Array, metric: str, columns: int, rng: np.random.Generator
+) -> Array:
+    """Of the chosen rows, with far ones drawn in, scaled so that the first has unit variance."""
+    prepared = unit_rows if metric in ANGULAR else lambda block: block
+    sample = prepared(X[MemoryRows(np.sort(rows)[:, None]).sample(SAMPLED_ROWS, rng)[:, 0]])
     for _ in range(2):
         count = min(columns, *sample.shape)
         found = leading_axes(MemoryRows(sample), count, rng, center=True, rough=True)
@@ -41,16 +47,54 @@ def principal_start(X: Matrix, metric: str, columns: int, rng: np.random.Generat
             break
         sample = sample[np.flatnonzero(ordinary)]
 
-    scores, remoteness = _remoteness(project(X, found.axes, found.mean))
+    scores = MemoryRows(X).stack(lambda block: project(prepared(block), found.axes, found.mean))
+    scores, remoteness = _remoteness(scores[rows])
     scores /= np.maximum(remoteness / FAR, 1)[:, None]
-    scores = np.pad(scores / (scores[:, 0].std() or 1), [(0, 0), (0, columns - count)])
-    # Points on a line, or on one spot, would stay there for ever without a nudge.
-    return scores + 1e-3 * rng.standard_normal(scores.shape)
+    scores /= scores[:, 0].std() or 1
+    return np.pad(scores.astype(np.float32, copy=False), [(0, 0), (0, columns - count)])
 
 
 def _remoteness(scores: Array) -> tuple[Array, Array]:
     """Scores about their middle, and each row's distance from it, in typical distances."""
-    scores = scores - np.median(scores, axis=0).astype(np.float64)
-    distances = np.abs(scores).max(axis=1)
+    scores = scores - np.median(scores[:: 1 + len(scores) // 1000], axis=0)
+    distances = np.abs(scores[:, :2]).max(axis=1)
     typical = np.quantile(distances, 0.75, method="lower") or distances.max() or 1
     return scores / typical, distances / typical
+
+
+def _principal(components: Array, ties: Sparse, rng: np.random.Generator) -> Array:
+    # Points on a line, or on one spot, would stay there for ever without a nudge.
+    return components + 1e-3 * _random(components, ties, rng)
+
+
+def _random(components: Array, ties: Sparse, rng: np.random.Generator) -> Array:
+    return rng.standard_normal(components.shape, np.float32)
+
+
+def _spectral(components: Array, ties: Sparse, rng: np.random.Generator) -> Array:
+    """The smoothest modes of each connected part. No tie relates the parts, so PCA places them."""
+    start, columns = _principal(components, ties, rng), components.shape[1]
+    parts = connected_components(ties, directed=False)[1]
+    for part in np.flatnonzero(np.bincount(parts) >= SMALLEST_SPECTRAL + 4 * columns):
+        members = np.flatnonzero(parts == part)
+        within = ties[members][:, members].astype(np.float64)
+        scaling = sp.diags_array(within.sum(axis=1) ** -0.5)
+        try:
+            modes = eigsh(
+                scaling @ within @ scaling,
+                columns + 1,
+                which="LA",
+                tol=1e-4,
+                v0=rng.random(len(members)),
+            )[1]
+        except ArpackNoConvergence:
+            continue
+        modes = modes[:, -2::-1]
+        modes = np.clip(modes / modes.std(axis=0), -FAR, FAR) + 1e-3 * rng.standard_normal(
+            modes.shape
+        )
+        start[members] = start[members].mean(axis=0) + modes * start[members, 0].std()
+    return start
+
+
+STARTS = {"pca": _principal, "spectral": _spectral, "random": _random}

@@ -1,6 +1,7 @@
 """The distinct rows that a map is made of, and the neighbours of each."""
 
 from collections.abc import Callable
+from contextlib import nullcontext
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
@@ -8,9 +9,9 @@ from typing import Any
 import numpy as np
 import scipy.sparse as sp
 
-from lowdim.neighbors.best import Nearest
+from lowdim.neighbors.best import Effort, Nearest
 from lowdim.neighbors.copies import distinct_rows
-from lowdim.neighbors.graph import RECALL, Index, NeighborGraph, build_index, nearest_others
+from lowdim.neighbors.graph import Index, NeighborGraph, build_index, nearest_others
 from lowdim.runtime.errors import InputError
 from lowdim.runtime.progress import progress
 from lowdim.runtime.threads import spans
@@ -18,6 +19,10 @@ from lowdim.runtime.types import Array, Matrix, Sparse
 
 # Neighbours are turned into weights a part at a time, so that the whole graph is never held.
 NEIGHBORS_AT_ONCE = 2**23
+RECALL = 0.99
+# True neighbours that are harder to find than this are hardly nearer than the rows that are found,
+# and no flat map could show the difference. The cap keeps the time linear on such data.
+MOST_COMPARED = 12_000
 
 
 @dataclass(frozen=True, eq=False)
@@ -40,7 +45,9 @@ class Anchors:
 
     def nearest(self, X: Matrix, count: int) -> Nearest:
         queries = X[:, self.sources] if self.metric == "precomputed" else X
-        return self.index.search(queries, min(count, len(self.sources)), RECALL)
+        return self.index.search(
+            queries, min(count, len(self.sources)), Effort(RECALL, MOST_COMPARED)
+        )
 
     def __getstate__(self) -> dict[str, Any]:
         return {name: value for name, value in vars(self).items() if name != "index"}
@@ -83,19 +90,31 @@ class Neighborhoods:
         self, count: int, weights: Callable[[Nearest], Sparse], recall: float = RECALL
     ) -> Sparse:
         """The matrix of `weights` between each point and its `count` nearest."""
-        parts = spans(self.count, max(1, NEIGHBORS_AT_ONCE // count))
-        if len(parts) == 1:
-            return weights(self._nearest(parts[0], count, recall))
-        blocks = []
-        with progress("Neighbours", len(parts)) as advance:
+        return sp.vstack(self._in_parts(count, recall, weights), format="csr")
+
+    def nearest(self, count: int, recall: float = RECALL) -> Nearest:
+        parts = self._in_parts(count, recall, lambda found: found)
+        return Nearest(*map(np.concatenate, zip(*parts, strict=True)))
+
+    def _in_parts(self, count: int, recall: float, use: Callable[[Nearest], Any]) -> list[Any]:
+        """There is one search in a fit: the index goes afterwards, to make room for the layout."""
+        parts, results = spans(self.count, max(1, NEIGHBORS_AT_ONCE // count)), []
+        with (
+            progress("Neighbours", len(parts))
+            if len(parts) > 1
+            else nullcontext(lambda: None) as advance
+        ):
             for part in parts:
-                blocks.append(weights(self._nearest(part, count, recall)))
+                results.append(use(self._nearest(part, count, recall)))
                 advance()
-        return sp.vstack(blocks, format="csr")
+        vars(self).pop("_index", None)
+        return results
 
     def _nearest(self, points: slice, count: int, recall: float) -> Nearest:
         if self._graph is None:
-            found = nearest_others(self._index, self._kinds[points], count, recall)
+            found = nearest_others(
+                self._index, self._kinds[points], count, Effort(recall, MOST_COMPARED)
+            )
             return Nearest(self._point_of_kind[found.indices], found.distances)
         if self._graph.indices.shape[1] < count:
             raise InputError(

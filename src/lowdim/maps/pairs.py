@@ -1,50 +1,130 @@
-"""Forces along a fixed list of pairs of points."""
+"""Forces between chosen pairs of points: every method's, but for t-SNE's repulsion."""
 
 from functools import partial
-from itertools import pairwise
+from typing import NamedTuple, TypeAlias
 
 import numpy as np
 
 from lowdim.maps.layout import Task
 from lowdim.runtime.jit import inline, kernel
-from lowdim.runtime.lanes import WIDTH, Lanes, gather_pairs, lane_numbers, load, splat, total, where
+from lowdim.runtime.lane_math import exp2, log2
+from lowdim.runtime.lanes import (
+    WIDTH,
+    Lanes,
+    gather_pairs,
+    lane_numbers,
+    load,
+    splat,
+    total,
+    unzip,
+    where,
+)
+from lowdim.runtime.threads import spans
 from lowdim.runtime.types import Array, Sparse
 
 PAIRS_PER_TASK = 2**18
 
+STUDENT, LEVELLING, FUZZY_PULL, FUZZY_PUSH = range(4)
+# Caps the push between close points near 4, where the published algorithm clips it.
+SOFTENING = 0.04
 
-class Pairs:
-    """Row i of `weights` lists the points that pull on point i, and how hard."""
 
-    def __init__(self, weights: Sparse) -> None:
-        self.starts = weights.indptr.astype(np.int64)
-        # Lanes read past the end of a row, so the last row needs something to read.
-        self.others = np.pad(weights.indices.astype(np.int32, copy=False), (0, WIDTH))
-        self.weights = np.pad(weights.data.astype(np.float32, copy=False), (0, WIDTH))
-        cuts = np.searchsorted(self.starts, np.arange(PAIRS_PER_TASK, weights.nnz, PAIRS_PER_TASK))
-        self.spans = list(pairwise(np.unique([0, *cuts, weights.shape[0]]).tolist()))
+class Law(NamedTuple):
+    """A pair's loss as a function of its squared distance s, times `scale`.
 
-    def tasks(self, points: Array, sources: Array, out: Array) -> list[Task]:
-        """Work that writes sum(weight * (point - source) / (1 + r**2)) for each point."""
-        lists = self.starts, self.others, self.weights
-        return [partial(_pull, *span, *lists, points, sources, out) for span in self.spans]
+    STUDENT      log(1 + s) / 2
+    LEVELLING    (1 + s) / (a + 1 + s)
+    FUZZY_PULL   -log(q), where q = 1 / (1 + a * s**b)
+    FUZZY_PUSH   -log(1 - q)
+    """
+
+    kind: int
+    scale: float = 1.0
+    a: float = 0.0
+    b: float = 0.0
 
 
 @inline
-def _offsets(
-    points: Array, sources: Array, plane: int, row: int, others: Array, at: int
-) -> tuple[Lanes, Lanes]:
-    x, y = gather_pairs(sources[plane], others, at)
-    return points[plane, row, 0] - x, points[plane, row, 1] - y
+def _strength(kind: int, a: float, b: float, squared: Lanes) -> Lanes:
+    """The gradient of the loss, over the offset between the two points."""
+    if kind == STUDENT:
+        return 1 / (1 + squared)
+    if kind == LEVELLING:
+        shifted = squared + (a + 1)
+        return 2 * a / (shifted * shifted)
+    squared += 1e-12
+    spread = a * exp2(b * log2(squared))
+    if kind == FUZZY_PULL:
+        return 2 * b * spread / (squared * (1 + spread))
+    return -2 * b / ((squared + SOFTENING) * (1 + spread))
+
+
+class Pairs:
+    """Row i of `weights` lists the sources that act on point i, and how hard."""
+
+    def __init__(self, weights: Sparse) -> None:
+        starts = weights.indptr.astype(np.int64)
+        self.begins, self.ends, self.count = starts[:-1], starts[1:], weights.nnz
+        # Lanes read past the end of a row, so the last row needs something to read.
+        self.others = np.pad(weights.indices.astype(np.int32, copy=False), (0, WIDTH))
+        self.weights = np.pad(weights.data.astype(np.float32, copy=False), (0, WIDTH))
+
+
+class Runs:
+    """Point i meets the `length` sources from `begins[i]` on, each with the weight `weights[i]`.
+
+    Over shuffled sources that is a random sample, and it is read in one piece. The sources must
+    go on to a whole number of lanes past every beginning.
+    """
+
+    def __init__(self, begins: Array, length: int, weights: Array) -> None:
+        self.begins, self.count = begins.astype(np.int64, copy=False), len(begins) * length
+        self.ends = self.begins + length
+        self.others, self.weights = np.empty(0, np.int32), weights.astype(np.float32, copy=False)
+
+
+Force: TypeAlias = tuple[Pairs | Runs, Law, Array]  # who, by which law, from which sources
+
+
+def row_spans(pairs: list[Pairs | Runs]) -> list[slice]:
+    rows, count = len(pairs[0].begins), sum(each.count for each in pairs)
+    return spans(rows, max(1, PAIRS_PER_TASK * rows // max(1, count)))
+
+
+def force_tasks(forces: list[Force], points: Array, gradient: Array) -> list[Task]:
+    """Work that adds the gradient of each force's loss to `gradient`."""
+
+    def add(span: slice) -> None:
+        for pairs, (kind, scale, a, b), sources in forces:
+            _add_forces(
+                span.start, span.stop, pairs.begins, pairs.ends, pairs.others, pairs.weights,
+                kind, float(scale), float(a), float(b), points, sources, gradient,
+            )  # fmt: skip
+
+    return [partial(add, span) for span in row_spans([force[0] for force in forces])]
+
+
+@inline
+def _offsets(x: float, y: float, sources: Array, others: Array, at: int) -> tuple[Lanes, Lanes]:
+    if len(others):
+        other_x, other_y = gather_pairs(sources, others, at)
+    else:
+        other_x, other_y = unzip(load(sources, 2 * at), load(sources, 2 * at + WIDTH))
+    return x - other_x, y - other_y
 
 
 @kernel
-def _pull(
+def _add_forces(
     first: int,
     last: int,
-    starts: Array,
+    begins: Array,
+    ends: Array,
     others: Array,
     weights: Array,
+    kind: int,
+    scale: float,
+    a: float,
+    b: float,
     points: Array,
     sources: Array,
     out: Array,
@@ -52,22 +132,25 @@ def _pull(
     # Each point writes only its own force, so the result does not depend on the thread count.
     planes, flat = len(points), sources[0]
     for row in range(first, last):
-        x, y, stop = points[0, row, 0], points[0, row, 1], starts[row + 1]
+        x, y, end = points[0, row, 0], points[0, row, 1], ends[row]
         sum_x = sum_y = splat(0)
-        for plane in range(1, planes):
-            out[plane, row, 0] = out[plane, row, 1] = 0
-        for at in range(starts[row], stop, WIDTH):
-            other_x, other_y = gather_pairs(flat, others, at)
-            dx, dy = x - other_x, y - other_y
+        for at in range(begins[row], end, WIDTH):
+            dx, dy = _offsets(x, y, flat, others, at)
             squared = dx * dx + dy * dy
             for plane in range(1, planes):
-                du, dv = _offsets(points, sources, plane, row, others, at)
+                du, dv = _offsets(
+                    points[plane, row, 0], points[plane, row, 1], sources[plane], others, at
+                )
                 squared += du * du + dv * dv
-            strength = where(lane_numbers() < stop - at, load(weights, at), 0) / (1 + squared)
+            weight = load(weights, at) if len(others) else splat(weights[row])
+            strength = where(lane_numbers() < end - at, weight * _strength(kind, a, b, squared), 0)
             sum_x += strength * dx
             sum_y += strength * dy
             for plane in range(1, planes):
-                du, dv = _offsets(points, sources, plane, row, others, at)
-                out[plane, row, 0] += total(strength * du)
-                out[plane, row, 1] += total(strength * dv)
-        out[0, row, 0], out[0, row, 1] = total(sum_x), total(sum_y)
+                du, dv = _offsets(
+                    points[plane, row, 0], points[plane, row, 1], sources[plane], others, at
+                )
+                out[plane, row, 0] += scale * total(strength * du)
+                out[plane, row, 1] += scale * total(strength * dv)
+        out[0, row, 0] += np.float32(scale) * total(sum_x)
+        out[0, row, 1] += np.float32(scale) * total(sum_y)

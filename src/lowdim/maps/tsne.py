@@ -7,18 +7,18 @@ from typing import Any
 
 import numpy as np
 
-from lowdim.maps.affinities import gaussian_affinities
-from lowdim.maps.base import NeighborMap
+from lowdim.maps.affinities import both_ways, gaussian_affinities
+from lowdim.maps.base import NeighborMap, Scene
 from lowdim.maps.layout import Motion, Task
 from lowdim.maps.neighborhoods import Neighborhoods
-from lowdim.maps.pairs import Pairs
+from lowdim.maps.pairs import STUDENT, Law, Pairs, force_tasks, row_spans
 from lowdim.maps.repulsion import Repulsion
 from lowdim.neighbors.best import Nearest
 from lowdim.runtime.checks import check_count, check_number
 from lowdim.runtime.errors import InputError
 from lowdim.runtime.jit import kernel
 from lowdim.runtime.threads import parallel_map
-from lowdim.runtime.types import Array
+from lowdim.runtime.types import Array, Sparse
 
 DEFAULT_PERPLEXITY = 30.0
 MOST_ROWS_BEYOND_2D = 20_000
@@ -48,7 +48,7 @@ class TSNE(NeighborMap):
         The number of steps. A third of them, and at most 250, are exaggerated.
     metric : str
         euclidean, cosine, correlation, manhattan, hamming, jaccard or precomputed.
-    init : "pca", "random" or array (n_samples, n_components)
+    init : "pca", "spectral", "random" or array (n_samples, n_components)
     callback : function of (step, coordinates), or None
         Called after every step.
 
@@ -108,23 +108,7 @@ class TSNE(NeighborMap):
                 f"not {rows:,}. Use 2 components, or a sample."
             )
 
-    def _lay_out(self, near: Neighborhoods, points: Array, run: Callable[[Motion], None]) -> None:
-        self.kl_divergence_, self.n_iter_, self._mean_potential = 0.0, self.max_iter, 1.0
-        if near.count == 1:
-            return
-        pairs, repulsion = Pairs(self._affinities(near)), Repulsion(points)
-        rate = None if self.learning_rate == "auto" else 4 * float(self.learning_rate) / near.count
-        early = min(250, self.max_iter // 3)
-        phases = [Phase(self.early_exaggeration, 0.8, rate or 1 / self.early_exaggeration)] * early
-        phases += [Phase(1.0, 0.9, rate or 1.0)] * (self.max_iter - early)
-        run(Descent(points, points, pairs, repulsion, repulsion.mean_potential, phases))
-
-        points -= points.mean(axis=1, keepdims=True, dtype=np.float64).astype(np.float32)
-        parallel_map(call, repulsion.tasks())
-        self._mean_potential = repulsion.mean_potential()
-        self.kl_divergence_ = divergence(pairs, points, self._mean_potential)
-
-    def _affinities(self, near: Neighborhoods) -> Any:
+    def _ties(self, near: Neighborhoods, y: Any) -> Sparse:
         """Symmetric, and scaled so that an average row sums to one."""
         others, perplexity = near.count - 1, self.perplexity
         if perplexity == DEFAULT_PERPLEXITY:
@@ -135,22 +119,38 @@ class TSNE(NeighborMap):
         def weights(found: Nearest) -> Any:
             return gaussian_affinities(found, perplexity, self._squared, faintest, near.count)
 
-        affinities = near.weigh(count, weights, RECALL)
-        affinities = affinities + affinities.T
+        affinities = both_ways(near.weigh(count, weights, RECALL))
         affinities.data *= near.count / (affinities.data.sum(dtype=np.float64) or 1)
         return affinities
+
+    def _motion(self, ties: Sparse, points: Array, scene: Scene) -> Motion:
+        rate = (
+            None
+            if self.learning_rate == "auto"
+            else 4 * float(self.learning_rate) / points.shape[1]
+        )
+        early = min(250, self.max_iter // 3)
+        phases = [Phase(self.early_exaggeration, 0.8, rate or 1 / self.early_exaggeration)] * early
+        phases += [Phase(1.0, 0.9, rate or 1.0)] * (self.max_iter - early)
+        return Descent(points, Pairs(ties), phases)
+
+    def _conclude(self, motion: Any, points: Array) -> None:
+        self.kl_divergence_, self._mean_potential = 0.0, 1.0
+        if motion is not None:
+            parallel_map(call, motion.repulsion.tasks())
+            self._mean_potential = motion.repulsion.mean_potential()
+            self.kl_divergence_ = divergence(motion.pairs, points, self._mean_potential)
 
     @property
     def _squared(self) -> bool:
         # A cosine or correlation distance is a squared length already.
         return self.metric not in ("cosine", "correlation")
 
-    def _placing(self, near: Nearest, points: Array, fixed: Array) -> Motion:
+    def _placing(self, near: Nearest, points: Array, fixed: Array, keys: Array) -> Motion:
         perplexity = min(PLACING_PERPLEXITY, self.perplexity)
         pairs = Pairs(gaussian_affinities(near, perplexity, self._squared, 0, fixed.shape[1]))
         phases = [Phase(1.0, 0.5, rate) for rate in np.linspace(0.3, 0.03, 60)]
-        repulsion = Repulsion(points, fixed)
-        return Descent(points, fixed, pairs, repulsion, lambda: self._mean_potential, phases)
+        return Descent(points, pairs, phases, fixed, self._mean_potential)
 
 
 @dataclass(frozen=True)
@@ -166,26 +166,30 @@ class Descent:
     def __init__(
         self,
         points: Array,
-        sources: Array,
         pairs: Pairs,
-        repulsion: Repulsion,
-        mean_potential: Callable[[], float],
         phases: list[Phase],
+        fixed: Array | None = None,
+        fixed_potential: float | None = None,
     ) -> None:
-        self.steps = len(phases)
-        self.pull = np.empty_like(points)
-        self._attraction = pairs.tasks(points, sources, self.pull)
-        self._repulsion, self._mean_potential, self._phases = repulsion, mean_potential, phases
+        """The points push and pull each other or, if there are `fixed` ones, feel only those."""
+        self.steps, self.pairs, self.repulsion = len(phases), pairs, Repulsion(points, fixed)
+        self.pull = np.zeros_like(points)
+        sources = points if fixed is None else fixed
+        self._attraction = force_tasks([(pairs, Law(STUDENT), sources)], points, self.pull)
+        self._phases, self._fixed_potential = phases, fixed_potential
         velocities, gains = np.zeros_like(points), np.ones_like(points)
-        arrays = points, self.pull, repulsion.push, velocities, gains
+        arrays = points, self.pull, self.repulsion.push, velocities, gains
         self._arrays = [array.reshape(-1) for array in arrays]
 
     def measure(self, step: int) -> list[Task]:
-        return self._repulsion.tasks() + self._attraction  # the longest task first
+        return self.repulsion.tasks() + self._attraction  # the longest task first
 
     def move(self, step: int) -> None:
-        phase = self._phases[step]
-        factors = phase.exaggeration, 1 / self._mean_potential(), phase.momentum, phase.rate
+        phase, potential = (
+            self._phases[step],
+            self._fixed_potential or self.repulsion.mean_potential(),
+        )
+        factors = phase.exaggeration, 1 / potential, phase.momentum, phase.rate
         _move(np.array(factors, np.float32), *self._arrays)
 
 
@@ -206,19 +210,20 @@ def _move(
         velocity = min(max(momentum * velocities[at] - rate * gain * gradient, -longest), longest)
         gains[at], velocities[at] = gain, velocity
         points[at] += velocity
+        pull[at] = 0
 
 
 def divergence(pairs: Pairs, points: Array, mean_potential: float) -> float:
     """Kullback-Leibler, from the affinities to the closeness of the points."""
 
-    def part(span: tuple[int, int]) -> float:
-        starts = pairs.starts[span[0] : span[1] + 1]
-        entries = slice(starts[0], starts[-1])
-        offsets = np.repeat(points[:, slice(*span)], np.diff(starts), axis=1)
+    def part(span: slice) -> float:
+        begins, ends = pairs.begins[span], pairs.ends[span]
+        entries = slice(begins[0], ends[-1])
+        offsets = np.repeat(points[:, span], ends - begins, axis=1)
         offsets -= points.take(pairs.others[entries], axis=1)
         squares = np.square(offsets, out=offsets).sum(axis=0)
         weights, spread = pairs.weights[entries], 1 + squares[:, 0] + squares[:, 1]
         ratios = np.maximum(weights * spread * mean_potential, 1e-30)
         return float(np.sum(weights * np.log(ratios), dtype=np.float64))
 
-    return sum(parallel_map(part, pairs.spans)) / points.shape[1]
+    return sum(parallel_map(part, row_spans([pairs]))) / points.shape[1]

@@ -8,6 +8,9 @@ from lowdim.runtime.jit import inline
 from lowdim.runtime.lanes import WIDTH, as_bits, load, lowest_bit, shift_in, splat, store, where
 from lowdim.runtime.types import Array
 
+# In a list this long it pays to skip the lanes that a newcomer does not move.
+LONG_LIST = 128
+
 
 class Nearest(NamedTuple):
     """For each query, row numbers and distances, nearest first."""
@@ -23,6 +26,16 @@ class Nearest(NamedTuple):
 
     def first(self, count: int) -> "Nearest":
         return Nearest(self.indices[:, :count], self.distances[:, :count])
+
+
+class Effort(NamedTuple):
+    """How hard a search tries."""
+
+    recall: float = 0.99  # the share of true neighbours to find
+    most_compared: float = np.inf  # rows for each query, at which it settles for less
+
+
+EXACT = Effort(1.0)
 
 
 def padded(count: int) -> int:
@@ -54,8 +67,15 @@ def keep_nearest(
             closer &= closer - 1
             distance, label = offered[position], labels[label_start + position - start]
             # Insertion without a branch: everything farther moves up one lane.
-            before, labels_before = splat(-1), load(indices, query * width)
-            for lane in range(query * width, (query + 1) * width, WIDTH):
+            first = query * width
+            before, labels_before = splat(-1), load(indices, first)
+            if width > LONG_LIST:
+                first += width - WIDTH
+                while (
+                    first > query * width and distances[query, first - query * width - 1] > distance
+                ):
+                    first -= WIDTH
+            for lane in range(first, (query + 1) * width, WIDTH):
                 here, labels_here = load(distances, lane), load(indices, lane)
                 below, labels_below = shift_in(before, here), shift_in(labels_before, labels_here)
                 moves, follows = here > distance, below > distance

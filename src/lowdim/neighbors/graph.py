@@ -6,8 +6,8 @@ from typing import Any, Protocol
 import numpy as np
 import scipy.sparse as sp
 
-from lowdim.neighbors.best import Nearest
-from lowdim.neighbors.cells import DenseIndex
+from lowdim.neighbors.best import Effort, Nearest
+from lowdim.neighbors.dense import DenseIndex
 from lowdim.neighbors.metrics import METRICS
 from lowdim.neighbors.precomputed import PrecomputedIndex
 from lowdim.neighbors.sparse import SparseIndex
@@ -18,7 +18,6 @@ from lowdim.runtime.threads import using_threads
 from lowdim.runtime.types import Array, Matrix
 
 DEFAULT_NEIGHBORS = 15
-RECALL = 0.99
 
 
 @dataclass(frozen=True, eq=False)
@@ -34,10 +33,10 @@ class NeighborGraph:
 class Index(Protocol):
     order: Array
 
-    def search(self, queries: Matrix, count: int, recall: float) -> Nearest:
-        """The nearest rows to each query, of which the share `recall` are the true ones."""
+    def search(self, queries: Matrix, count: int, effort: Effort) -> Nearest:
+        """The nearest rows to each query."""
 
-    def around(self, rows: Array, count: int, recall: float) -> Nearest:
+    def around(self, rows: Array, count: int, effort: Effort) -> Nearest:
         """The same for the index's own rows with these numbers, which find themselves too."""
 
 
@@ -50,8 +49,8 @@ def build_index(X: Matrix, metric: str, rng: np.random.Generator) -> Index:
     return DenseIndex(X, metric, rng)
 
 
-def nearest_others(index: Index, rows: Array, count: int, recall: float = RECALL) -> Nearest:
-    found = index.around(rows, count + 1, recall)
+def nearest_others(index: Index, rows: Array, count: int, effort: Effort) -> Nearest:
+    found = index.around(rows, count + 1, effort)
     # A row comes first in its own list unless it has copies, which may even crowd it out.
     tied = np.flatnonzero(found.indices[:, 0] != rows)
     others_last = np.argsort(found.indices[tied] != rows[tied, None], axis=1, kind="stable")
@@ -74,7 +73,7 @@ def neighbor_graph(
     """Find each row's nearest other rows.
 
     The search is exact for sparse rows and for up to 4,096 dense ones. Beyond that it checks
-    itself on a sample and looks far enough to find about 99% of the true neighbours.
+    itself on a sample and looks far enough to find 98% to 99% of the true neighbours.
 
     `metric` is euclidean, cosine, correlation, manhattan, hamming, jaccard or precomputed.
     The default `n_neighbors` shrinks to fit a small input.
@@ -88,5 +87,5 @@ def neighbor_graph(
         if count > others and count != DEFAULT_NEIGHBORS:
             raise InputError(f"n_neighbors is {count}, but each row has only {others} others.")
         index = build_index(X, metric, generator(random_state))
-        found = nearest_others(index, np.arange(X.shape[0]), min(count, others))
+        found = nearest_others(index, np.arange(X.shape[0]), min(count, others), Effort())
         return NeighborGraph(found.indices.copy(), found.distances.copy(), index.order)

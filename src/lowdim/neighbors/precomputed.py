@@ -3,7 +3,7 @@
 import numpy as np
 import scipy.sparse as sp
 
-from lowdim.neighbors.best import Nearest
+from lowdim.neighbors.best import Effort, Nearest
 from lowdim.rows.blocks import MemoryRows
 from lowdim.runtime.errors import InputError
 from lowdim.runtime.types import Array, Matrix
@@ -20,12 +20,12 @@ class PrecomputedIndex:
         self._X = X
         self.order = np.arange(X.shape[0], dtype=np.int32)
 
-    def around(self, rows: Array, count: int, recall: float) -> Nearest:
+    def around(self, rows: Array, count: int, effort: Effort) -> Nearest:
         if sp.issparse(self._X):
             return _stored_nearest(self._X[rows], count, selves=rows)
-        return self.search(self._X[rows], count, recall)
+        return self.search(self._X[rows], count, effort)
 
-    def search(self, queries: Matrix, count: int, recall: float) -> Nearest:
+    def search(self, queries: Matrix, count: int, effort: Effort) -> Nearest:
         if sp.issparse(queries):
             return _stored_nearest(queries, count)
         _check_signs(queries)

@@ -6,7 +6,7 @@ A sum of gaps is each row's sum against zero, corrected in the columns where bot
 import numpy as np
 import scipy.sparse as sp
 
-from lowdim.neighbors.best import Nearest, keep_nearest
+from lowdim.neighbors.best import Effort, Nearest, keep_nearest
 from lowdim.neighbors.metrics import (
     ABSOLUTE,
     ANGULAR,
@@ -51,10 +51,10 @@ class SparseIndex:
         rows.data = np.ldexp(rows.data, self._power).clip(-FARTHEST_QUERY, FARTHEST_QUERY)
         return rows, _sizes(GAPS[self._metric], *_parts(rows)), means
 
-    def search(self, queries: Matrix, count: int, recall: float) -> Nearest:
+    def search(self, queries: Matrix, count: int, effort: Effort) -> Nearest:
         return self._search(*self._prepare(queries), count)
 
-    def around(self, rows: Array, count: int, recall: float) -> Nearest:
+    def around(self, rows: Array, count: int, effort: Effort) -> Nearest:
         return self._search(self._rows[rows], self._sizes[rows], self._means[rows], count)
 
     def _search(self, rows: Sparse, sizes: Array, means: Array, count: int) -> Nearest:

@@ -10,6 +10,7 @@ import numpy as np
 from markupsafe import Markup
 
 from lowdim.features.roles import CATEGORY, DATE, ID, LABEL, NUMBER
+from lowdim.features.table import written
 from lowdim.io.dataset import Dataset, numbered
 from lowdim.plot.colors import Coloring
 from lowdim.runtime.errors import counted
@@ -88,7 +89,7 @@ def _shown_columns(dataset: Dataset) -> list[str]:
     return [
         name
         for name in dataset.roles
-        if name in chosen and dataset.cells[name].to_pylist() != dataset.ids
+        if name in chosen and written(dataset.cells[name]).to_pylist() != dataset.ids
     ]
 
 
@@ -103,7 +104,7 @@ def _fields(dataset: Dataset) -> dict[str, list[Any]]:
         fields[_label_title(dataset)] = labels
     if dataset.cells is not None:
         fields |= {
-            name: [_start(cell, 60) for cell in dataset.cells[name].to_pylist()]
+            name: [_start(cell, 60) for cell in written(dataset.cells[name]).to_pylist()]
             for name in _shown_columns(dataset)
         }
     if dataset.texts is not None:

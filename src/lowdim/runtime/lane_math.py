@@ -1,7 +1,7 @@
 """Elementary functions of lanes."""
 
 from lowdim.runtime.jit import inline
-from lowdim.runtime.lanes import Lanes, floor, power_of_two, where
+from lowdim.runtime.lanes import Lanes, floor, power_of_two, split_exponent, where
 
 
 @inline
@@ -12,4 +12,14 @@ def exp2(x: Lanes) -> Lanes:
     t = (x - whole) * 0.69314718
     return power_of_two(whole) * (
         1 + t * (1 + t * (1 / 2 + t * (1 / 6 + t * (1 / 24 + t * (1 / 120)))))
+    )
+
+
+@inline
+def log2(x: Lanes) -> Lanes:
+    """To within 1e-4, for positive x. The polynomial is a Chebyshev fit of log2(1 + t) / t."""
+    digits, exponent = split_exponent(x)
+    t = digits - 1
+    return exponent + t * (
+        1.4426039 + t * (-0.7167147 + t * (0.440599 + t * (-0.225103 + t * 0.0586649)))
     )

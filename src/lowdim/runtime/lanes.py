@@ -39,6 +39,7 @@ class _LanesModel(models.PrimitiveModel):
 
 
 _FLOATS, _FLAGS = LanesType(types.float32), LanesType(types.boolean)
+_PAIR = types.UniTuple(_FLOATS, 2)
 
 
 def _shuffle(builder: Any, first: Any, second: Any, picks: Iterable[int]) -> Any:
@@ -75,6 +76,11 @@ def _read(context: Any, builder: Any, kind: Any, array: Any, starts: list[Any], 
         both = range(2 * runs[0].type.count)
         runs = [_shuffle(builder, a, b, both) for a, b in zip(runs[::2], runs[1::2], strict=True)]
     return runs[0]
+
+
+def _unzipped(context: Any, builder: Any, low: Any, high: Any) -> Any:
+    axes = [_shuffle(builder, low, high, range(axis, 2 * WIDTH, 2)) for axis in (0, 1)]
+    return context.make_tuple(builder, _PAIR, axes)
 
 
 def _patch_rows(builder: Any, corner: Any, stride: Any) -> list[Any]:
@@ -158,10 +164,19 @@ def gather_pairs(typing: Any, pairs: Any, indices: Any, at: Any) -> Any:
             starts.append(builder.shl(index, index.type(1)))
         low = _read(context, builder, pairs, args[0], starts[:8], 2)
         high = _read(context, builder, pairs, args[0], starts[8:], 2)
-        axes = [_shuffle(builder, low, high, range(axis, 2 * WIDTH, 2)) for axis in (0, 1)]
-        return context.make_tuple(builder, signature.return_type, axes)
+        return _unzipped(context, builder, low, high)
 
-    return types.UniTuple(_FLOATS, 2)(pairs, indices, types.intp), build
+    return _PAIR(pairs, indices, types.intp), build
+
+
+@intrinsic
+def unzip(typing: Any, low: Any, high: Any) -> Any:
+    """The x and the y of the sixteen pairs that lie in two sets of lanes."""
+
+    def build(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        return _unzipped(context, builder, *args)
+
+    return _PAIR(_FLOATS, _FLOATS), build
 
 
 @intrinsic
@@ -232,6 +247,21 @@ def power_of_two(typing: Any, exponents: Any) -> Any:
         return builder.bitcast(builder.shl(biased, integers([23] * WIDTH)), args[0].type)
 
     return _FLOATS(_FLOATS), build
+
+
+@intrinsic
+def split_exponent(typing: Any, values: Any) -> Any:
+    """For positive values, m from 1 to 2 and a whole e, such that each is m * 2 ** e."""
+
+    def build(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        integers = ir.VectorType(_INT32, WIDTH)
+        bits, one = builder.bitcast(args[0], integers), integers([127 << 23] * WIDTH)
+        digits = builder.or_(builder.and_(bits, integers([2**23 - 1] * WIDTH)), one)
+        exponents = builder.ashr(builder.sub(bits, one), integers([23] * WIDTH))
+        parts = [builder.bitcast(digits, args[0].type), builder.sitofp(exponents, args[0].type)]
+        return context.make_tuple(builder, _PAIR, parts)
+
+    return _PAIR(_FLOATS), build
 
 
 def _lanes_among(*kinds: Any) -> Any:

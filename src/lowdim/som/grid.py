@@ -8,7 +8,8 @@ import numpy as np
 import scipy.sparse as sp
 from scipy.spatial.distance import cdist
 
-from lowdim.neighbors.cells import DenseIndex
+from lowdim.neighbors.best import EXACT
+from lowdim.neighbors.dense import DenseIndex
 from lowdim.rows.products import product
 from lowdim.runtime.checks import check_count
 from lowdim.runtime.errors import InputError, check_choice
@@ -69,7 +70,7 @@ class Neurons:
     def nearest(self, block: Matrix, count: int = 1) -> tuple[Array, Array]:
         """The numbers of each row's nearest neurons, and their distances."""
         if not sp.issparse(block):
-            return self._index.search(block, count, recall=1)
+            return self._index.search(block, count, EXACT)
         block, weights = block.astype(np.float64), self.weights.astype(np.float64, copy=False)
         squares = np.einsum("ij,ij->i", weights, weights) - 2 * product(block, weights.T)
         order = (

@@ -7,11 +7,12 @@ import numpy as np
 import scipy.sparse as sp
 
 from lowdim.features.labels import Labels
+from lowdim.rows.blocks import MemoryRows
 from lowdim.runtime.checks import check_count, check_matrix, generator
 from lowdim.runtime.estimator import Reducer, threaded
 from lowdim.runtime.threads import parallel_map
 from lowdim.runtime.types import Array, Sparse
-from lowdim.som.grid import Grid
+from lowdim.som.grid import Grid, Neurons
 from lowdim.som.som import SOM
 
 SMALL_CHILD, LARGE_CHILD = (4, 4), (6, 6)
@@ -82,6 +83,7 @@ class HierarchicalSOM(Reducer):
 
         self.root_ = trained(self.shape, X, seed)
         winners = self.root_.predict(X)
+        self._occupied = np.unique(winners)
         parents = np.flatnonzero(np.bincount(winners) > crowded).tolist()
         if labels is not None:
             parents = [neuron for neuron in parents if _is_mixed(labels, winners == neuron)]
@@ -92,10 +94,13 @@ class HierarchicalSOM(Reducer):
     def transform(self, X: Any) -> Sparse:
         """A 1 at each row's nearest neuron and, if that has a child map, a 1 at its nearest there.
 
-        The columns are the neurons of `root_`, then those of each of `children_` in turn.
+        The columns are the neurons of `root_`, then those of each of `children_` in turn. A
+        neuron of `root_` that no training row hit says nothing about a row, and is passed over.
         """
         X = check_matrix(X, self, fitting=False)
-        winners = self.root_.predict(X)
+        weights = self.root_.weights_.reshape(-1, X.shape[1])
+        neurons = Neurons(weights[self._occupied])
+        winners = self._occupied[MemoryRows(X).stack(lambda block: neurons.nearest(block)[0][:, 0])]
         rows, columns, first = [np.arange(len(winners))], [winners], _size(self.root_)
         for neuron, child in self.children_.items():
             members = np.flatnonzero(winners == neuron)

@@ -1,0 +1,121 @@
+"""Whether a row of a table names its columns, or is data."""
+
+import re
+from statistics import median
+
+import numpy as np
+
+from lowdim.features.roles import DATE_PATTERN
+from lowdim.io.numbers import GAPS, looks_like_number
+
+Row = list[str]
+Column = tuple[str, list[str]]  # the first row's cell, and the filled cells below it
+
+_USUAL_NAME = re.compile(
+    r"(\w+[ _]){0,2}(id|name|text|body|title|subject|content|message|description|comment|review"
+    r"|sentence|label|class|category|topic|tag|target|date|timestamp)s?",
+    re.IGNORECASE,
+)
+
+
+def is_usual_name(cell: str) -> bool:
+    return bool(_USUAL_NAME.fullmatch(cell))
+
+
+def is_header(rows: list[Row]) -> bool:
+    """Whether the first of the rows is."""
+    if names_numbers(rows):
+        return True
+    numbered = [column for column in numeric_columns(rows) if column[0].lower() not in GAPS]
+    if numbered:
+        return _are_numbered_names(numbered)
+    evidence = sum(_evidence(*column) for column in _columns(rows) if column[0])
+    return evidence >= 0 and not all(map(looks_like_number, rows[0]))
+
+
+def names_numbers(rows: list[Row]) -> bool:
+    """Whether the first row has a word above a column of numbers."""
+    return any(
+        head.lower() not in GAPS and not looks_like_number(head)
+        for head, _ in numeric_columns(rows)
+    )
+
+
+def is_units_row(rows: list[Row]) -> bool:
+    """Whether the first of the rows below a header holds "kg", "cm" and the like."""
+    units = [head for head, _ in numeric_columns(rows) if head.lower() not in GAPS]
+    filled = [cell for cell in rows[0] if cell.lower() not in GAPS] if units else []
+    alike_beside_a_name = len(set(units)) == 1 and len(filled) > len(units)  # as in Bob, lost, lost
+    return len(units) > 1 and not alike_beside_a_name and not any(map(looks_like_number, filled))
+
+
+def numeric_columns(rows: list[Row]) -> list[Column]:
+    return [
+        (head, cells)
+        for head, cells in _columns(rows)
+        if 2 * sum(map(looks_like_number, cells)) > len(cells)
+    ]
+
+
+def _columns(rows: list[Row]) -> list[Column]:
+    return [
+        (head, [row[at] for row in rows[1:] if at < len(row) and row[at].lower() not in GAPS])
+        for at, head in enumerate(rows[0] if rows else ())
+    ]
+
+
+def _evidence(head: str, cells: list[str]) -> int:
+    """For a header if positive, and for data if negative."""
+    if not cells:
+        return 0
+    if 2 * sum(bool(re.match(DATE_PATTERN, cell)) for cell in cells) > len(cells):
+        return -5 if re.match(DATE_PATTERN, head) else 5
+    if head in cells:
+        return -2
+    if is_usual_name(head):
+        return 3
+    words, usual_words = len(head.split()), median(len(cell.split()) for cell in cells)
+    if usual_words >= 3:
+        return -1 if words >= 3 and not head.endswith(("?", ":")) else 1
+    return int(words > usual_words + 2)  # a survey's question above its answers
+
+
+def _are_numbered_names(columns: list[Column]) -> bool:
+    """Years, wavelengths, or 0, 1, 2 and so on, above cells that are nothing of the kind."""
+    try:
+        heads = np.array([float(head) for head, _ in columns])
+    except ValueError:
+        return False
+    below = [[_number(cell) for cell in cells] for _, cells in columns]
+    steps = np.diff(heads)
+    if not ((steps > 0).all() or (steps < 0).all()):
+        return False
+    whole = all(head.isdecimal() for head, _ in columns)
+    if whole and heads[0] in (0, 1) and len(heads) > 1 and (steps == 1).all():
+        counts_rows = below[0][:3] == [heads[0] + 1, heads[0] + 2, heads[0] + 3]
+        all_whole = all(cell.isdecimal() for _, cells in columns for cell in cells)
+        return (
+            not all_whole
+            or len(heads) > 3
+            or (len(heads) == 3 and not heads[0] and not counts_rows)
+        )
+    # Far outside a column's own range, which a first row of data seldom is in most columns.
+    low, high = np.array(
+        [[np.nanmin([*cells, np.inf]), np.nanmax([*cells, -np.inf])] for cells in below]
+    ).T
+    with np.errstate(invalid="ignore"):
+        foreign = np.mean((heads < low - (high - low)) | (heads > high + (high - low)))
+    if whole and heads.min() >= 1800 and heads.max() < 2100:
+        return bool(np.mean((low < 1800) | (high >= 2100)) > 0.5)
+    evenly = len(heads) > 4 and np.allclose(steps, steps[0], rtol=0.02)
+    second = np.diff([cells[0] for cells in below])
+    if evenly and not np.allclose(second, second[0], rtol=0.02):
+        return True
+    return bool(len(heads) > 2 and len(below[0]) >= 10 and foreign > 0.8)
+
+
+def _number(cell: str) -> float:
+    try:
+        return float(cell.replace(",", "."))
+    except ValueError:
+        return np.nan

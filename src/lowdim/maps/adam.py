@@ -1,0 +1,50 @@
+"""Descent by Adam, for UMAP and PaCMAP."""
+
+from collections.abc import Callable
+
+import numpy as np
+
+from lowdim.maps.layout import Task
+from lowdim.maps.pairs import Force, force_tasks
+from lowdim.runtime.jit import kernel
+from lowdim.runtime.types import Array
+
+
+class Adam:
+    """Follows the `forces` of each step, at that step's rate.
+
+    `memory` is how much of the mean gradient, and of the mean squared gradient, a step keeps.
+    """
+
+    def __init__(
+        self,
+        points: Array,
+        forces: Callable[[int], list[Force]],
+        rates: Array,
+        memory: tuple[float, float],
+    ) -> None:
+        self.steps = len(rates)
+        self.gradient = np.zeros_like(points)
+        self._points, self._forces, self._rates, self._memory = points, forces, rates, memory
+        self._means, self._squares = np.zeros((2, points.size), np.float32)
+
+    def measure(self, step: int) -> list[Task]:
+        return force_tasks(self._forces(step), self._points, self.gradient)
+
+    def move(self, step: int) -> None:
+        first, second = self._memory
+        rate = self._rates[step] * (1 - second ** (step + 1)) ** 0.5 / (1 - first ** (step + 1))
+        factors = np.array([rate, 1 - first, 1 - second], np.float32)
+        _move(
+            factors, self._points.reshape(-1), self.gradient.reshape(-1), self._means, self._squares
+        )
+
+
+@kernel
+def _move(factors: Array, points: Array, gradient: Array, means: Array, squares: Array) -> None:
+    rate, first, second = factors[0], factors[1], factors[2]
+    for at in range(len(points)):
+        slope, gradient[at] = gradient[at], 0
+        means[at] += first * (slope - means[at])
+        squares[at] += second * (slope * slope - squares[at])
+        points[at] -= rate * means[at] / (np.sqrt(squares[at]) + np.float32(1e-7))

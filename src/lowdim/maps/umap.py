@@ -1,0 +1,228 @@
+"""Uniform manifold approximation and projection."""
+
+import functools
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+import scipy.sparse as sp
+from scipy.optimize import curve_fit
+from sklearn.utils.validation import check_is_fitted
+
+from lowdim.features.labels import Labels
+from lowdim.maps.adam import Adam
+from lowdim.maps.affinities import fuzzy_memberships
+from lowdim.maps.base import NeighborMap, Scene
+from lowdim.maps.layout import Motion
+from lowdim.maps.neighborhoods import Neighborhoods
+from lowdim.maps.pairs import FUZZY_PULL, FUZZY_PUSH, Force, Law, Pairs, Runs
+from lowdim.neighbors.best import Nearest
+from lowdim.runtime.checks import check_count, check_number
+from lowdim.runtime.errors import InputError
+from lowdim.runtime.types import Array, Sparse
+
+DEFAULT_NEIGHBORS = 15
+EPOCHS = 500
+STRANGERS = 16  # that each point meets in an epoch
+CROWD = 2**13  # from which they come; it is drawn anew in each epoch, and stays in the cache
+MEMORY = 0.5, 0.9
+PLACING_EPOCHS = 50
+
+
+class UMAP(NeighborMap):
+    """A map with tight clusters, from a fuzzy graph of each row's nearest neighbours.
+
+    Parameters
+    ----------
+    n_components : int
+    n_neighbors : int
+        Counts the row itself. More show more of the whole, and less detail. The default shrinks
+        to fit a small input.
+    min_dist, spread : float
+        How close points may pack, and the scale of the map.
+    metric : str
+        euclidean, cosine, correlation, manhattan, hamming, jaccard or precomputed.
+    init : "pca", "spectral", "random" or array (n_samples, n_components)
+    n_epochs : int or None
+        None is 500.
+    learning_rate : float
+    repulsion_strength, negative_sample_rate : float
+        Their product weighs the push between strangers against the pull between neighbours.
+    supervised : bool
+        Weaken the ties between rows whose labels `y` differ. None or -1 is an unknown label.
+    target_weight : float
+        From 0 to 1: how much those labels count.
+    callback : function of (step, coordinates), or None
+        Called after every step.
+
+    Attributes
+    ----------
+    embedding_ : array (n_samples, n_components)
+    graph_ : sparse (n_samples, n_samples)
+        The fuzzy graph. A copy of an earlier row is tied only to that row.
+
+    Examples
+    --------
+    >>> from sklearn.datasets import load_iris
+    >>> UMAP().fit_transform(load_iris().data).shape
+    (150, 2)
+    """
+
+    _start_spread = 3.0
+    _graph: tuple[Sparse, Array, Array]
+
+    def __init__(
+        self,
+        n_neighbors: int = DEFAULT_NEIGHBORS,
+        n_components: int = 2,
+        *,
+        min_dist: float = 0.1,
+        spread: float = 1.0,
+        metric: str = "euclidean",
+        init: Any = "pca",
+        n_epochs: int | None = None,
+        learning_rate: float = 1.0,
+        repulsion_strength: float = 1.0,
+        negative_sample_rate: float = 5,
+        supervised: bool = False,
+        target_weight: float = 0.5,
+        callback: Callable[[int, Array], object] | None = None,
+        random_state: Any = 0,
+        n_jobs: int | None = -1,
+        verbose: bool | None = None,
+    ) -> None:
+        self.n_neighbors = n_neighbors
+        self.n_components = n_components
+        self.min_dist = min_dist
+        self.spread = spread
+        self.metric = metric
+        self.init = init
+        self.n_epochs = n_epochs
+        self.learning_rate = learning_rate
+        self.repulsion_strength = repulsion_strength
+        self.negative_sample_rate = negative_sample_rate
+        self.supervised = supervised
+        self.target_weight = target_weight
+        self.callback = callback
+        self.random_state = random_state
+        self.n_jobs = n_jobs
+        self.verbose = verbose
+
+    def _check_settings(self, rows: int) -> None:
+        if check_count("n_neighbors", self.n_neighbors, 2) > max(rows, DEFAULT_NEIGHBORS):
+            raise InputError(f"n_neighbors is {self.n_neighbors}, but there are only {rows} rows.")
+        check_number("min_dist", self.min_dist, 0, check_number("spread", self.spread, 1e-3, 1e3))
+        for name in "learning_rate", "repulsion_strength", "negative_sample_rate":
+            check_number(name, getattr(self, name), 0, 1e3)
+        check_number("target_weight", self.target_weight, 0, 1)
+        if self.n_epochs is not None:
+            check_count("n_epochs", self.n_epochs, 0)
+
+    def _ties(self, near: Neighborhoods, y: Any) -> Sparse:
+        classes = (
+            _classes(y, len(near.point_of_row))[near.row_of_point] if self.supervised else None
+        )
+        count = min(self.n_neighbors, near.count) - 1
+        ties = _union(near.weigh(count, lambda found: fuzzy_memberships(found, near.count)))
+        if classes is not None:
+            ties = _with_classes(ties, classes, self.target_weight)
+        self._graph = ties, near.row_of_point, near.point_of_row
+        return ties
+
+    @property
+    def graph_(self) -> Sparse:
+        check_is_fitted(self)
+        count = len(self.embedding_)
+        ties, row_of_point, point_of_row = self._graph
+        ties, firsts = ties.tocoo(), row_of_point[point_of_row]
+        copies = np.flatnonzero(firsts != np.arange(count))
+        rows = np.concatenate([row_of_point[ties.row], copies, firsts[copies]])
+        columns = np.concatenate([row_of_point[ties.col], firsts[copies], copies])
+        weights = np.pad(ties.data, (0, 2 * len(copies)), constant_values=1)
+        return sp.csr_matrix((weights, (rows, columns)), shape=(count, count))
+
+    def _conclude(self, motion: Any, points: Array) -> None:
+        if motion is None:
+            only_point = np.zeros(len(self.embedding_), np.intp)
+            self._graph = sp.csr_array((1, 1)), only_point[:1], only_point
+
+    def _motion(self, ties: Sparse, points: Array, scene: Scene) -> Motion:
+        epochs = EPOCHS if self.n_epochs is None else self.n_epochs
+        keys = np.frombuffer(scene.rng.bytes(8 * points.shape[1]), np.uint64)
+        forces = self._forces(ties, points, keys, scene.rng)
+        return Adam(
+            points, forces, self.learning_rate * np.linspace(1, 0, epochs, endpoint=False), MEMORY
+        )
+
+    def _placing(self, near: Nearest, points: Array, fixed: Array, keys: Array) -> Motion:
+        ties = fuzzy_memberships(near, fixed.shape[1])
+        forces = self._forces(ties, fixed, keys, np.random.default_rng(self._anchors.seed))
+        return Adam(
+            points,
+            forces,
+            np.linspace(0.2, 0, PLACING_EPOCHS, endpoint=False) * self.spread,
+            MEMORY,
+        )
+
+    def _forces(
+        self, ties: Sparse, sources: Array, keys: Array, rng: np.random.Generator
+    ) -> Callable[[int], list[Force]]:
+        """What the published algorithm's sampling of ties and strangers comes to on average."""
+        a, b = curve(float(self.spread), float(self.min_dist))
+        pairs, degrees = Pairs(ties), ties.sum(axis=1).astype(np.float32)
+        pull = Law(FUZZY_PULL, 2, a, b)  # a tie is sampled from both its ends, and moves both
+        push = Law(
+            FUZZY_PUSH, self.repulsion_strength * self.negative_sample_rate / STRANGERS, a, b
+        )
+        keys = (keys >> np.uint64(32)).astype(np.uint32)
+        size = min(CROWD, 1 << (sources.shape[1] - 1).bit_length())
+
+        def forces(epoch: int) -> list[Force]:
+            crowd = sources.take(rng.integers(sources.shape[1], size=size + STRANGERS), axis=1)
+            begins = keys * np.uint32(2 * rng.integers(2**31) + 1) >> np.uint32(
+                33 - size.bit_length()
+            )
+            return [(pairs, pull, sources), (Runs(begins, STRANGERS, degrees), push, crowd)]
+
+        return forces
+
+
+@functools.cache
+def curve(spread: float, min_dist: float) -> tuple[float, float]:
+    """The a and b for which 1 / (1 + a * r**(2 * b)) is flat up to `min_dist`, and then decays."""
+    r = np.linspace(0, 3, 300)
+    wanted = np.exp(np.minimum(min_dist / spread - r, 0))
+    a, b = curve_fit(lambda r, a, b: 1 / (1 + a * r ** (2 * b)), r, wanted)[0]
+    return float(a / spread ** (2 * b)), float(b)
+
+
+def _union(memberships: Sparse) -> Sparse:
+    """The chance that a tie holds in at least one of its two directions."""
+    reverse = memberships.T.tocsr()
+    return memberships + reverse - memberships.multiply(reverse)
+
+
+def _classes(y: Any, rows: int) -> Array:
+    """A number for each row's label, or -1."""
+    if y is None:
+        raise InputError(
+            "UMAP with supervised=True requires y to be passed, but the target y is None."
+        )
+    labels = Labels.parse(y, rows)
+    values = [some[0] for some in labels.lists] if not labels.several else [0.5]
+    if any(isinstance(value, float) and not value.is_integer() for value in values):
+        raise InputError("supervised=True needs one class for each row, not lists or measurements.")
+    number = {value: code for code, value in enumerate(dict.fromkeys(values))} | {-1: -1}
+    classes = np.full(rows, -1)
+    classes[labels.rows] = [number[value] for value in values]
+    return classes
+
+
+def _with_classes(ties: Sparse, classes: Array, weight: float) -> Sparse:
+    """Weaken the ties across classes, then give each point a full-strength tie again."""
+    rows = np.repeat(np.arange(len(classes)), np.diff(ties.indptr))
+    here, there = classes[rows], classes[ties.indices]
+    across = min(2.5 / max(1 - weight, 1e-9), 40)
+    ties.data *= np.exp(-np.where((here < 0) | (there < 0), 1, across * (here != there)))
+    ties.data /= np.maximum(ties.max(axis=1).toarray().ravel(), 1e-30)[rows]
+    return _union(ties)

@@ -1,0 +1,54 @@
+import numpy as np
+import pandas as pd
+import polars as pl
+import pytest
+from scipy.spatial.distance import cdist
+
+from lowdim import TSNE, InputError, explore
+
+
+@pytest.fixture
+def frame(rng):
+    numbers = {
+        "id": rng.permutation(9000)[:40],
+        "mass": rng.normal(900, 90, 40),
+        "size": rng.random(40),
+    }
+    return pd.DataFrame(numbers | {"town": ["Oslo", "Rome", None, "Bern"] * 10})
+
+
+@pytest.mark.parametrize("form", [pd.DataFrame, pd.DataFrame.convert_dtypes, pl.from_pandas])
+def test_a_frame_is_mapped_as_its_file_is(frame, form, tmp_path):
+    frame.to_csv(tmp_path / "frame.csv", index=False)
+    made = explore(form(frame), method="pca")
+    np.testing.assert_allclose(
+        made.coordinates, explore(tmp_path / "frame.csv", method="pca").coordinates
+    )
+    made.save(tmp_path / "map.html")
+    assert f'"{frame["id"][0]}"' in (tmp_path / "map.html").read_text()
+
+
+def test_a_model_matches_columns_by_name_and_categories_in_any_case(frame):
+    made = explore(frame, method="pca")
+    other = frame.assign(town=frame["town"].str.lower()).iloc[:, ::-1]
+    np.testing.assert_allclose(explore(other, model=made.model).coordinates, made.coordinates)
+
+
+def test_distances_in_a_table_are_not_standardised(rng):
+    distances = cdist(*[rng.normal(size=(8, 3))] * 2)
+    made = explore(pd.DataFrame(distances, columns=list("abcdefgh")), metric="precomputed")
+    np.testing.assert_array_equal(
+        made.coordinates, TSNE(metric="precomputed").fit_transform(distances)
+    )
+
+
+def test_texts_without_terms_share_a_spot_and_are_counted(stories):
+    made = explore(iter([*stories(30)[0], "", "the of"]))
+    np.testing.assert_array_equal(made.coordinates[-1], made.coordinates[-2])
+    assert "2 texts" in made.notes[0]
+
+
+@pytest.mark.parametrize("data", [None, [[1, 2], [3]], [], [[1, 2]]])
+def test_unusable_data_is_refused(data):
+    with pytest.raises(InputError):
+        explore(data)
