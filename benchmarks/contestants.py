@@ -47,6 +47,11 @@ def maps_dense(path, **settings):
     return run
 
 
+def unpooled_tsne(X):
+    import_module("lowdim.maps.tsne").FAINTEST = 0
+    return named("lowdim.TSNE")(perplexity=500).fit_transform(X)
+
+
 def descent_index(path, **settings):
     # These count a row among its own neighbours.
     return lambda X: named(path)(X, n_neighbors=16, n_jobs=-1, **settings).neighbor_graph[0][:, 1:]
@@ -103,7 +108,7 @@ CONTESTANTS = {
     },
     "perplexity": {
         OURS: maps("lowdim.TSNE", perplexity=500),
-        "openTSNE": maps("openTSNE.TSNE", perplexity=500, **THREADED),
+        f"{OURS}, nothing pooled": unpooled_tsne,
     },
     "neighbors": {
         OURS: lambda X: named("lowdim.neighbor_graph")(X).indices,

@@ -34,7 +34,7 @@ def contest(job, args):
     with tempfile.TemporaryDirectory() as folder:
         (Path(folder) / "input").write_bytes(pickle.dumps(X))
         for name in list(CONTESTANTS[job.task])[: 1 if args.alone else job.contestants]:
-            python = sys.executable if name == OURS else args.peers
+            python = sys.executable if name.startswith(OURS) else args.peers
             cost, result = measure(job.task, name, python, Path(folder))
             if cost is None:
                 failures.append(f"{name} failed: {result}")

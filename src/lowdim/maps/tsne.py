@@ -27,7 +27,9 @@ POOLED_FROM = 2**19
 FAINTEST = 1 / 120
 # The neighbours that the search misses are the farthest, whose weights are the faintest.
 RECALL = 0.98
+START_SPREAD = 1e-4
 LONGEST_MOVE = 5.0
+CRUSHED, EASING = 0.1, 0.9
 PLACING_PERPLEXITY = 5.0
 
 
@@ -65,7 +67,7 @@ class TSNE(NeighborMap):
     (150, 2)
     """
 
-    _start_spread = 1e-4
+    _start_spread = START_SPREAD
 
     def __init__(
         self,
@@ -130,8 +132,8 @@ class TSNE(NeighborMap):
             else 4 * float(self.learning_rate) / points.shape[1]
         )
         early = min(250, self.max_iter // 3)
-        phases = [Phase(self.early_exaggeration, 0.8, rate or 1 / self.early_exaggeration)] * early
-        phases += [Phase(1.0, 0.9, rate or 1.0)] * (self.max_iter - early)
+        phases = [Phase(self.early_exaggeration, 0.8, rate)] * early
+        phases += [Phase(1.0, 0.9, rate)] * (self.max_iter - early)
         return Descent(points, Pairs(ties), phases)
 
     def _conclude(self, motion: Any, points: Array) -> None:
@@ -157,7 +159,7 @@ class TSNE(NeighborMap):
 class Phase:
     exaggeration: float
     momentum: float
-    rate: float
+    rate: float | None  # None for the largest that is stable at the exaggeration
 
 
 class Descent:
@@ -177,6 +179,10 @@ class Descent:
         sources = points if fixed is None else fixed
         self._attraction = force_tasks([(pairs, Law(STUDENT), sources)], points, self.pull)
         self._phases, self._fixed_potential = phases, fixed_potential
+        self._watched = points[:, :: 1 + points.shape[1] // 256]
+        # A caller's own start may be wide, and should shrink.
+        self._first_extent = np.minimum(np.ptp(self._watched, axis=1), 5 * START_SPREAD)
+        self._most_exaggeration = np.inf
         velocities, gains = np.zeros_like(points), np.ones_like(points)
         arrays = points, self.pull, self.repulsion.push, velocities, gains
         self._arrays = [array.reshape(-1) for array in arrays]
@@ -189,8 +195,19 @@ class Descent:
             self._phases[step],
             self._fixed_potential or self.repulsion.mean_potential(),
         )
-        factors = phase.exaggeration, 1 / potential, phase.momentum, phase.rate
+        exaggeration = self._bearable(phase.exaggeration)
+        factors = exaggeration, 1 / potential, phase.momentum, phase.rate or 1 / exaggeration
         _move(np.array(factors, np.float32), *self._arrays)
+
+    def _bearable(self, exaggeration: float) -> float:
+        """Where rows form no clear clusters, exaggeration crushes the map and wipes out its start.
+
+        So it eases off for as long as some axis is a fraction of what it was.
+        """
+        exaggeration = min(exaggeration, self._most_exaggeration)
+        if exaggeration > 1 and (np.ptp(self._watched, axis=1) < CRUSHED * self._first_extent).any():
+            self._most_exaggeration = max(1.0, EASING * exaggeration)
+        return exaggeration
 
 
 @kernel

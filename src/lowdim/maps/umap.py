@@ -23,8 +23,9 @@ from lowdim.runtime.types import Array, Sparse
 
 DEFAULT_NEIGHBORS = 15
 EPOCHS = 500
-STRANGERS = 16  # that each point meets in an epoch
-CROWD = 2**13  # from which they come; it is drawn anew in each epoch, and stays in the cache
+# How many strangers a point meets in an epoch; on a small map, twice as many.
+STRANGERS, SMALL_MAP = 16, 20_000
+CROWD = 2**13  # whom they come from, drawn anew in each epoch; few enough to stay in the cache
 MEMORY = 0.5, 0.9
 PLACING_EPOCHS = 50
 
@@ -169,20 +170,21 @@ class UMAP(NeighborMap):
     ) -> Callable[[int], list[Force]]:
         """What the published algorithm's sampling of ties and strangers comes to on average."""
         a, b = curve(float(self.spread), float(self.min_dist))
+        strangers = STRANGERS * (2 if sources.shape[1] <= SMALL_MAP else 1)
         pairs, degrees = Pairs(ties), ties.sum(axis=1).astype(np.float32)
         pull = Law(FUZZY_PULL, 2, a, b)  # a tie is sampled from both its ends, and moves both
         push = Law(
-            FUZZY_PUSH, self.repulsion_strength * self.negative_sample_rate / STRANGERS, a, b
+            FUZZY_PUSH, self.repulsion_strength * self.negative_sample_rate / strangers, a, b
         )
         keys = (keys >> np.uint64(32)).astype(np.uint32)
         size = min(CROWD, 1 << (sources.shape[1] - 1).bit_length())
 
         def forces(epoch: int) -> list[Force]:
-            crowd = sources.take(rng.integers(sources.shape[1], size=size + STRANGERS), axis=1)
+            crowd = sources.take(rng.integers(sources.shape[1], size=size + strangers), axis=1)
             begins = keys * np.uint32(2 * rng.integers(2**31) + 1) >> np.uint32(
                 33 - size.bit_length()
             )
-            return [(pairs, pull, sources), (Runs(begins, STRANGERS, degrees), push, crowd)]
+            return [(pairs, pull, sources), (Runs(begins, strangers, degrees), push, crowd)]
 
         return forces
 
