@@ -3,6 +3,7 @@
 A contestant imports its library as it runs, since no environment has them all.
 """
 
+from functools import partial
 from importlib import import_module
 
 import numpy as np
@@ -57,10 +58,10 @@ def descent_index(path, **settings):
     return lambda X: named(path)(X, n_neighbors=16, n_jobs=-1, **settings).neighbor_graph[0][:, 1:]
 
 
-def gensim_lsi(X):
+def gensim_lsi(k, X):
     model = named("gensim.models.LsiModel")
     terms = {column: str(column) for column in range(X.shape[1])}
-    return model(X.T.tocsc(), 350, terms, dtype=np.float32, random_seed=0).projection.u.T
+    return model(X.T.tocsc(), k, terms, dtype=np.float32, random_seed=0).projection.u.T
 
 
 def python_som(X):
@@ -84,6 +85,7 @@ def minisom(X):
 
 SEEDED = {"random_state": 0}
 THREADED = {"random_state": 0, "n_jobs": -1}
+RBF = {"kernel": "rbf", "gamma": 2.25e-7}  # lowdim's default for Fashion-MNIST's pixels
 
 # After lowdim comes the reference, whose quality lowdim must match.
 CONTESTANTS = {
@@ -115,24 +117,12 @@ CONTESTANTS = {
         "rinnd": descent_index("rinnd.RINND", graph_only=True),
         "pynndescent": descent_index("pynndescent.NNDescent"),
     },
-    "pca": {
-        OURS: fits("lowdim.PCA", "components_", 50),
-        "scikit-learn": fits("sklearn.decomposition.PCA", "components_", 50, **SEEDED),
-        "scikit-learn-intelex": fits("sklearnex.decomposition.PCA", "components_", 50, **SEEDED),
-    },
-    "lsi": {
-        OURS: fits("lowdim.LSI", "components_", 350),
-        "scikit-learn": fits("sklearn.decomposition.TruncatedSVD", "components_", 350, **SEEDED),
-        "gensim": gensim_lsi,
-    },
-    "rm": {
-        OURS: transforms("lowdim.RandomMapping", 350),
-        "scikit-learn, Gaussian": transforms(
-            "sklearn.random_projection.GaussianRandomProjection", 350, **SEEDED
+    "kpca": {
+        OURS: transforms("lowdim.KernelPCA", 10, **RBF),
+        "scikit-learn, arpack": transforms(
+            "sklearn.decomposition.KernelPCA", 10, eigen_solver="arpack", **RBF, **THREADED
         ),
-        "scikit-learn, sparse": transforms(
-            "sklearn.random_projection.SparseRandomProjection", 350, dense_output=True, **SEEDED
-        ),
+        f"{OURS}, 2,000 landmarks": transforms("lowdim.KernelPCA", 10, n_landmarks=2000, **RBF),
     },
     "som": {
         OURS: fits("lowdim.SOM", "weights_", (25, 20)),
@@ -150,3 +140,27 @@ CONTESTANTS = {
         ),
     },
 }
+
+for k in 2, 50, 350:
+    CONTESTANTS[f"pca-{k}"] = {
+        OURS: fits("lowdim.PCA", "components_", k),
+        "scikit-learn": fits("sklearn.decomposition.PCA", "components_", k, **SEEDED),
+        "scikit-learn-intelex": fits("sklearnex.decomposition.PCA", "components_", k, **SEEDED),
+    }
+    CONTESTANTS[f"lsi-{k}"] = {
+        OURS: fits("lowdim.LSI", "components_", k),
+        "scikit-learn": fits("sklearn.decomposition.TruncatedSVD", "components_", k, **SEEDED),
+        "scikit-learn, arpack": fits(
+            "sklearn.decomposition.TruncatedSVD", "components_", k, algorithm="arpack", **SEEDED
+        ),
+        "gensim": partial(gensim_lsi, k),
+    }
+    CONTESTANTS[f"rm-{k}"] = {
+        OURS: transforms("lowdim.RandomMapping", k),
+        "scikit-learn, Gaussian": transforms(
+            "sklearn.random_projection.GaussianRandomProjection", k, **SEEDED
+        ),
+        "scikit-learn, sparse": transforms(
+            "sklearn.random_projection.SparseRandomProjection", k, dense_output=True, **SEEDED
+        ),
+    }

@@ -24,6 +24,8 @@ SOURCES = {
     "scanpy's datasets folder",
     "mammoth_3d.json": "10,000 points of a mammoth (Smithsonian Institution; Noichl; Coenen and "
     "Pearce), from https://github.com/PAIR-code/understanding-umap",
+    "tweets-100k.txt.gz": "100,000 lines of TweetEval (Barbieri et al.), from "
+    "https://github.com/cardiffnlp/tweeteval",
     "reuters21578.tar.gz": "Reuters-21578 (Reuters, Carnegie Group, Lewis; research use only), "
     "from https://archive.ics.uci.edu/dataset/137",
 }
@@ -69,7 +71,7 @@ def million(folder):
 
 
 def first(count, source):
-    return lambda folder: tuple(part[:count] for part in source(folder))
+    return lambda folder: tuple(part if part is None else part[:count] for part in source(folder))
 
 
 def wide_pixels(folder):
@@ -111,3 +113,24 @@ def mammoth(folder):
     """It has no labels, so twelve parts of its body stand in for them."""
     X = np.array(json.loads(data_file(folder, "mammoth_3d.json").read_text()), np.float32)
     return X, KMeans(12, random_state=0).fit_predict(X)
+
+
+def stories(folder):
+    return lowdim.read(data_file(folder, "reuters21578.tar.gz")).texts, None
+
+
+@functools.cache
+def story_terms(folder):
+    return TfidfVectorizer(stop_words="english", min_df=3, dtype=np.float32).fit_transform(
+        stories(folder)[0]
+    ), None
+
+
+def few_story_terms(folder):
+    return TfidfVectorizer(stop_words="english", dtype=np.float32).fit_transform(
+        stories(folder)[0][:150]
+    ), None
+
+
+def tweets(folder):
+    return lowdim.read(data_file(folder, "tweets-100k.txt.gz")).texts, None

@@ -25,6 +25,10 @@ def map_jobs(data, source, **settings):
     ]
 
 
+def linear_jobs(task, name, data, source, judge, sizes=(2, 50, 350)):
+    return [Job(f"{task}-{k}", f"{name} to {k}, {data}", source, judge) for k in sizes]
+
+
 JOBS = [
     *map_jobs("digits", inputs.digits),
     Job("tsne", "t-SNE, Fashion-MNIST", inputs.first(10_000, inputs.fashion), quality.of_map),
@@ -36,12 +40,47 @@ JOBS = [
     *map_jobs("mammoth", inputs.mammoth),
     *map_jobs("sparse tf-idf", inputs.post_terms),
     *map_jobs("raw pixels", inputs.pixels),
-    Job("pca", "PCA to 50, raw pixels", inputs.pixels, quality.of_pca),
-    Job("pca", "PCA to 50, 16 images a row", inputs.wide_pixels, quality.of_pca),
-    Job("lsi", "LSI to 350, sparse tf-idf", inputs.post_terms, quality.of_lsi),
-    Job("rm", "Random mapping to 350, sparse tf-idf", inputs.post_terms, quality.of_random_mapping),
+    *linear_jobs("pca", "PCA", "raw pixels", inputs.pixels, quality.of_pca, [50]),
+    *linear_jobs("pca", "PCA", "16 images a row", inputs.wide_pixels, quality.of_pca),
+    Job(
+        "kpca",
+        "Kernel PCA to 10, raw pixels",
+        inputs.first(10_000, inputs.pixels),
+        quality.of_kernel_pca,
+    ),
+    Job(
+        "kpca", "Kernel PCA to 10, raw pixels", inputs.pixels, quality.of_kernel_pca, contestants=1
+    ),
+    *linear_jobs("lsi", "LSI", "20 Newsgroups", inputs.post_terms, quality.of_lsi),
+    *linear_jobs("lsi", "LSI", "Reuters", inputs.story_terms, quality.of_lsi),
+    *linear_jobs(
+        "rm", "Random mapping", "20 Newsgroups", inputs.post_terms, quality.of_random_mapping
+    ),
+    *linear_jobs(
+        "rm", "Random mapping", "Reuters", inputs.story_terms, quality.of_random_mapping, [350]
+    ),
     Job("som", "SOM of 25 x 20, LSI rows", inputs.post_topics, quality.of_som),
     Job("tfidf", "tf-idf, 20 Newsgroups", inputs.posts, quality.of_tfidf),
+    Job("tfidf", "tf-idf, Reuters", inputs.stories, quality.of_tfidf),
+    Job("tfidf", "tf-idf, tweets", inputs.tweets, quality.of_tfidf),
+    *linear_jobs("pca", "PCA", "few digits", inputs.first(150, inputs.digits), quality.of_pca, [2]),
+    Job(
+        "kpca",
+        "Kernel PCA to 10, few images",
+        inputs.first(150, inputs.pixels),
+        quality.of_kernel_pca,
+        contestants=2,
+    ),
+    *linear_jobs("lsi", "LSI", "few stories", inputs.few_story_terms, quality.of_lsi, [2]),
+    *linear_jobs(
+        "rm",
+        "Random mapping",
+        "few stories",
+        inputs.few_story_terms,
+        quality.of_random_mapping,
+        [50],
+    ),
+    Job("tfidf", "tf-idf, few stories", inputs.first(150, inputs.stories), quality.of_tfidf),
     *map_jobs(
         "shifted images", inputs.first(100_000, inputs.million), group="million", contestants=1
     ),

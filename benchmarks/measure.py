@@ -10,8 +10,9 @@ from pathlib import Path
 
 from benchmarks.contestants import CONTESTANTS
 
-MOST_RUNS = 5
-ENOUGH_SECONDS = 15
+# Five runs, or fewer if they are long, or more if they are very short.
+RUNS = 5
+SECONDS = 0.5, 10
 # Large enough that every contestant takes, and so compiles, the path it takes on the whole input.
 WARM_UP_ROWS = 10_000
 
@@ -29,7 +30,7 @@ def main(task, name, input_path, output_path):
     data = pickle.loads(Path(input_path).read_bytes())
     run(data[:WARM_UP_ROWS])
     seconds = []
-    while len(seconds) < MOST_RUNS and sum(seconds) < ENOUGH_SECONDS:
+    while sum(seconds) < SECONDS[len(seconds) < RUNS]:
         result = None  # so that two results never count towards the peak
         start = time.perf_counter()
         result = run(data)

@@ -54,6 +54,11 @@ def of_pca(X, labels, components):
     return captured(X - X.mean(axis=0, dtype=np.float64), components)
 
 
+def of_kernel_pca(X, labels, scores):
+    variances = scores.var(axis=0, dtype=np.float64)
+    return {"variance": float(variances.sum()), "tenth eigenvalue": float(variances[-1] * len(X))}
+
+
 def of_lsi(X, labels, components):
     return captured(X, components)
 

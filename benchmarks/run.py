@@ -48,7 +48,8 @@ def contest(job, args):
             cells = [name, f"{seconds[name]:.3g}", f"{cost['megabytes']:,.0f}", *figures]
             print(f"| {' | '.join(cells)} |", flush=True)
     print()
-    ours = seconds.pop(OURS, None)
+    ours = seconds.get(OURS)
+    seconds = {name: time for name, time in seconds.items() if not name.startswith(OURS)}
     if ours and seconds:
         print(
             f"Speed against the fastest peer: {min(seconds.values()) / ours:.1f}x.", *failures, "\n"
@@ -61,7 +62,9 @@ def is_wanted(job, words):
     """Each word names a task or a group, or is part of a title."""
     if job.group:
         return job.group in words
-    return not words or any(word == job.task or f" {word}" in job.title for word in words)
+    return not words or any(
+        word == job.task.partition("-")[0] or f" {word}" in job.title for word in words
+    )
 
 
 def main():

@@ -12,6 +12,9 @@ import lowdim
 
 ESTIMATORS = [
     lowdim.PCA(2),
+    lowdim.PCA(2, robust=True),
+    lowdim.KernelPCA(2, kernel="rbf"),
+    lowdim.KernelPCA(2, kernel="poly", n_landmarks=8),
     lowdim.LSI(),
     lowdim.RandomMapping(3),
     lowdim.RandomLSI(),
@@ -25,7 +28,16 @@ ESTIMATORS = [
 each_estimator = pytest.mark.parametrize("estimator", ESTIMATORS, ids=repr)
 
 
-@parametrize_with_checks([*ESTIMATORS, lowdim.PCA(), lowdim.TextVectorizer(), lowdim.Categorizer()])
+@parametrize_with_checks(
+    [
+        *ESTIMATORS,
+        lowdim.PCA(),
+        lowdim.PCA("auto"),
+        lowdim.KernelPCA(),
+        lowdim.TextVectorizer(),
+        lowdim.Categorizer(),
+    ]
+)
 def test_scikit_learn_checks(estimator, check):
     check(estimator)
 

@@ -9,6 +9,7 @@ _HOMES = {
     "Dataset": "io.dataset",
     "HierarchicalSOM": "som.hierarchy",
     "InputError": "runtime.errors",
+    "KernelPCA": "linear.kernel_pca",
     "LSI": "linear.lsi",
     "Map": "jobs.explore",
     "NeighborGraph": "neighbors.graph",
@@ -38,6 +39,7 @@ if TYPE_CHECKING:
     from lowdim.io.read import read as read
     from lowdim.jobs.explore import Map as Map
     from lowdim.jobs.explore import explore as explore
+    from lowdim.linear.kernel_pca import KernelPCA as KernelPCA
     from lowdim.linear.lsi import LSI as LSI
     from lowdim.linear.pca import PCA as PCA
     from lowdim.linear.random_mapping import RandomLSI as RandomLSI

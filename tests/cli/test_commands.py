@@ -94,6 +94,22 @@ def test_output_never_replaces_or_joins_the_documents_of_a_folder(run, write, st
     assert [run("map texts -o texts/map.html --json")["rows"] for _ in range(2)] == [20, 20]
 
 
+def test_reduce_says_why_it_chose_k_and_when_few_rows_steer(run, rng):
+    X = rng.normal(size=(300, 4)) @ rng.normal(size=(4, 30)) + 0.1 * rng.normal(size=(300, 30))
+    np.save("clean.npy", X)
+    X[41] = 1000
+    np.save("spoiled.npy", X)
+    clean = run("reduce clean.npy -k auto -o out.npy --json")
+    assert (clean["k"], len(clean["notes"]), "Chose k = 4" in clean["notes"][0]) == (4, 1, True)
+    assert "1 row: '42'" in run("reduce spoiled.npy -k 2 -o out.npy --json")["notes"][0]
+    assert run("reduce spoiled.npy -k auto --robust -o out.npy --json")["k"] == 4
+    assert (
+        "positive part"
+        in run("reduce clean.npy --method kpca --kernel sigmoid -o out.npy --json")["notes"][0]
+    )
+    assert run("reduce clean.npy --method rm -k 400 -o out.npy --json")["distance_error"] < 0.05
+
+
 def test_reduce_agrees_with_scikit_learn(run, digits):
     reference = PCA(0.8).fit(digits[0][:200])
     record = run("reduce digits.npz -k 0.8 -o out.npy --json")
@@ -105,6 +121,8 @@ def test_reduce_agrees_with_scikit_learn(run, digits):
     "command",
     [
         "reduce -k 3",
+        "reduce --method kpca -k 3",
+        "map --method kpca",
         "reduce --text story --method rm",
         "reduce --text story --method rm+lsi -k 3",
         "map",

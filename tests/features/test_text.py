@@ -12,6 +12,7 @@ from sklearn.feature_extraction.text import TfidfVectorizer
 from lowdim import InputError, TextVectorizer
 from lowdim.features import text
 from lowdim.features.chunks import split
+from lowdim.features.terms import LANGUAGES
 
 
 def terms(*texts, **settings):
@@ -20,7 +21,13 @@ def terms(*texts, **settings):
 
 @pytest.mark.parametrize(
     "settings",
-    [{}, {"sublinear_tf": True, "norm": None}, {"min_df": 20, "max_df": 0.45, "norm": "l1"}],
+    [
+        {"ngram_range": (1, 3)},
+        {"ngram_range": (2, 2), "min_df": 2},
+        {},
+        {"sublinear_tf": True, "norm": None},
+        {"min_df": 20, "max_df": 0.45, "norm": "l1"},
+    ],
 )
 def test_weights_agree_with_scikit_learn(settings, stories):
     old, new = stories(90)[0], [*stories(9, seed=1)[0], "Unseen words: WHEAT!"]
@@ -81,6 +88,30 @@ def test_many_distinct_words_are_all_counted(rng):
 )
 def test_terms_in_many_scripts(given, expected):
     assert terms(given) == expected
+
+
+def test_a_stem_leads_back_to_its_commonest_word():
+    texts = ["Economies grew", "the economy grew", "economy of economies, economy"]
+    vectorizer = TextVectorizer(ngram_range=(1, 2)).fit(texts)
+    words = dict(zip(vectorizer.vocabulary_, vectorizer.words_, strict=True))
+    assert (words["economi"], words["economi grew"]) == ("economy", "economy grew")
+
+
+@pytest.mark.parametrize("language", LANGUAGES)
+def test_every_language_can_be_used(language):
+    assert len(terms("zebra quartz", language=language)) == 2
+
+
+@pytest.mark.parametrize(
+    ("language", "given", "expected"),
+    [
+        ("french", "Les chevaux et l'autre cheval", ["cheval"]),
+        ("spanish", "Los gatos y el gato", ["gat"]),
+        ("russian", "Книги и книга", ["книг"]),
+    ],
+)
+def test_forms_of_a_word_are_one_term(language, given, expected):
+    assert terms(given, language=language) == expected
 
 
 def test_a_language_brings_its_stems_and_stop_words():

@@ -1,9 +1,10 @@
 import numpy as np
 import pytest
 import scipy.sparse as sp
+from scipy.linalg import subspace_angles
 from sklearn import decomposition
 
-from lowdim import LSI, PCA, InputError
+from lowdim import LSI, PCA, InputError, TextVectorizer
 
 
 def with_spectrum(shape, values, rng):
@@ -101,3 +102,57 @@ def test_signs_do_not_depend_on_the_order_of_rows(kind, digits, rng):
 def test_an_impossible_number_of_components_is_refused(count):
     with pytest.raises(InputError, match="components"):
         PCA(count).fit(np.eye(4))
+
+
+@pytest.mark.parametrize("shape", [(500, 12), (300, 300), (60, 900), (1500, 1100)])
+@pytest.mark.parametrize(("rank", "noise"), [(1, 1), (5, 1), (5, 0)])
+def test_auto_finds_a_planted_rank(shape, rank, noise, rng):
+    signal = with_spectrum(shape, np.linspace(9, 4, rank) * np.sqrt(max(shape)), rng)
+    assert PCA("auto").fit(signal + noise * rng.normal(size=shape) + 7).n_components_ == rank
+
+
+def test_auto_finds_a_rank_beyond_its_first_guess_and_one_component_in_pure_noise(rng):
+    noise = rng.normal(size=(1200, 1100))
+    assert (
+        PCA("auto").fit(noise + with_spectrum(noise.shape, np.full(90, 300), rng)).n_components_
+        == 90
+    )
+    assert PCA("auto").fit(noise[:200, :50]).n_components_ == 1
+
+
+def test_denoising_brings_rows_nearer_to_the_truth(rng):
+    clean = with_spectrum((400, 50), [200, 150, 100], rng) + 3
+    noisy = clean + rng.normal(size=clean.shape)
+    denoised = PCA("auto", whiten=True).fit(noisy).denoise(noisy)
+    assert np.std(denoised - clean) < 0.3
+
+
+@pytest.mark.parametrize("form", [np.asarray, sp.csr_array, np.float32])
+@pytest.mark.parametrize("kind", ["scattered", "clustered", "near"])
+def test_a_robust_fit_has_the_clean_subspace_and_ranks_outliers_first(form, kind, rng):
+    clean = with_spectrum((1000, 30), [300, 200, 100], rng) + 0.3 * rng.normal(size=(1000, 30))
+    direction = rng.normal(size=30)
+    outliers = {
+        "scattered": 100 * rng.normal(size=(20, 30)),
+        "clustered": 50 * direction + rng.normal(size=(20, 30)),
+        "near": 2 * direction,
+    }
+    X = clean.copy()
+    X[:20] = outliers[kind]
+    truth, robust = PCA(3).fit(clean[20:]), PCA(3, robust=True).fit(form(X))
+    assert subspace_angles(robust.components_.T, truth.components_.T).max() < 0.01
+    np.testing.assert_allclose(robust.explained_variance_, truth.explained_variance_, rtol=0.05)
+    assert set(np.argsort(-robust.outlier_scores(form(X)))[:20]) == set(range(20))
+
+
+def test_one_far_row_does_not_overflow_float32(rng):
+    X = rng.normal(size=(9000, 20)).astype(np.float32)
+    X[4321, 3] = 1e30
+    assert PCA(2).fit(X).singular_values_[0] == pytest.approx(1e30, rel=1e-3)
+
+
+def test_lsi_names_each_components_terms():
+    texts = ["economies economy economy trade"] * 3 + ["goals goals strikers"] * 2
+    vectorizer = TextVectorizer()
+    lsi = LSI(2).fit(vectorizer.fit_transform(texts))
+    assert lsi.top_terms(vectorizer, 2) == [["economy", "trade"], ["goals", "strikers"]]

@@ -32,3 +32,12 @@ def test_lsi_at_the_same_width_only_rotates(digits):
 def test_a_narrower_random_step_is_refused():
     with pytest.raises(InputError, match="n_random"):
         RandomLSI(5, n_random=4).fit(np.eye(9))
+
+
+def test_auto_keeps_every_squared_distance_within_eps(rng):
+    X = rng.random((30, 2000))
+    reduced = RandomMapping(eps=0.3).fit_transform(X)
+    assert reduced.shape[1] == int(4 * np.log(30) / (0.3**2 / 2 - 0.3**3 / 3))
+    np.testing.assert_allclose((pdist(reduced) / pdist(X)) ** 2, 1, atol=0.3)
+    with pytest.raises(InputError, match="Raise eps"):
+        RandomMapping().fit(X)

@@ -91,6 +91,8 @@ def test_the_reported_divergence_is_that_of_the_map(digits):
 def test_exaggeration_does_not_crush_rows_that_have_no_clusters(rng):
     X = rng.normal(size=(800, 40)) * np.linspace(2, 1, 40)
     extents = []
-    points = TSNE(callback=lambda step, points: extents.append(np.ptp(points, axis=0))).fit_transform(X)
+    points = TSNE(
+        callback=lambda step, points: extents.append(np.ptp(points, axis=0))
+    ).fit_transform(X)
     assert np.min(extents) > 1e-6
     assert len(np.unique(points, axis=0)) == 800

@@ -18,7 +18,7 @@ def add_flags(parser: ArgumentParser) -> None:
         ".map.html)",
     )  # fmt: skip
     parser.add_argument(
-        "--method", choices=("tsne", "umap", "pacmap", "pca"), help="(default: tsne)"
+        "--method", choices=("tsne", "umap", "pacmap", "pca", "kpca"), help="(default: tsne)"
     )
     parser.add_argument(
         "--metric",

@@ -3,7 +3,8 @@
 import unicodedata
 from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass
-from typing import Any
+from itertools import chain, compress
+from typing import Any, NamedTuple
 
 import numpy as np
 import regex
@@ -14,7 +15,7 @@ from sklearn.feature_extraction.text import ENGLISH_STOP_WORDS
 
 from lowdim.features.chunks import split
 from lowdim.runtime.errors import InputError, check_choice
-from lowdim.runtime.types import Sparse
+from lowdim.runtime.types import Array, Sparse
 
 LANGUAGES = tuple(sorted({*Stemmer.algorithms(), *stop_words.AVAILABLE_LANGUAGES}))
 
@@ -55,37 +56,92 @@ def stop_list(choice: Any, language: str) -> frozenset[str]:
     return frozenset(words_in(" ".join(words)))
 
 
+class Counts(NamedTuple):
+    matrix: Sparse  # (texts, terms)
+    terms: list[str]
+    words: list[str]  # for each term, how it is most often written
+
+
 @dataclass(frozen=True)
 class Analyzer:
     stop_words: frozenset[str]
     stemmer: str | None
+    ngram_range: tuple[int, int]
 
-    def count(self, texts: Sequence[str], vocabulary: dict[str, int], grow: bool) -> Sparse:
-        """How often each text has each term. New terms join the vocabulary if it may `grow`."""
+    def count(self, texts: Sequence[str]) -> Counts:
+        """How often each text has each of the terms that occur in these texts."""
         chunks = split(texts)
-        words = words_in(chunks.distinct)
-        useful = [word for word in dict.fromkeys(words) if self._is_useful(word)]
-        terms = Stemmer.Stemmer(self.stemmer, 0).stemWords(useful) if self.stemmer else useful
-        if grow:
-            numbers = [vocabulary.setdefault(term, len(vocabulary)) for term in terms]
-        else:
-            numbers = [vocabulary.get(term, _NO_TERM) for term in terms]
-        number_of = dict(zip(useful, numbers, strict=True))
-        number_of["\n"] = _END_OF_CHUNK
+        words, words_by_chunk = self._words(chunks.distinct)
+        stems = Stemmer.Stemmer(self.stemmer, 0).stemWords(words) if self.stemmer else words
+        terms, term_of_word = _numbered(stems)
+        uses = np.bincount(chunks.numbers, minlength=words_by_chunk.shape[0]) @ words_by_chunk
+        commonest = np.empty(len(terms), np.intp)
+        by_use = np.argsort(-uses, kind="stable")[::-1]
+        commonest[term_of_word[by_use]] = by_use  # the last to be written stays
+        readable = [words[word] for word in commonest.tolist()]
 
-        sequence = np.array([number_of.get(word, _NO_TERM) for word in words], np.int32)
-        is_term = sequence >= 0
-        starts = np.concatenate([[0], np.cumsum(is_term)[sequence == _END_OF_CHUNK]])
-        terms_by_chunk = _ones(sequence[is_term], starts, len(vocabulary))
-        return _ones(chunks.numbers, chunks.starts, len(starts) - 1) @ terms_by_chunk
+        terms_by_chunk = _ones(
+            term_of_word[words_by_chunk.indices], words_by_chunk.indptr, len(terms)
+        )
+        if self.ngram_range == (1, 1):
+            return Counts(
+                _ones(chunks.numbers, chunks.starts, terms_by_chunk.shape[0]) @ terms_by_chunk,
+                terms,
+                readable,
+            )
+        in_order = terms_by_chunk[chunks.numbers]
+        return _ngrams(
+            in_order.indices, in_order.indptr[chunks.starts], terms, readable, self.ngram_range
+        )
 
-    def _is_useful(self, word: str) -> bool:
-        return word not in self.stop_words and not word.isdecimal() and word != "\n"
+    def _words(self, chunks: str) -> tuple[list[str], Sparse]:
+        """The distinct words that count, and which of them each chunk has, in order."""
+        words, sequence = _numbered(["\n", *words_in(chunks)])
+        useful = np.array([word not in self.stop_words and not word.isdecimal() for word in words])
+        useful[0] = False
+        kept = useful[sequence]
+        numbers = (np.cumsum(useful, dtype=np.int32) - 1)[sequence[kept]]
+        words = list(compress(words, useful.tolist()))
+        return words, _ones(numbers, np.cumsum(kept)[sequence == 0], len(words))
 
 
-_NO_TERM, _END_OF_CHUNK = -1, -2
+def _numbered(items: list[str]) -> tuple[list[str], Array]:
+    """The distinct items, in the order they come, and each item's place among them."""
+    places: dict[str, int] = {}
+    numbers = [places.setdefault(item, len(places)) for item in items]
+    return list(places), np.array(numbers, np.int32)
 
 
-def _ones(columns: Any, starts: Any, width: int) -> Sparse:
+def _ngrams(
+    sequence: Array, starts: Array, terms: list[str], words: list[str], sizes: tuple[int, int]
+) -> Counts:
+    """Runs of terms that follow each other in one text, once stop words are gone."""
+    text_of = np.repeat(np.arange(len(starts) - 1), np.diff(starts))
+    positions, runs, run_terms, run_words = np.arange(len(sequence)), sequence, terms, words
+    parts = []
+    for size in range(1, sizes[1] + 1):
+        if size > 1:
+            fits = positions + size <= starts[text_of[positions] + 1]
+            positions = positions[fits]
+            codes = runs[fits].astype(np.int64) * len(terms) + sequence[positions + size - 1]
+            distinct, runs = np.unique(codes, return_inverse=True)
+            pairs = list(
+                zip(*(part.tolist() for part in np.divmod(distinct, len(terms) or 1)), strict=True)
+            )
+            run_terms = [f"{run_terms[head]} {terms[last]}" for head, last in pairs]
+            run_words = [f"{run_words[head]} {words[last]}" for head, last in pairs]
+        if size >= sizes[0]:
+            matrix = _ones(
+                runs.astype(np.int32), np.searchsorted(positions, starts), len(run_terms)
+            )
+            matrix.sum_duplicates()
+            parts.append(Counts(matrix, run_terms, run_words))
+    matrices, all_terms, all_words = zip(*parts, strict=True)
+    return Counts(
+        sp.hstack(matrices, format="csr"), list(chain(*all_terms)), list(chain(*all_words))
+    )
+
+
+def _ones(columns: Array, starts: Array, width: int) -> Sparse:
     values = np.ones(len(columns), np.float32)
     return sp.csr_array((values, columns, starts.astype(np.int32)), shape=(len(starts) - 1, width))

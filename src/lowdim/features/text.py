@@ -1,7 +1,7 @@
 """Texts as tf-idf rows."""
 
-from collections.abc import Iterable, Mapping
-from itertools import pairwise
+from collections.abc import Iterable, Iterator, Mapping
+from itertools import compress, pairwise
 from numbers import Integral
 from os import PathLike
 from typing import Any, Self
@@ -14,7 +14,7 @@ from sklearn.preprocessing import normalize
 from sklearn.utils.validation import check_is_fitted
 
 from lowdim.features.labels import is_blank
-from lowdim.features.terms import Analyzer, stop_list
+from lowdim.features.terms import Analyzer, Counts, stop_list
 from lowdim.runtime.checks import check_count, check_number
 from lowdim.runtime.errors import InputError, check_choice
 from lowdim.runtime.estimator import ReadsTexts, threaded
@@ -61,6 +61,8 @@ class TextVectorizer(ReadsTexts, TransformerMixin, BaseEstimator):
     min_df, max_df : int or float
         Keep the terms that are in this many documents, as a count or as a share. With
         `min_df="auto"`, a corpus of 500 documents or more drops the terms that only one has.
+    ngram_range : (int, int)
+        The fewest and the most words in a term, up to 5. Stop words between them are passed over.
     sublinear_tf : bool
         Use 1 + log(count) in place of the count.
     norm : "l2", "l1" or None
@@ -70,6 +72,8 @@ class TextVectorizer(ReadsTexts, TransformerMixin, BaseEstimator):
     ----------
     vocabulary_ : dict from term to column, in alphabetical order
     idf_ : array (n_terms,)
+    words_ : list of str
+        For each column, its term as it was most often written: "economy" for "economi".
 
     Examples
     --------
@@ -85,6 +89,7 @@ class TextVectorizer(ReadsTexts, TransformerMixin, BaseEstimator):
         stem: bool = True,
         min_df: int | float | str = "auto",
         max_df: int | float = 1.0,
+        ngram_range: tuple[int, int] = (1, 1),
         sublinear_tf: bool = False,
         norm: str | None = "l2",
         n_jobs: int | None = -1,
@@ -95,6 +100,7 @@ class TextVectorizer(ReadsTexts, TransformerMixin, BaseEstimator):
         self.stem = stem
         self.min_df = min_df
         self.max_df = max_df
+        self.ngram_range = ngram_range
         self.sublinear_tf = sublinear_tf
         self.norm = norm
         self.n_jobs = n_jobs
@@ -112,42 +118,59 @@ class TextVectorizer(ReadsTexts, TransformerMixin, BaseEstimator):
         # Kept with the model, so that it reads new texts alike whatever list a library ships later.
         self._stop_words = sorted(stop_list(self.stop_words, self.language))
         seen: dict[str, int] = {}
-        counts = self._count(texts, seen, grow=True)
+        words: list[str] = []
+        blocks = []
+        for counts in self._counts(texts):
+            columns = [seen.setdefault(term, len(seen)) for term in counts.terms]
+            words += compress(counts.words, map(len(words).__le__, columns))
+            blocks.append((counts.matrix, np.array(columns, np.intp)))
         if not seen:
             raise InputError(
                 "The texts have no terms: only stop words, numbers and single letters. "
                 "If those carry the meaning, pass stop_words=None."
             )
-        frequencies = np.bincount(counts.indices, minlength=len(seen))
-        kept = self._within_limits(frequencies, len(texts))
-        terms = sorted(term for term, keep in zip(seen, kept.tolist(), strict=True) if keep)
-        columns = np.array([seen[term] for term in terms])
+        frequencies = np.zeros(len(seen), np.int64)
+        for matrix, numbers in blocks:
+            frequencies[numbers] += np.bincount(matrix.indices, minlength=len(numbers))
+        terms = sorted(compress(seen, self._within_limits(frequencies, len(texts)).tolist()))
+        kept = [seen[term] for term in terms]
         self.vocabulary_ = {term: column for column, term in enumerate(terms)}
-        self.idf_ = (np.log((1 + len(texts)) / (1 + frequencies[columns])) + 1).astype(np.float32)
-        return self._weigh(counts[:, columns])
+        self.words_ = [words[number] for number in kept]
+        self.idf_ = (np.log((1 + len(texts)) / (1 + frequencies[kept])) + 1).astype(np.float32)
+        column_of = np.full(len(seen), -1, np.int32)
+        column_of[kept] = np.arange(len(kept))
+        return _stacked([self._weigh(matrix, column_of[numbers]) for matrix, numbers in blocks])
 
     @threaded
     def transform(self, X: Any) -> Sparse:
         check_is_fitted(self)
-        return self._weigh(self._count(check_texts(X), self.vocabulary_, grow=False))
+        blocks = []
+        for counts in self._counts(check_texts(X)):
+            columns = [self.vocabulary_.get(term, -1) for term in counts.terms]
+            blocks.append(self._weigh(counts.matrix, np.array(columns, np.int32)))
+        return _stacked(blocks)
 
     def get_feature_names_out(self, input_features: Any = None) -> Array:
         check_is_fitted(self)
         return np.array(list(self.vocabulary_), dtype=object)
 
-    def _count(self, texts: list[str], vocabulary: dict[str, int], grow: bool) -> Sparse:
+    def _counts(self, texts: list[str]) -> Iterator[Counts]:
+        if np.shape(self.ngram_range) != (2,):
+            raise InputError(
+                f"ngram_range must be a pair such as (1, 2), not {self.ngram_range!r}."
+            )
+        fewest = check_count("ngram_range", self.ngram_range[0])
+        most = int(check_number("The end of ngram_range", self.ngram_range[1], fewest, 5))
         can_stem = self.stem and self.language in Stemmer.algorithms()
-        analyzer = Analyzer(frozenset(self._stop_words), self.language if can_stem else None)
+        analyzer = Analyzer(
+            frozenset(self._stop_words), self.language if can_stem else None, (fewest, most)
+        )
         block_of = np.cumsum([len(text) + 1 for text in texts]) // BLOCK_CHARACTERS
         edges = [0, *(np.flatnonzero(np.diff(block_of)) + 1), len(texts)]
-        blocks = []
         with progress("Terms", len(edges) - 1) as advance:
             for start, stop in pairwise(edges):
-                blocks.append(analyzer.count(texts[start:stop], vocabulary, grow))
+                yield analyzer.count(texts[start:stop])
                 advance()
-        for block in blocks:
-            block.resize(block.shape[0], len(vocabulary))
-        return sp.vstack(blocks, format="csr") if len(blocks) > 1 else blocks[0]
 
     def _within_limits(self, frequencies: Array, documents: int) -> Array:
         def limit(name: str, value: Any) -> float:
@@ -166,10 +189,23 @@ class TextVectorizer(ReadsTexts, TransformerMixin, BaseEstimator):
             )
         return kept
 
-    def _weigh(self, counts: Sparse) -> Sparse:
-        rows = sp.csr_matrix(counts)  # the type that scikit-learn's vectorizers give
-        rows.sort_indices()
-        if self.sublinear_tf:
-            rows.data = 1 + np.log(rows.data)
-        rows.data *= self.idf_[rows.indices]
+    def _weigh(self, counts: Sparse, columns: Array) -> Sparse:
+        """`columns` has the column for each of the counted terms, or -1 to drop it."""
+        indices = columns[counts.indices]
+        kept = indices >= 0
+        starts = np.concatenate([np.zeros(1, np.int32), np.cumsum(kept, dtype=np.int32)])[
+            counts.indptr
+        ]
+        indices, values = indices[kept], counts.data[kept]
+        values = (1 + np.log(values) if self.sublinear_tf else values) * self.idf_[indices]
+        # A matrix, as scikit-learn's vectorizers give. Transposing twice sorts it in linear time.
+        rows = (
+            sp.csr_matrix((values, indices, starts), (counts.shape[0], len(self.idf_)))
+            .tocsc()
+            .tocsr()
+        )
         return normalize(rows, self.norm, copy=False) if self.norm else rows
+
+
+def _stacked(blocks: list[Sparse]) -> Sparse:
+    return blocks[0] if len(blocks) == 1 else sp.vstack(blocks, format="csr")

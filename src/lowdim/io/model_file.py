@@ -23,6 +23,8 @@ from lowdim.features.text import TextVectorizer
 from lowdim.io.limits import DAMAGE, check_size
 from lowdim.io.output import check_output, replacing
 from lowdim.io.read import check_exists
+from lowdim.linear.kernel_pca import KernelPCA
+from lowdim.linear.kernels import Kernel
 from lowdim.linear.lsi import LSI
 from lowdim.linear.pca import PCA
 from lowdim.linear.random_mapping import RandomLSI, RandomMapping
@@ -42,6 +44,7 @@ CLASSES: dict[str, type] = {
     for kind in (
         Anchors, Calibration, Categorizer, HierarchicalSOM, Histograms, LSI, PCA, Pipeline,
         RandomLSI, RandomMapping, SOM, TableEncoder, TextVectorizer, TSNE, UMAP, PaCMAP,
+        Kernel, KernelPCA,
     )
 }  # fmt: skip
 

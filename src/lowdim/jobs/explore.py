@@ -12,6 +12,7 @@ from lowdim.features.text import TextVectorizer
 from lowdim.io.dataset import Dataset
 from lowdim.io.output import MATRIX_ENDINGS, check_output, replacing, write_matrix
 from lowdim.jobs.inputs import apply, as_dataset, encoded
+from lowdim.linear.kernel_pca import KernelPCA
 from lowdim.linear.lsi import LSI
 from lowdim.linear.pca import PCA
 from lowdim.maps.pacmap import PaCMAP
@@ -24,8 +25,14 @@ from lowdim.runtime.progress import showing_progress
 from lowdim.runtime.threads import using_threads
 from lowdim.runtime.types import Array, Matrix
 
-METHODS: dict[str, Any] = {"tsne": TSNE, "umap": UMAP, "pacmap": PaCMAP, "pca": PCA}
-TITLES = {"tsne": "t-SNE", "umap": "UMAP", "pacmap": "PaCMAP", "pca": "PCA"}
+METHODS: dict[str, Any] = {
+    "tsne": TSNE,
+    "umap": UMAP,
+    "pacmap": PaCMAP,
+    "pca": PCA,
+    "kpca": KernelPCA,
+}
+TITLES = {"tsne": "t-SNE", "umap": "UMAP", "pacmap": "PaCMAP", "pca": "PCA", "kpca": "Kernel PCA"}
 ENDINGS = (".html", ".png", ".svg", *MATRIX_ENDINGS)
 TEXT_COMPONENTS = 100
 
@@ -92,10 +99,10 @@ def explore(
 ) -> Map:
     """Map a file or folder, a frame, a Dataset, rows of numbers, or a list of texts.
 
-    `method` is "tsne", the default, "umap", "pacmap" or "pca". `metric` is cosine for texts and
-    otherwise Euclidean, unless given. With `sample`, that many rows make the map and the rest are
-    placed on it. With the `model` of an earlier Map, the rows are placed on that map and nothing
-    is fitted. Other keywords go to `read`.
+    `method` is "tsne", the default, "umap", "pacmap", "pca" or "kpca". `metric` is cosine for
+    texts and otherwise Euclidean, unless given. With `sample`, that many rows make the map and
+    the rest are placed on it. With the `model` of an earlier Map, the rows are placed on that map
+    and nothing is fitted. Other keywords go to `read`.
     """
     tuning = {
         "metric": metric,
@@ -129,9 +136,11 @@ def _fitted(
     steps, rows = encoded(
         dataset, notes, "none" if settings.get("metric") == "precomputed" else None
     )
+    if method == "kpca":
+        mapper.set_params(kernel="rbf")
     if method == "pca" and rows.shape[1] < 2:
         mapper.set_params(n_components=1)
-    if method != "pca" and steps and isinstance(steps[0][1], TextVectorizer):
+    if method not in ("pca", "kpca") and steps and isinstance(steps[0][1], TextVectorizer):
         settings = {"metric": "cosine"} | settings
         # Few terms are shared between any two texts; LSI sees the topics that they have in common.
         if settings["metric"] == "cosine" and min(rows.shape) > TEXT_COMPONENTS:

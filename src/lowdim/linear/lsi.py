@@ -1,15 +1,17 @@
 """Latent semantic indexing."""
 
-from typing import Any, Self
+from typing import Any
 
 import numpy as np
 from sklearn.utils.validation import check_is_fitted
 
-from lowdim.linear.projection import Projection, check_scores, wanted_axes
+from lowdim.linear.projection import Projection, check_scores
+from lowdim.linear.rank import wanted_axes
 from lowdim.linear.svd import Spectrum
 from lowdim.rows.blocks import MemoryRows, Rows, dense
 from lowdim.rows.products import product
-from lowdim.runtime.checks import check_matrix, generator
+from lowdim.runtime.checks import check_count, generator
+from lowdim.runtime.errors import InputError
 from lowdim.runtime.estimator import threaded
 from lowdim.runtime.types import Array, Matrix
 
@@ -19,8 +21,9 @@ class LSI(Projection):
 
     Parameters
     ----------
-    n_components : int or float
-        How many directions to keep, or the share of the rows' sum of squares to keep.
+    n_components : int, float or "auto"
+        How many directions to keep, the share of the rows' sum of squares to keep, or as many as
+        stand above the noise.
 
     Attributes
     ----------
@@ -37,7 +40,7 @@ class LSI(Projection):
 
     def __init__(
         self,
-        n_components: int | float = 2,
+        n_components: int | float | str = 2,
         *,
         random_state: Any = 0,
         n_jobs: int | None = -1,
@@ -48,22 +51,37 @@ class LSI(Projection):
         self.n_jobs = n_jobs
         self.verbose = verbose
 
-    @threaded
-    def fit(self, X: Any, y: Any = None) -> Self:
-        rows = MemoryRows(check_matrix(X, self))
+    def _fit(self, X: Matrix) -> None:
+        rows = MemoryRows(X)
         found = wanted_axes(rows, self.n_components, generator(self.random_state), center=False)
         self.components_ = found.axes
         self.singular_values_ = found.singular_values
+        self.next_share_ = (found.next_value / (found.total or 1)) ** 2
         variances, whole = _variances(rows, found)
         self.explained_variance_ = variances
         self.explained_variance_ratio_ = variances / (whole or 1)
-        return self
 
     @threaded
     def inverse_transform(self, X: Any) -> Array:
         """The rows that lie at these scores."""
         check_is_fitted(self)
         return product(check_scores(X, self.components_), self.components_)
+
+    def top_terms(self, terms: Any, count: int = 10) -> list[list[str]]:
+        """The terms that weigh most in each component, either way, heaviest first.
+
+        `terms` names the input's columns. A fitted TextVectorizer gives them as readable words.
+        """
+        check_is_fitted(self)
+        if hasattr(terms, "get_feature_names_out"):
+            terms = getattr(terms, "words_", None) or terms.get_feature_names_out()
+        names = np.asarray(terms, dtype=object)
+        if names.shape != self.components_.shape[1:]:
+            raise InputError(
+                f"There are {self.components_.shape[1]:,} columns but {names.size:,} terms."
+            )
+        ranked = np.argsort(-np.abs(self.components_), axis=1, kind="stable")
+        return names[ranked[:, : check_count("count", count)]].tolist()
 
 
 def _variances(rows: Rows, found: Spectrum) -> tuple[Array, float]:

@@ -1,16 +1,20 @@
 """Principal component analysis."""
 
-from typing import Any, Self
+from numbers import Integral
+from typing import Any
 
 import numpy as np
 from sklearn.utils.validation import check_is_fitted
 
-from lowdim.linear.projection import Projection, check_scores, project, wanted_axes
+from lowdim.linear.outliers import fit_without_outliers, outlier_scores
+from lowdim.linear.projection import Projection, check_scores, project
+from lowdim.linear.rank import wanted_axes
+from lowdim.linear.svd import Spectrum
 from lowdim.rows.blocks import MemoryRows
 from lowdim.rows.products import product
 from lowdim.runtime.checks import check_matrix, generator
 from lowdim.runtime.estimator import threaded
-from lowdim.runtime.types import Array
+from lowdim.runtime.types import Array, Matrix
 
 
 class PCA(Projection):
@@ -20,16 +24,25 @@ class PCA(Projection):
 
     Parameters
     ----------
-    n_components : int, float or None
-        How many directions to keep, the share of the variance to keep, or None for all.
+    n_components : int, float, "auto" or None
+        How many directions to keep, the share of the variance to keep, as many as stand above the
+        noise, or all.
     whiten : bool
         Scale each output column to unit variance. Columns with no variance stay at zero.
+    robust : bool
+        Leave far rows out of the fit. It withstands up to a quarter of the rows being such.
 
     Attributes
     ----------
     components_ : array (n_components, n_features)
     mean_ : array (n_features,), always float64
     explained_variance_, explained_variance_ratio_, singular_values_ : array (n_components,)
+    noise_variance_ : float
+        The mean variance of the directions that were left out.
+    next_share_ : float
+        The share of the first component left out, when `n_components` is a share or "auto".
+    n_outliers_ : int
+        How many rows a robust fit left out.
 
     Examples
     --------
@@ -39,34 +52,44 @@ class PCA(Projection):
 
     def __init__(
         self,
-        n_components: int | float | None = None,
+        n_components: int | float | str | None = None,
         *,
         whiten: bool = False,
+        robust: bool = False,
         random_state: Any = 0,
         n_jobs: int | None = -1,
         verbose: bool | None = None,
     ) -> None:
         self.n_components = n_components
         self.whiten = whiten
+        self.robust = robust
         self.random_state = random_state
         self.n_jobs = n_jobs
         self.verbose = verbose
 
-    @threaded
-    def fit(self, X: Any, y: Any = None) -> Self:
-        rows = MemoryRows(check_matrix(X, self))
-        found = wanted_axes(rows, self.n_components, generator(self.random_state), center=True)
-        self.components_ = found.axes
-        self.n_components_ = len(found.axes)
-        self.mean_ = found.mean
-        self.singular_values_ = found.singular_values
-        self.explained_variance_ = found.singular_values**2 / max(1, rows.shape[0] - 1)
-        self.explained_variance_ratio_ = found.shares
-        return self
+    def _fit(self, X: Matrix) -> None:
+        rng, count = generator(self.random_state), X.shape[0]
 
-    @threaded
-    def transform(self, X: Any) -> Array:
-        scores = project(check_matrix(X, self, fitting=False), self.components_, self.mean_)
+        def fit(rows: Matrix) -> Spectrum:
+            return wanted_axes(MemoryRows(rows), self.n_components, rng, center=True)
+
+        if self.robust:
+            wanted = self.n_components if isinstance(self.n_components, Integral) else 2
+            found, trusted = fit_without_outliers(X, fit, least=int(wanted))
+            count = len(trusted)
+        else:
+            found = fit(X)
+        self.components_, self.n_components_, self.mean_ = found.axes, len(found.axes), found.mean
+        self.n_samples_, self.n_outliers_ = X.shape[0], X.shape[0] - count
+        self.singular_values_ = found.singular_values
+        self.explained_variance_ = found.singular_values**2 / max(1, count - 1)
+        self.explained_variance_ratio_ = found.shares
+        self._rest = max(found.total**2 / max(1, count - 1) - self.explained_variance_.sum(), 0.0)
+        self.noise_variance_ = self._rest / max(1, min(X.shape) - self.n_components_)
+        self.next_share_ = (found.next_value / (found.total or 1)) ** 2
+
+    def _project(self, X: Matrix) -> Array:
+        scores = project(X, self.components_, self.mean_)
         if self.whiten:
             spread = np.sqrt(self.explained_variance_)
             scores /= np.where(spread > 0, spread, np.inf)
@@ -80,3 +103,15 @@ class PCA(Projection):
         rows = product(check_scores(X, self.components_), self.components_ * spread)
         rows += self.mean_
         return rows
+
+    @threaded
+    def denoise(self, X: Any) -> Array:
+        """The rows, with only what the components hold."""
+        scores = self._project(check_matrix(X, self, fitting=False))
+        return self.inverse_transform(scores)
+
+    @threaded
+    def outlier_scores(self, X: Any) -> Array:
+        """How far out each row lies, along the components or off them. About 1 is ordinary."""
+        X = check_matrix(X, self, fitting=False)
+        return outlier_scores(X, self.components_, self.mean_, self.explained_variance_, self._rest)

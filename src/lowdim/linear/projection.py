@@ -1,21 +1,15 @@
-"""What the linear reducers share: choosing how many axes to keep, and projecting onto them."""
+"""What the linear reducers share: projecting rows onto axes."""
 
-from dataclasses import replace
-from numbers import Integral, Real
-from typing import Any
+from typing import Any, Self
 
-import numpy as np
 import scipy.sparse as sp
 
-from lowdim.linear.svd import EXACT_SIDE, Spectrum, leading_axes
-from lowdim.rows.blocks import MemoryRows, Rows
+from lowdim.rows.blocks import MemoryRows
 from lowdim.rows.products import product
-from lowdim.runtime.checks import check_count, check_matrix
+from lowdim.runtime.checks import check_matrix
 from lowdim.runtime.errors import InputError
 from lowdim.runtime.estimator import Reducer, threaded
 from lowdim.runtime.types import Array, Matrix
-
-FIRST_GUESS = 64
 
 
 class Projection(Reducer):
@@ -23,42 +17,30 @@ class Projection(Reducer):
 
     components_: Array
 
+    def _fit(self, X: Matrix) -> None:
+        raise NotImplementedError
+
+    def _project(self, X: Matrix) -> Array:
+        return project(X, self.components_)
+
+    @threaded
+    def fit(self, X: Any, y: Any = None) -> Self:
+        self._fit(check_matrix(X, self))
+        return self
+
+    @threaded
+    def fit_transform(self, X: Any, y: Any = None) -> Array:
+        X = check_matrix(X, self)
+        self._fit(X)
+        return self._project(X)
+
     @threaded
     def transform(self, X: Any) -> Array:
-        return project(check_matrix(X, self, fitting=False), self.components_)
+        return self._project(check_matrix(X, self, fitting=False))
 
     @property
     def _n_features_out(self) -> int:
         return len(self.components_)
-
-
-def wanted_axes(rows: Rows, n_components: Any, rng: np.random.Generator, center: bool) -> Spectrum:
-    """`n_components` is a count, a share of the energy to reach, or None for all."""
-    most = min(rows.shape)
-    if isinstance(n_components, Real) and not isinstance(n_components, Integral):
-        share = float(n_components)
-        if not 0 < share < 1:
-            raise InputError(f"n_components must be a count, or a share below 1, not {share}.")
-        count = most if most <= EXACT_SIDE else FIRST_GUESS
-        while True:
-            found = leading_axes(rows, count, rng, center=center)
-            if count == most or found.shares.sum() > share or not found.total:
-                break
-            count = min(2 * count, most)
-        count = (
-            int(np.searchsorted(found.shares.cumsum(), share, "right")) + 1 if found.total else 1
-        )
-        return replace(
-            found, axes=found.axes[:count].copy(), singular_values=found.singular_values[:count]
-        )
-
-    count = most if n_components is None else check_count("n_components", n_components)
-    if count > most:
-        raise InputError(
-            f"Cannot keep {count} components of data with n_samples={rows.shape[0]} and "
-            f"n_features={rows.shape[1]}. Ask for at most {most}."
-        )
-    return leading_axes(rows, count, rng, center=center)
 
 
 def project(X: Matrix, axes: Array, mean: Array | None = None) -> Array:

@@ -1,17 +1,18 @@
 """Random mapping, alone and as a first step before LSI."""
 
-from typing import Any, Self
+from typing import Any
 
 import numpy as np
+from sklearn.random_projection import johnson_lindenstrauss_min_dim
 
-from lowdim.linear.projection import Projection, project, wanted_axes
+from lowdim.linear.projection import Projection, project
+from lowdim.linear.rank import wanted_axes
 from lowdim.rows.blocks import MemoryRows
 from lowdim.rows.products import product
-from lowdim.runtime.checks import check_count, check_matrix, generator
+from lowdim.runtime.checks import check_count, check_number, generator
 from lowdim.runtime.errors import InputError
-from lowdim.runtime.estimator import threaded
 from lowdim.runtime.threads import parallel_map, spans
-from lowdim.runtime.types import Array
+from lowdim.runtime.types import Array, Matrix
 
 WIDENING = 4
 
@@ -37,8 +38,10 @@ class RandomMapping(Projection):
 
     Parameters
     ----------
-    n_components : int
-        The number of output columns.
+    n_components : int or "auto"
+        The number of output columns. "auto" is the Johnson-Lindenstrauss bound for the number of
+        rows: enough to keep every squared distance within a share `eps` of itself.
+    eps : float
 
     Attributes
     ----------
@@ -53,22 +56,38 @@ class RandomMapping(Projection):
 
     def __init__(
         self,
-        n_components: int = 100,
+        n_components: int | str = "auto",
         *,
+        eps: float = 0.1,
         random_state: Any = 0,
         n_jobs: int | None = -1,
         verbose: bool | None = None,
     ) -> None:
         self.n_components = n_components
+        self.eps = eps
         self.random_state = random_state
         self.n_jobs = n_jobs
         self.verbose = verbose
 
-    @threaded
-    def fit(self, X: Any, y: Any = None) -> Self:
-        X, count = check_matrix(X, self), check_count("n_components", self.n_components)
+    def _fit(self, X: Matrix) -> None:
+        count = (
+            self._enough(*X.shape)
+            if self.n_components == "auto"
+            else check_count("n_components", self.n_components)
+        )
         self.components_ = random_axes(count, X.shape[1], X.dtype, generator(self.random_state))
-        return self
+        self.n_components_ = count
+
+    def _enough(self, rows: int, columns: int) -> int:
+        eps = check_number("eps", self.eps, 1e-3, 0.999)
+        count = max(1, int(johnson_lindenstrauss_min_dim(rows, eps=eps)))
+        if count > columns:
+            raise InputError(
+                f"To keep the distances of {rows:,} rows within eps={eps:g} takes {count:,} "
+                f"columns, and they have only {columns:,}. Raise eps, or name a number of "
+                "components."
+            )
+        return count
 
 
 class RandomLSI(Projection):
@@ -105,9 +124,8 @@ class RandomLSI(Projection):
         self.n_jobs = n_jobs
         self.verbose = verbose
 
-    @threaded
-    def fit(self, X: Any, y: Any = None) -> Self:
-        X, count = check_matrix(X, self), check_count("n_components", self.n_components)
+    def _fit(self, X: Matrix) -> None:
+        count = check_count("n_components", self.n_components)
         width = (
             WIDENING * count if self.n_random is None else check_count("n_random", self.n_random)
         )
@@ -118,4 +136,3 @@ class RandomLSI(Projection):
         found = wanted_axes(MemoryRows(project(X, mapping)), count, rng, center=False)
         self.components_ = product(mapping.T, found.axes.T).T
         self.singular_values_ = found.singular_values
-        return self

@@ -1,5 +1,6 @@
 """The leading singular vectors of rows in blocks: the solver under PCA, LSI and every PCA start."""
 
+from contextlib import suppress
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -26,6 +27,7 @@ class Spectrum:
     singular_values: Array  # largest first
     total: float  # the root of the sum of all squared singular values, kept or not
     mean: Array  # of the rows, whether or not it was subtracted
+    next_value: float = 0.0  # the largest singular value that was left out, if it is known
 
     @property
     def shares(self) -> Array:
@@ -37,11 +39,18 @@ class Spectrum:
 
 
 def leading_axes(
-    rows: Rows, count: int, rng: np.random.Generator, *, center: bool, rough: bool = False
+    rows: Rows,
+    count: int,
+    rng: np.random.Generator,
+    *,
+    center: bool,
+    rough: bool = False,
+    exact_side: int = 0,
 ) -> Spectrum:
     """The `count` leading right singular vectors, of the rows or of their deviations from the mean.
 
-    `rough` is for a starting layout, where two digits are plenty.
+    `rough` is for a starting layout, where two digits are plenty. `exact_side` widens the exact
+    route, which reads the rows only once, for rows that are costly to read.
     """
     sample = rows.sample(65, rng)
     # Dense rows lose a typical row first, so that an offset costs no precision. Sparse rows must
@@ -51,7 +60,7 @@ def leading_axes(
     )
     power = int(np.frexp(abs(sample if shift is None else sample - shift).max())[1])
     power = power if abs(power) > 8 else 0
-    exact = min(rows.shape) <= max(ROUGH_EXACT_SIDE if rough else EXACT_SIDE, 3 * count)
+    exact = min(rows.shape) <= max(ROUGH_EXACT_SIDE if rough else EXACT_SIDE, 3 * count, exact_side)
     # Passes are cheap when few axes are wanted, and then each of them is looked at.
     tolerance = 1e-4 if rough else min(1e-7 * count**2, 1e-2)
 
@@ -65,8 +74,12 @@ def leading_axes(
 
     small = rows.shape[0] * rows.shape[1] <= ALWAYS_PRECISE
     dtype = np.dtype(np.float64) if small or (exact and center and shift is None) else rows.dtype
-    found = solve(dtype)
-    if found.steep and dtype != np.float64 and not rough:
+    found = None
+    if dtype != np.float64:
+        # A far row that the sample missed may overflow float32.
+        with suppress(ValueError), np.errstate(over="ignore", invalid="ignore"):
+            found = solve(dtype)
+    if found is None or not np.isfinite(found.total) or (found.steep and not rough):
         found = solve(np.dtype(np.float64))
 
     values = found.singular_values

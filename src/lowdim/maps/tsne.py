@@ -205,7 +205,10 @@ class Descent:
         So it eases off for as long as some axis is a fraction of what it was.
         """
         exaggeration = min(exaggeration, self._most_exaggeration)
-        if exaggeration > 1 and (np.ptp(self._watched, axis=1) < CRUSHED * self._first_extent).any():
+        if (
+            exaggeration > 1
+            and (np.ptp(self._watched, axis=1) < CRUSHED * self._first_extent).any()
+        ):
             self._most_exaggeration = max(1.0, EASING * exaggeration)
         return exaggeration
 

@@ -93,12 +93,15 @@ class MemoryRows(Rows):
 class MappedRows(Rows):
     """Other rows, with each block changed as it is visited, so that no whole copy is made."""
 
-    def __init__(self, rows: Rows, change: Callable[[Matrix], Matrix], dtype: Any) -> None:
+    def __init__(
+        self, rows: Rows, change: Callable[[Matrix], Matrix], dtype: Any, columns: int | None = None
+    ) -> None:
         self._rows, self._change, self._dtype = rows, change, np.dtype(dtype)
+        self._columns = columns or rows.shape[1]
 
     @property
     def shape(self) -> tuple[int, int]:
-        return self._rows.shape
+        return self._rows.shape[0], self._columns
 
     @property
     def dtype(self) -> np.dtype[Any]:

@@ -29,7 +29,9 @@ def check_matrix(
     if not fitting:
         check_is_fitted(estimator)
     try:
-        if estimator is None:
+        if _is_ready(X, min_rows) and (estimator is None or _matches(estimator, X, fitting)):
+            pass  # scikit-learn's checks take longer than a small fit does
+        elif estimator is None:
             X = check_array(X, ensure_min_samples=min_rows, **_ACCEPTED)
         else:
             X = validate_data(estimator, X, reset=fitting, ensure_min_samples=min_rows, **_ACCEPTED)
@@ -39,6 +41,20 @@ def check_matrix(
         raise InputError(str(error)) from None
     _check_finite(X)
     return X
+
+
+def _is_ready(X: Any, min_rows: int) -> bool:
+    if type(X) is not np.ndarray or X.ndim != 2 or X.dtype not in (np.float32, np.float64):
+        return False
+    return X.flags.c_contiguous and len(X) >= min_rows and X.size > 0
+
+
+def _matches(estimator: Any, X: Array, fitting: bool) -> bool:
+    if hasattr(estimator, "feature_names_in_"):
+        return False
+    if fitting:
+        estimator.n_features_in_ = X.shape[1]
+    return estimator.n_features_in_ == X.shape[1]
 
 
 def _tidy(X: Matrix) -> Matrix:

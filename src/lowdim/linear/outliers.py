@@ -1,0 +1,80 @@
+"""Rows that lie far from the rest, and principal components that they do not steer."""
+
+from collections.abc import Callable
+
+import numpy as np
+import scipy.sparse as sp
+
+from lowdim.linear.projection import project
+from lowdim.linear.svd import Spectrum
+from lowdim.rows.blocks import MemoryRows
+from lowdim.runtime.types import Array, Matrix
+
+FIRST_TRUSTED = 0.75
+# In robust standard deviations above the median score.
+CUTOFF = 5
+ROUNDS = 3
+
+
+def outlier_scores(X: Matrix, axes: Array, mean: Array, variances: Array, rest: float) -> Array:
+    """The larger of a row's distances along the axes and off them, each in its usual size.
+
+    `rest` is the variance that the axes leave.
+    """
+    floor = 1e-10 * (variances.sum() + rest) or 1.0
+
+    def score(block: Matrix) -> Array:
+        block = block.astype(np.float64)
+        along = np.square(project(block, axes, mean))
+        off = np.maximum(_squared_distances(block, mean) - along.sum(axis=1), 0)
+        least = max(floor, 100 * np.finfo(axes.dtype).eps * variances.sum())
+        return np.sqrt(np.maximum((along / (variances + floor)).mean(axis=1), off / (rest + least)))
+
+    return MemoryRows(X).stack(score)
+
+
+def fit_without_outliers(
+    X: Matrix, fit: Callable[[Matrix], Spectrum], least: int
+) -> tuple[Spectrum, Array]:
+    """Fit the rows nearest the middle, then all that this fit finds ordinary, and give those."""
+    count = X.shape[0]
+    middle = np.zeros(X.shape[1]) if sp.issparse(X) else np.median(X[:: 1 + count // 2000], axis=0)
+    scores = MemoryRows(X).stack(lambda block: _squared_distances(block.astype(np.float64), middle))
+    enough = min(count, max(least, int(np.ceil(FIRST_TRUSTED * count))))
+    trusted = np.sort(np.argsort(scores, kind="stable")[:enough])
+    found = fit(X[trusted])
+    for _ in range(ROUNDS):
+        variances = found.singular_values**2 / len(trusted)
+        rest = max(found.total**2 / len(trusted) - variances.sum(), 0)
+        scores = outlier_scores(X, found.axes, found.mean, variances, rest)
+        typical = np.median(scores)
+        limit = typical + CUTOFF * 1.4826 * np.median(np.abs(scores - typical))
+        before, trusted = (
+            trusted,
+            np.flatnonzero(scores <= max(limit, np.sort(scores)[enough - 1], 2 * typical)),
+        )
+        if np.array_equal(trusted, before):
+            break
+        found = fit(X[trusted])
+    return found, trusted
+
+
+def steering_rows(scores: Array) -> tuple[int, Array] | None:
+    """The first component that owes most of its variance to a few rows, and those rows."""
+    few = len(scores) // 50
+    for component in range(min(scores.shape[1], 3) if few else 0):
+        squares = np.square(
+            scores[:, component] - np.median(scores[:, component]), dtype=np.float64
+        )
+        order = np.argsort(-squares)[:few]
+        needed = int(np.searchsorted(squares[order].cumsum(), 0.6 * squares.sum())) + 1
+        if needed <= few and squares.any():
+            return component, order[:needed]
+    return None
+
+
+def _squared_distances(block: Matrix, point: Array) -> Array:
+    if sp.issparse(block):
+        return block.power(2).sum(axis=1) - 2 * (block @ point) + point @ point
+    offsets = block - point
+    return np.vecdot(offsets, offsets)
