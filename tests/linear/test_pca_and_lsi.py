@@ -156,3 +156,26 @@ def test_lsi_names_each_components_terms():
     vectorizer = TextVectorizer()
     lsi = LSI(2).fit(vectorizer.fit_transform(texts))
     assert lsi.top_terms(vectorizer, 2) == [["economy", "trade"], ["goals", "strikers"]]
+
+
+@pytest.mark.parametrize("kind", [PCA, LSI])
+@pytest.mark.parametrize("repeated", [False, True])
+def test_a_large_unsorted_matrix_is_read_rightly_and_left_alone(kind, repeated, rng):
+    columns = np.argsort(rng.random((2000, 90)))[:, :60].astype(np.int32)
+    columns[:, 0] = columns[:, int(repeated)]
+    values = rng.random(columns.size, np.float32)
+    X = sp.csr_array((values.copy(), columns.ravel().copy(), np.arange(2001) * 60))
+    found, expected = kind(3).fit(X), kind(3).fit(X.toarray())
+    np.testing.assert_allclose(
+        found.explained_variance_ratio_, expected.explained_variance_ratio_, rtol=1e-3
+    )
+    np.testing.assert_equal((X.indices, X.data), (columns.ravel(), values))
+
+
+@pytest.mark.parametrize("dtype", [np.float32, np.float64])
+@pytest.mark.parametrize("shape", [(1300, 1100), (1100, 1300)])
+def test_iteration_copes_with_a_rank_below_its_width(shape, dtype, rng):
+    model = LSI(5).fit(with_spectrum(shape, [900, 20, 1], rng).astype(dtype))
+    np.testing.assert_allclose(model.singular_values_, [900, 20, 1, 0, 0], atol=1e-3)
+    np.testing.assert_allclose(model.components_ @ model.components_.T, np.eye(5), atol=1e-4)
+    assert not LSI(5).fit(np.zeros(shape, dtype)).singular_values_.any()

@@ -3,9 +3,11 @@ import pytest
 import scipy.sparse as sp
 from scipy.optimize import approx_fprime, brentq
 from scipy.spatial.distance import cdist
+from sklearn.manifold import trustworthiness
 from sklearn.neighbors import KNeighborsClassifier
 
 from lowdim import UMAP, InputError, PaCMAP, neighbor_graph
+from lowdim.maps import pacmap
 from lowdim.maps.base import Scene
 from lowdim.maps.pacmap import mid_near_pairs, near_pairs
 from lowdim.maps.pairs import SOFTENING
@@ -94,7 +96,9 @@ def test_pacmap_follows_the_gradient_of_its_loss(step, near, mid, columns, ties,
     points = to_planes(Y)
     motion = model._motion(sp.csr_array(ties), points, Scene(components, np.random.default_rng(1)))
     points[:] = to_planes(Y)
-    mid_near = mid_near_pairs(components, 2, np.random.default_rng(1)).toarray()
+    same_draws = np.random.default_rng(1)
+    crowd = np.sort(same_draws.permutation(25))
+    mid_near = mid_near_pairs(components, crowd, 2, same_draws).toarray()
 
     def loss(squares):
         d = squares + 1
@@ -103,6 +107,13 @@ def test_pacmap_follows_the_gradient_of_its_loss(step, near, mid, columns, ties,
         )
 
     np.testing.assert_allclose(measured(motion, step, columns), slope(loss, Y), atol=1e-3)
+
+
+def test_a_crowd_of_partners_gives_as_good_a_map(digits, monkeypatch):
+    X = digits[0]
+    whole = trustworthiness(X, PaCMAP().fit_transform(X))
+    monkeypatch.setattr(pacmap, "CROWD", 1000)
+    assert trustworthiness(X, PaCMAP().fit_transform(X)) == pytest.approx(whole, abs=0.01)
 
 
 def test_pacmaps_near_pairs_are_nearest_by_scaled_distance(rng):
@@ -116,6 +127,6 @@ def test_pacmaps_near_pairs_are_nearest_by_scaled_distance(rng):
 
 def test_a_mid_near_partner_is_the_second_nearest_of_six(rng):
     X = rng.normal(size=(600, 16)).astype(np.float32)
-    ranks = cdist(X, X).argsort().argsort()[mid_near_pairs(X, 5, rng).nonzero()]
+    ranks = cdist(X, X).argsort().argsort()[mid_near_pairs(X, np.arange(600), 5, rng).nonzero()]
     assert ranks.min() > 0
     assert ranks.mean() / 600 == pytest.approx(2 / 7, abs=0.01)

@@ -48,7 +48,7 @@ def test_one_block_and_many_give_the_same_som(X, form):
 
 
 @pytest.mark.parametrize("dtype", [np.float32, np.float64])
-@pytest.mark.parametrize("width", [1, 64, 70])
+@pytest.mark.parametrize("width", [1, 16, 64, 70, 300])
 def test_the_sparse_kernel_multiplies_as_numpy_does(X, dtype, width, rng, monkeypatch):
     monkeypatch.setattr(products, "KERNEL_FROM", 0)
     columns = rng.normal(size=(60, width))

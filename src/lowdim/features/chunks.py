@@ -28,7 +28,7 @@ class Chunks(NamedTuple):
 
 def split(texts: Sequence[str]) -> Chunks:
     encoded = [text.encode(errors="replace") for text in texts]
-    ends = np.cumsum([len(text) + 1 for text in encoded], dtype=np.int64)
+    ends = np.cumsum(np.fromiter(map(len, encoded), np.int64) + 1)
     joined = np.frombuffer(b"\n".join([*encoded, b""]), np.uint8)
     spelled, numbers = np.empty(len(joined), np.uint8), np.empty(len(joined) // 2, np.int32)
     starts = np.zeros(len(texts) + 1, np.int64)

@@ -3,7 +3,7 @@
 import unicodedata
 from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass
-from itertools import chain, compress
+from itertools import chain, compress, count
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -14,6 +14,7 @@ import stop_words
 from sklearn.feature_extraction.text import ENGLISH_STOP_WORDS
 
 from lowdim.features.chunks import split
+from lowdim.rows.blocks import MemoryRows
 from lowdim.runtime.errors import InputError, check_choice
 from lowdim.runtime.types import Array, Sparse
 
@@ -32,6 +33,7 @@ _WORD = regex.compile(
     regex.VERSION1,
 )
 _INVISIBLE = regex.compile(r"[\u00ad\u200c\u200d\u2060\ufe00-\ufe0f\ufeff]")
+_WORD_THAT_COUNTS, _END = 1, 2
 
 
 def words_in(text: str) -> list[str]:
@@ -73,7 +75,7 @@ class Analyzer:
         chunks = split(texts)
         words, words_by_chunk = self._words(chunks.distinct)
         stems = Stemmer.Stemmer(self.stemmer, 0).stemWords(words) if self.stemmer else words
-        terms, term_of_word = _numbered(stems)
+        terms, term_of_word = numbered(stems)
         uses = np.bincount(chunks.numbers, minlength=words_by_chunk.shape[0]) @ words_by_chunk
         commonest = np.empty(len(terms), np.intp)
         by_use = np.argsort(-uses, kind="stable")[::-1]
@@ -84,10 +86,11 @@ class Analyzer:
             term_of_word[words_by_chunk.indices], words_by_chunk.indptr, len(terms)
         )
         if self.ngram_range == (1, 1):
+            chunks_by_text = MemoryRows(
+                _ones(chunks.numbers, chunks.starts, terms_by_chunk.shape[0])
+            )
             return Counts(
-                _ones(chunks.numbers, chunks.starts, terms_by_chunk.shape[0]) @ terms_by_chunk,
-                terms,
-                readable,
+                chunks_by_text.stack(lambda block: block @ terms_by_chunk), terms, readable
             )
         in_order = terms_by_chunk[chunks.numbers]
         return _ngrams(
@@ -95,21 +98,25 @@ class Analyzer:
         )
 
     def _words(self, chunks: str) -> tuple[list[str], Sparse]:
-        """The distinct words that count, and which of them each chunk has, in order."""
-        words, sequence = _numbered(["\n", *words_in(chunks)])
-        useful = np.array([word not in self.stop_words and not word.isdecimal() for word in words])
-        useful[0] = False
-        kept = useful[sequence]
-        numbers = (np.cumsum(useful, dtype=np.int32) - 1)[sequence[kept]]
-        words = list(compress(words, useful.tolist()))
-        return words, _ones(numbers, np.cumsum(kept)[sequence == 0], len(words))
+        """The words that count, and which of them each chunk has, in order."""
+        words, skipped = words_in(chunks), self.stop_words
+        kinds = np.frombuffer(
+            bytes(
+                _END if word == "\n" else not (word in skipped or word.isdecimal())
+                for word in words
+            ),
+            np.uint8,
+        )
+        words = list(compress(words, (kinds == _WORD_THAT_COUNTS).tolist()))
+        starts = np.concatenate([[0], np.cumsum(kinds == _WORD_THAT_COUNTS)[kinds == _END]])
+        return words, _ones(np.arange(len(words), dtype=np.int32), starts, len(words))
 
 
-def _numbered(items: list[str]) -> tuple[list[str], Array]:
+def numbered(items: list[str]) -> tuple[list[str], Array]:
     """The distinct items, in the order they come, and each item's place among them."""
     places: dict[str, int] = {}
-    numbers = [places.setdefault(item, len(places)) for item in items]
-    return list(places), np.array(numbers, np.int32)
+    firsts = np.fromiter(map(places.setdefault, items, count()), np.int32, len(items))
+    return list(places), np.cumsum(firsts == np.arange(len(items)), dtype=np.int32)[firsts] - 1
 
 
 def _ngrams(

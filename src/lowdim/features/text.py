@@ -1,7 +1,7 @@
 """Texts as tf-idf rows."""
 
 from collections.abc import Iterable, Iterator, Mapping
-from itertools import compress, pairwise
+from itertools import pairwise
 from numbers import Integral
 from os import PathLike
 from typing import Any, Self
@@ -14,7 +14,7 @@ from sklearn.preprocessing import normalize
 from sklearn.utils.validation import check_is_fitted
 
 from lowdim.features.labels import is_blank
-from lowdim.features.terms import Analyzer, Counts, stop_list
+from lowdim.features.terms import Analyzer, Counts, numbered, stop_list
 from lowdim.runtime.checks import check_count, check_number
 from lowdim.runtime.errors import InputError, check_choice
 from lowdim.runtime.estimator import ReadsTexts, threaded
@@ -36,7 +36,7 @@ def check_texts(texts: Any) -> list[str]:
             "Put a single text in a list, and open a file with lowdim.read."
         )
     checked = texts.to_pylist() if hasattr(texts, "to_pylist") else list(texts)
-    for position, text in enumerate(checked):
+    for position, text in enumerate(() if set(map(type, checked)) == {str} else checked):
         if not isinstance(text, str):
             if not is_blank(text):
                 raise InputError(f"Text {position} is of the type {type(text).__name__}, not str.")
@@ -117,13 +117,16 @@ class TextVectorizer(ReadsTexts, TransformerMixin, BaseEstimator):
         texts = check_texts(X)
         # Kept with the model, so that it reads new texts alike whatever list a library ships later.
         self._stop_words = sorted(stop_list(self.stop_words, self.language))
-        seen: dict[str, int] = {}
-        words: list[str] = []
-        blocks = []
-        for counts in self._counts(texts):
-            columns = [seen.setdefault(term, len(seen)) for term in counts.terms]
-            words += compress(counts.words, map(len(words).__le__, columns))
-            blocks.append((counts.matrix, np.array(columns, np.intp)))
+        parts = list(self._counts(texts))
+        seen, words, numbers = parts[0].terms, parts[0].words, np.arange(len(parts[0].terms))
+        if len(parts) > 1:
+            seen, numbers = numbered([term for part in parts for term in part.terms])
+            words = [word for part in parts for word in part.words]
+            words = [words[first] for first in np.unique(numbers, return_index=True)[1]]
+        edges = np.cumsum([len(part.terms) for part in parts])[:-1]
+        blocks = [
+            (part.matrix, own) for part, own in zip(parts, np.split(numbers, edges), strict=True)
+        ]
         if not seen:
             raise InputError(
                 "The texts have no terms: only stop words, numbers and single letters. "
@@ -132,9 +135,11 @@ class TextVectorizer(ReadsTexts, TransformerMixin, BaseEstimator):
         frequencies = np.zeros(len(seen), np.int64)
         for matrix, numbers in blocks:
             frequencies[numbers] += np.bincount(matrix.indices, minlength=len(numbers))
-        terms = sorted(compress(seen, self._within_limits(frequencies, len(texts)).tolist()))
-        kept = [seen[term] for term in terms]
-        self.vocabulary_ = {term: column for column, term in enumerate(terms)}
+        kept = sorted(
+            np.flatnonzero(self._within_limits(frequencies, len(texts))).tolist(),
+            key=seen.__getitem__,
+        )
+        self.vocabulary_ = {seen[number]: column for column, number in enumerate(kept)}
         self.words_ = [words[number] for number in kept]
         self.idf_ = (np.log((1 + len(texts)) / (1 + frequencies[kept])) + 1).astype(np.float32)
         column_of = np.full(len(seen), -1, np.int32)
@@ -165,7 +170,7 @@ class TextVectorizer(ReadsTexts, TransformerMixin, BaseEstimator):
         analyzer = Analyzer(
             frozenset(self._stop_words), self.language if can_stem else None, (fewest, most)
         )
-        block_of = np.cumsum([len(text) + 1 for text in texts]) // BLOCK_CHARACTERS
+        block_of = np.cumsum(np.fromiter(map(len, texts), np.int64) + 1) // BLOCK_CHARACTERS
         edges = [0, *(np.flatnonzero(np.diff(block_of)) + 1), len(texts)]
         with progress("Terms", len(edges) - 1) as advance:
             for start, stop in pairwise(edges):

@@ -78,10 +78,19 @@ def reduce(
 
 def _why(reducer: Any, rows: Matrix, count: int) -> str:
     if isinstance(reducer, RandomMapping):
-        return f"Chose k = {count}: by the Johnson-Lindenstrauss bound, that keeps the squared distances of {rows.shape[0]:,} rows within {reducer.eps:.0%}."
+        return (
+            f"Chose k = {count}: by the Johnson-Lindenstrauss bound, that keeps "
+            f"the squared distances of {rows.shape[0]:,} rows within {reducer.eps:.0%}."
+        )
     if count >= MOST_AUTOMATIC and not reducer.next_share_:
-        return f"Chose k = {count}, the most that auto tries: the components fade with no noise floor in sight."
-    return f"Chose k = {count}: no later component stands above what noise would give (Gavish and Donoho's threshold). The next holds {reducer.next_share_:.2%}."
+        return (
+            f"Chose k = {count}, the most that auto tries: the components fade with "
+            f"no noise floor in sight."
+        )
+    return (
+        f"Chose k = {count}: no later component stands above what noise would "
+        f"give (Gavish and Donoho's threshold). The next holds {reducer.next_share_:.2%}."
+    )
 
 
 def _about_outliers(pca: PCA, scores: Array, dataset: Dataset) -> list[str]:

@@ -25,18 +25,18 @@ class Projection(Reducer):
 
     @threaded
     def fit(self, X: Any, y: Any = None) -> Self:
-        self._fit(check_matrix(X, self))
+        self._fit(check_matrix(X, self, any_order=True))
         return self
 
     @threaded
     def fit_transform(self, X: Any, y: Any = None) -> Array:
-        X = check_matrix(X, self)
+        X = check_matrix(X, self, any_order=True)
         self._fit(X)
         return self._project(X)
 
     @threaded
     def transform(self, X: Any) -> Array:
-        return self._project(check_matrix(X, self, fitting=False))
+        return self._project(check_matrix(X, self, fitting=False, any_order=True))
 
     @property
     def _n_features_out(self) -> int:

@@ -1,4 +1,4 @@
-"""Small dense steps of the solvers, and subspace iteration."""
+"""Small dense steps of the solvers, and their iterations."""
 
 from collections.abc import Callable
 
@@ -8,9 +8,12 @@ import scipy.linalg
 from lowdim.rows.blocks import MemoryRows, dense
 from lowdim.rows.products import product
 from lowdim.runtime.progress import progress
+from lowdim.runtime.threads import parallel_map, spans
 from lowdim.runtime.types import Array, Matrix
 
 MOST_PASSES = 30
+WIDEST_KRYLOV = 80
+KRYLOV_BLOCKS = 10
 
 
 def gram(block: Matrix) -> Array:
@@ -55,6 +58,52 @@ def iterate(times: Callable[[Array], Array], start: Array, count: int, tolerance
 
     It stops when a pass adds less than the share `tolerance` to their eigenvalues.
     """
+    if start.shape[1] <= WIDEST_KRYLOV and len(start) >= 2 * KRYLOV_BLOCKS * start.shape[1]:
+        return _block_krylov(times, start, count, tolerance)
+    return _shifted_powers(times, start, count, tolerance)
+
+
+def _block_krylov(
+    times: Callable[[Array], Array], start: Array, count: int, tolerance: float
+) -> Array:
+    """The best of all passes so far. It needs the fewest, but its own cost grows with the width."""
+    width = start.shape[1]
+    room = np.empty((KRYLOV_BLOCKS * width, len(start)), start.dtype)
+    projected = np.zeros((len(room), len(room)))
+    block, filled, captured = orthonormalize(start)[0], 0, 0.0
+    with progress("Leading axes", MOST_PASSES) as advance:
+        for turn in range(MOST_PASSES):
+            room[filled : filled + width], filled = block.T, filled + width
+            basis, image = room[:filled].T, times(block)
+            overlaps = _overlaps(basis, image)
+            projected[:filled, filled - width : filled] = overlaps
+            projected[filled - width : filled, :filled] = overlaps.T
+            values, rotation = leading_eigenvectors(projected[:filled, :filled], width)
+            before, captured = captured, float(values[:count].sum())
+            advance()
+            # Gains shrink several times over with each pass, so the last overstates what is left.
+            if (
+                filled > width and captured - before <= 4 * tolerance * captured
+            ) or turn == MOST_PASSES - 1:
+                break
+            if filled == len(room):
+                block, filled = product(basis, rotation), 0
+                continue
+            block = orthonormalize(image - product(basis, overlaps))[0]
+            block = orthonormalize(block - product(basis, _overlaps(basis, block)))[0]
+            if np.abs(_overlaps(basis, block[:, -1:])).max() > 1e-3:
+                break  # nothing new is left: the matrix has no more rank
+    return product(basis, rotation)
+
+
+def _overlaps(first: Array, second: Array) -> Array:
+    parts = parallel_map(lambda span: first[span].T @ second[span], spans(len(first), 4096))
+    return np.array(parts).sum(axis=0, dtype=np.float64)
+
+
+def _shifted_powers(
+    times: Callable[[Array], Array], start: Array, count: int, tolerance: float
+) -> Array:
     basis, shift, captured = start, 0.0, 0.0
     with progress("Leading axes", MOST_PASSES) as advance:
         for turn in range(MOST_PASSES):

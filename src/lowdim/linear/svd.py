@@ -7,8 +7,9 @@ import numpy as np
 import scipy.sparse as sp
 
 from lowdim.linear.subspace import gram, iterate, leading_eigenvectors, svd_from_gram
-from lowdim.rows.blocks import MappedRows, MemoryRows, Rows
+from lowdim.rows.blocks import MappedRows, MemoryRows, Rows, times_power_of_two
 from lowdim.rows.products import product
+from lowdim.runtime.threads import spans
 from lowdim.runtime.types import Array, Matrix
 
 # Up to this side a Gram matrix is cheap to form and to decompose, and the answer is exact.
@@ -55,14 +56,20 @@ def leading_axes(
     sample = rows.sample(65, rng)
     # Dense rows lose a typical row first, so that an offset costs no precision. Sparse rows must
     # stay sparse: all of their mean is accounted for afterwards, as is the rest of a dense one.
-    shift = (
-        np.sort(sample, axis=0)[len(sample) // 2] if center and not sp.issparse(sample) else None
-    )
+    shift = None
+    if center and not sp.issparse(sample):
+        ordered = np.sort(sample, axis=0)
+        middle = ordered[len(sample) // 2]
+        shift = None if rows.shape[0] > 10_000 and _straddles_zero(ordered) else middle
     power = int(np.frexp(abs(sample if shift is None else sample - shift).max())[1])
     power = power if abs(power) > 8 else 0
     exact = min(rows.shape) <= max(ROUGH_EXACT_SIDE if rough else EXACT_SIDE, 3 * count, exact_side)
     # Passes are cheap when few axes are wanted, and then each of them is looked at.
-    tolerance = 1e-4 if rough else min(1e-7 * count**2, 1e-2)
+    tolerance = (
+        1e-4
+        if rough
+        else float(np.clip((2e-7 if center else 2e-6) * count**2, 1e-5, 1e-3 if center else 1e-2))
+    )
 
     def solve(dtype: np.dtype) -> Spectrum:
         problem = _Problem(
@@ -73,7 +80,9 @@ def leading_axes(
         return problem.by_columns()
 
     small = rows.shape[0] * rows.shape[1] <= ALWAYS_PRECISE
-    dtype = np.dtype(np.float64) if small or (exact and center and shift is None) else rows.dtype
+    dtype = (
+        np.dtype(np.float64) if small or (exact and center and sp.issparse(sample)) else rows.dtype
+    )
     found = None
     if dtype != np.float64:
         # A far row that the sample missed may overflow float32.
@@ -91,6 +100,11 @@ def leading_axes(
     )
 
 
+def _straddles_zero(ordered: Array) -> bool:
+    """Whether no column of these sorted ones lies farther from zero than it is wide."""
+    return bool((np.abs(ordered[len(ordered) // 2]) <= ordered[-1] - ordered[0]).all())
+
+
 def _rescaled(rows: Rows, shift: Array | None, power: int, dtype: np.dtype) -> Rows:
     """`(rows - shift) / 2**power`, whose squares neither overflow nor vanish."""
     if shift is None and power == 0 and dtype == rows.dtype:
@@ -100,7 +114,7 @@ def _rescaled(rows: Rows, shift: Array | None, power: int, dtype: np.dtype) -> R
         block = block.astype(dtype) if shift is None else np.subtract(block, shift, dtype=dtype)
         if power:
             values = block.data if sp.issparse(block) else block
-            np.ldexp(values, -power, out=values)
+            times_power_of_two(values, -power, out=values)
         return block
 
     return MappedRows(rows, change, dtype)
@@ -119,7 +133,7 @@ def _column_sums(block: Matrix) -> Array:
 
 def _squares(block: Matrix) -> float:
     values = block.data if sp.issparse(block) else block.reshape(-1)
-    return float(np.einsum("i,i", values, values, dtype=np.float64))
+    return sum(float(values[part] @ values[part]) for part in spans(len(values), 2**16))
 
 
 @dataclass(frozen=True)

@@ -4,7 +4,7 @@ from collections.abc import Callable
 
 import numpy as np
 
-from lowdim.maps.layout import Task
+from lowdim.maps.layout import Task, move_all
 from lowdim.maps.pairs import Force, force_tasks
 from lowdim.runtime.jit import kernel
 from lowdim.runtime.types import Array
@@ -34,9 +34,13 @@ class Adam:
     def move(self, step: int) -> None:
         first, second = self._memory
         rate = self._rates[step] * (1 - second ** (step + 1)) ** 0.5 / (1 - first ** (step + 1))
-        factors = np.array([rate, 1 - first, 1 - second], np.float32)
-        _move(
-            factors, self._points.reshape(-1), self.gradient.reshape(-1), self._means, self._squares
+        move_all(
+            _move,
+            (rate, 1 - first, 1 - second),
+            self._points,
+            self.gradient,
+            self._means,
+            self._squares,
         )
 
 

@@ -21,8 +21,9 @@ from lowdim.runtime.types import Array, Sparse
 
 DEFAULT_NEIGHBORS = 10
 EXTRA_CANDIDATES = 50
-RECALL = 0.97
+RECALL = 0.93  # of the candidates; what it misses are the farthest, which are seldom chosen
 MID_NEAR_DRAWS = 6
+CROWD = 2**15
 # Where each kind of pair stops mattering, as a squared distance on the map.
 NEAR, MID_NEAR, FAR = 10, 10_000, 1
 MEMORY = 0.9, 0.999
@@ -131,14 +132,19 @@ class PaCMAP(NeighborMap):
         points -= points.mean(axis=1, keepdims=True)
         points *= self._start_spread / (points[0].std(axis=0).max() or 1)
         near = Pairs(ties)
-        mid_near = Pairs(
-            both_ways(mid_near_pairs(scene.components, round(neighbors * self.MN_ratio), scene.rng))
-        )
+        # Partners come from a crowd: every point or, beyond what the cache holds, a random some.
+        shuffled, size = scene.rng.permutation(count), min(count, CROWD)
+        crowd, middling = np.sort(shuffled[:size]), round(neighbors * self.MN_ratio)
+        if size == count:
+            mid_near = Pairs(
+                both_ways(mid_near_pairs(scene.components, crowd, middling, scene.rng))
+            )
+        else:  # nobody is pulled back, so each point takes twice as many
+            mid_near = Pairs(mid_near_pairs(scene.components, crowd, 2 * middling, scene.rng))
         # Far partners are those on either side in a shuffled ring, so each pair acts both ways.
-        reach = min(round(neighbors * self.FP_ratio), count // 2)
-        ring = scene.rng.permutation(count)
-        far = Runs(np.argsort(ring), 2 * reach + 1, np.ones(count))
-        ring = ring[np.arange(-reach, count + reach + WIDTH) % count]
+        reach = min(round(neighbors * self.FP_ratio), size // 2)
+        far = Runs(np.argsort(shuffled) % size, 2 * reach + 1, np.ones(count))
+        ring = shuffled[np.arange(-reach, size + reach + WIDTH) % size]
         schedule = self._schedule()
 
         def forces(step: int) -> list[Force]:
@@ -146,7 +152,7 @@ class PaCMAP(NeighborMap):
             acting: list[Force] = [
                 (near, Law(LEVELLING, near_weight, NEAR), points),
                 (far, Law(LEVELLING, -1, FAR), points.take(ring, axis=1)),
-                (mid_near, Law(LEVELLING, mid_weight, MID_NEAR), points),
+                (mid_near, Law(LEVELLING, mid_weight, MID_NEAR), points.take(crowd, axis=1)),
             ]
             return acting if mid_weight else acting[:2]
 
@@ -183,32 +189,35 @@ def near_pairs(candidates: Nearest, count: int) -> Sparse:
     return as_matrix(chosen, real.astype(np.float32), len(indices))
 
 
-def mid_near_pairs(components: Array, count: int, rng: np.random.Generator) -> Sparse:
-    """For each point, `count` times, the second nearest of six others drawn at random."""
+def mid_near_pairs(components: Array, crowd: Array, count: int, rng: np.random.Generator) -> Sparse:
+    """For each point, `count` times, the second nearest of six others drawn from the crowd."""
     components, points = np.ascontiguousarray(components[:, :WIDTH]), len(components)
+    others = components[crowd]
     chosen, parts = np.empty((points, count), np.int32), spans(points, 4096)
 
     def choose(task: tuple[slice, np.random.Generator]) -> None:
         span, own_rng = task
         steps = own_rng.integers(
-            1, points, (span.stop - span.start, count, MID_NEAR_DRAWS), np.int32
+            1, len(crowd), (span.stop - span.start, count, MID_NEAR_DRAWS), np.int32
         )
-        _second_nearest(components, span.start, steps, chosen[span])
+        _second_nearest(components, others, span.start, steps, chosen[span])
 
     parallel_map(choose, list(zip(parts, rng.spawn(len(parts)), strict=True)))
-    return as_matrix(chosen, np.ones(chosen.shape, np.float32), points)
+    return as_matrix(chosen, np.ones(chosen.shape, np.float32), len(crowd))
 
 
 @kernel
-def _second_nearest(components: Array, first: int, steps: Array, chosen: Array) -> None:
+def _second_nearest(
+    components: Array, others: Array, first: int, steps: Array, chosen: Array
+) -> None:
     for row in range(len(chosen)):
         here = load(components, (first + row) * WIDTH)
         for pair in range(chosen.shape[1]):
             least = next_least = np.float32(np.inf)
             nearest = second = 0
             for draw in range(steps.shape[2]):
-                other = (first + row + steps[row, pair, draw]) % len(components)
-                gaps = load(components, other * WIDTH) - here
+                other = (first + row + steps[row, pair, draw]) % len(others)
+                gaps = load(others, other * WIDTH) - here
                 squared = total(gaps * gaps)
                 if squared < next_least:
                     next_least, second = squared, other

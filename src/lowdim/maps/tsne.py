@@ -9,7 +9,7 @@ import numpy as np
 
 from lowdim.maps.affinities import both_ways, gaussian_affinities
 from lowdim.maps.base import NeighborMap, Scene
-from lowdim.maps.layout import Motion, Task
+from lowdim.maps.layout import Motion, Task, move_all
 from lowdim.maps.neighborhoods import Neighborhoods
 from lowdim.maps.pairs import STUDENT, Law, Pairs, force_tasks, row_spans
 from lowdim.maps.repulsion import Repulsion
@@ -184,8 +184,7 @@ class Descent:
         self._first_extent = np.minimum(np.ptp(self._watched, axis=1), 5 * START_SPREAD)
         self._most_exaggeration = np.inf
         velocities, gains = np.zeros_like(points), np.ones_like(points)
-        arrays = points, self.pull, self.repulsion.push, velocities, gains
-        self._arrays = [array.reshape(-1) for array in arrays]
+        self._arrays = points, self.pull, self.repulsion.push, velocities, gains
 
     def measure(self, step: int) -> list[Task]:
         return self.repulsion.tasks() + self._attraction  # the longest task first
@@ -197,7 +196,7 @@ class Descent:
         )
         exaggeration = self._bearable(phase.exaggeration)
         factors = exaggeration, 1 / potential, phase.momentum, phase.rate or 1 / exaggeration
-        _move(np.array(factors, np.float32), *self._arrays)
+        move_all(_move, factors, *self._arrays)
 
     def _bearable(self, exaggeration: float) -> float:
         """Where rows form no clear clusters, exaggeration crushes the map and wipes out its start.

@@ -4,31 +4,38 @@ import numpy as np
 import scipy.sparse as sp
 from scipy.cluster.hierarchy import leaves_list, linkage
 
-from lowdim.neighbors.best import Effort, Nearest
+from lowdim.neighbors.best import EXACT, Effort, Nearest
 from lowdim.neighbors.panels import Panels
 from lowdim.runtime.types import Array
 
 EXACT_ROWS = 4096
+LARGEST_CELL = 160
+# More centres than this get cells of their own, or finding a row's cells would be most of the work.
+EXACT_CENTERS = 1024
+FOR_CENTERS = Effort(0.995)
 SAMPLE_PER_CELL = 24
 KMEANS_ROUNDS = 3
 CHECKED_ROWS = 300
+MOST_VISITS = 2048
 
 
 class Cells:
-    def __init__(self, points: Array, gap: int, rng: np.random.Generator | None) -> None:
+    def __init__(
+        self, points: Array, gap: int, rng: np.random.Generator | None, exact_rows: int = EXACT_ROWS
+    ) -> None:
         """Without an `rng` to make cells with, every search is exact."""
         self.points = points
-        self._visits: dict[tuple[int, Effort], int] = {}
-        self._centers: Panels | None = None
+        self._visits: dict[tuple[int, Effort], float] = {}
+        self._centers: Cells | None = None
         cell_of = None
-        if rng is not None and len(points) > EXACT_ROWS:
-            centers = k_means(points, int(2 * np.sqrt(len(points))), gap, rng)
-            cell_of = Panels(centers, gap).search(points, 1).indices[:, 0]
-            used = np.bincount(cell_of, minlength=len(centers)) > 0
-            self._cell_of = cell_of = (np.cumsum(used) - 1)[cell_of]
-            self._centers = Panels(centers[used], gap)
+        if rng is not None and len(points) > exact_rows:
+            count = int(max(2 * np.sqrt(len(points)), len(points) / LARGEST_CELL))
+            self._centers = Cells(k_means(points, count, gap, rng), gap, rng, EXACT_CENTERS)
+            self._cell_of = cell_of = self._centers.search(points, 1, FOR_CENTERS).indices[:, 0]
             self.checked = rng.choice(len(points), CHECKED_ROWS, replace=False)
-        self._panels = Panels(points, gap, cell_of)
+        self._panels = Panels(
+            points, gap, cell_of, len(self._centers.points) if self._centers else 0
+        )
         self.order = self._panels.order
 
     def around(self, rows: Array, count: int, effort: Effort) -> Nearest:
@@ -41,24 +48,29 @@ class Cells:
             self._visits[count, effort] = self._visits_needed(self._centers, count, effort)
         if self._visits[count, effort] > len(self._panels.sizes) * 0.7:
             return self._panels.search(queries, count)
-        visits = self._centers.search(queries, self._visits[count, effort]).indices
+        visits = self._centers.search(
+            queries, int(self._visits[count, effort]), FOR_CENTERS
+        ).indices
         order = np.argsort(visits[:, 0], kind="stable").astype(np.int32)
         found = self._panels.search(queries, count, visits, order)
         short = np.flatnonzero(found.indices[:, -1] < 0)  # their cells held too few rows
         found.indices[short], found.distances[short] = self._panels.search(queries[short], count)
         return found
 
-    def _visits_needed(self, centers: Panels, count: int, effort: Effort) -> int:
+    def _visits_needed(self, centers: "Cells", count: int, effort: Effort) -> float:
         """How many cells a row must visit, judged by the true neighbours of a sample."""
-        sample = self.points[self.checked]
-        true_cells = self._cell_of[self._panels.search(sample, count).indices[:, 1:]]
-        if not true_cells.size:
-            return 1
-        by_nearness = centers.search(sample, len(centers.order)).indices
-        needed = np.take_along_axis(np.argsort(by_nearness, axis=1), true_cells, axis=1)
-        compared = self._panels.sizes[by_nearness].mean(axis=0).cumsum()
-        affordable = np.searchsorted(compared, max(effort.most_compared, 20 * count))
-        return int(min(np.quantile(needed, effort.recall, method="higher"), affordable)) + 1
+        sample, sizes = self.points[self.checked], self._panels.sizes
+        true_cells = self._cell_of[self._panels.search(sample, max(count, 3)).indices[:, 1:]]
+        by_nearness = centers.search(sample, min(len(sizes), MOST_VISITS), EXACT).indices
+        ranks = np.full((len(sample), len(sizes)), len(sizes))
+        np.put_along_axis(ranks, by_nearness, np.arange(by_nearness.shape[1]), axis=1)
+        needed = np.quantile(
+            np.take_along_axis(ranks, true_cells, axis=1), effort.recall, method="higher"
+        )
+        affordable = sizes[by_nearness].mean(axis=0).cumsum() < max(
+            effort.most_compared, 20 * count
+        )
+        return 1 + (needed if affordable.all() else min(needed, affordable.sum()))
 
 
 def k_means(points: Array, count: int, gap: int, rng: np.random.Generator) -> Array:
@@ -66,9 +78,12 @@ def k_means(points: Array, count: int, gap: int, rng: np.random.Generator) -> Ar
     sample = points[rng.permutation(len(points))[: count * SAMPLE_PER_CELL]]
     centers = sample[:count]
     for _ in range(KMEANS_ROUNDS):
-        nearest = Panels(centers, gap).search(sample, 1).indices[:, 0]
+        cells = Cells(centers, gap, rng, EXACT_CENTERS)
+        nearest = cells.search(sample, 1, Effort(0.9)).indices[:, 0]
         sizes = np.bincount(nearest, minlength=len(centers))
         shares = (1 / sizes[nearest]).astype(np.float32)
         means = sp.csr_array((shares, (nearest, np.arange(len(sample))))) @ sample
-        centers = means[np.flatnonzero(sizes)]
-    return centers[leaves_list(linkage(centers, "ward"))] if len(centers) > 1 else centers
+        centers = means[cells.order[sizes[cells.order] > 0]]
+    if not 1 < len(centers) <= EXACT_CENTERS:
+        return centers  # in the order of their own cells
+    return centers[leaves_list(linkage(centers, "ward"))]

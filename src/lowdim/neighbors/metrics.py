@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from lowdim.rows.blocks import dense, unit_rows
+from lowdim.rows.blocks import dense, times_power_of_two, unit_rows
 from lowdim.runtime.threads import parallel_map, spans
 from lowdim.runtime.types import Array, Matrix
 
@@ -36,8 +36,8 @@ def as_distances(sums: Array, metric: str, power: int, like: Matrix) -> Array:
     if metric == "jaccard":
         return sums
     if metric in ANGULAR:
-        return np.ldexp(sums, -2 * power - 1)
-    return np.ldexp(np.sqrt(sums) if metric == "euclidean" else sums, -power)
+        return times_power_of_two(sums, -2 * power - 1)
+    return times_power_of_two(np.sqrt(sums) if metric == "euclidean" else sums, -power)
 
 
 class Space:
@@ -66,7 +66,7 @@ class Space:
         def prepare_some(span: slice) -> None:
             with np.errstate(over="ignore"):
                 block = self._directions(dense(X[span])) - self.center
-                np.ldexp(block, self.power, out=block)
+                times_power_of_two(block, self.power, out=block)
             np.clip(block, -FARTHEST_QUERY, FARTHEST_QUERY, out=points[span])
 
         parallel_map(prepare_some, spans(X.shape[0], max(1, 2**17 // X.shape[1])))
@@ -74,4 +74,4 @@ class Space:
 
     def restore(self, points: Array) -> Array:
         """Undo `prepare`, for a metric that is not angular."""
-        return np.ldexp(points.astype(np.float64), -self.power) + self.center
+        return times_power_of_two(points.astype(np.float64), -self.power) + self.center

@@ -10,7 +10,7 @@ from lowdim.neighbors.best import Nearest, keep_nearest, padded
 from lowdim.neighbors.metrics import ABSOLUTE, SQUARED
 from lowdim.runtime.checks import frozen
 from lowdim.runtime.jit import inline, kernel
-from lowdim.runtime.lanes import WIDTH, Lanes, load, splat, store, where
+from lowdim.runtime.lanes import WIDTH, Lanes, aligned, load, splat, store, where
 from lowdim.runtime.progress import progress
 from lowdim.runtime.threads import parallel_map, spans
 from lowdim.runtime.types import Array
@@ -23,13 +23,15 @@ WORK_PER_TASK = 2**31
 class Panels:
     """float32 `points`, where row i belongs to group `groups[i]`, or to an arbitrary one."""
 
-    def __init__(self, points: Array, gap: int = SQUARED, groups: Array | None = None) -> None:
+    def __init__(
+        self, points: Array, gap: int = SQUARED, groups: Array | None = None, group_count: int = 0
+    ) -> None:
         count, self.columns = points.shape
         if groups is None:
             groups = np.arange(count) // padded(min(2048, GROUP_VALUES // self.columns + 1))
         self.gap = gap
         self.order = np.argsort(groups, kind="stable").astype(np.int32)
-        self.sizes = np.bincount(groups)
+        self.sizes = np.bincount(groups, minlength=group_count)
         room = -(-self.sizes // WIDTH) * WIDTH
         self._starts = np.concatenate([[0], np.cumsum(room)])
         slots = np.arange(count) + np.repeat(
@@ -37,7 +39,7 @@ class Panels:
         )
         self._rows = np.full(self._starts[-1], -1, np.int32)
         self._rows[slots] = self.order
-        self._values = _aligned((len(self._rows) // WIDTH, self.columns, WIDTH))
+        self._values = aligned((len(self._rows) // WIDTH, self.columns, WIDTH), np.float32)
         rows, source = self._rows.reshape(-1, WIDTH), frozen(points)
         parallel_map(
             lambda part: _fill(source, rows[part], self._values[part]), spans(len(rows), 512)
@@ -80,14 +82,6 @@ class Panels:
         with progress("Neighbours", len(tasks)) as advance:
             parallel_map(search_some, tasks)
         return found
-
-
-def _aligned(shape: tuple[int, int, int]) -> Array:
-    """An array that starts on a cache line, so that no lanes straddle two."""
-    size = int(np.prod(shape))
-    room = np.empty(size + WIDTH, np.float32)
-    skip = -room.ctypes.data // 4 % WIDTH
-    return room[skip : skip + size].reshape(shape)
 
 
 @kernel

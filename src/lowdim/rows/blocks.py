@@ -134,3 +134,10 @@ def unit_rows(X: Matrix) -> Matrix:
     X = X / np.where(largest > 0, largest, 1)
     X /= np.maximum(np.sqrt(np.einsum("ij,ij->i", X, X)), 1)[:, None]
     return X
+
+
+def times_power_of_two(values: Array, power: int, out: Array | None = None) -> Array:
+    """A quicker np.ldexp. A factor that the type may not hold is applied in two steps."""
+    if abs(power) < 100:
+        return np.multiply(values, 2.0**power, out=out)
+    return np.multiply(values * 2.0 ** (power // 2), 2.0 ** (power - power // 2), out=out)

@@ -5,14 +5,14 @@ import scipy.sparse as sp
 
 from lowdim.runtime.checks import frozen
 from lowdim.runtime.jit import kernel
-from lowdim.runtime.lanes import WIDTH, load, splat, store
-from lowdim.runtime.threads import parallel_map, spans
+from lowdim.runtime.lanes import WIDTH, aligned, load, splat, store
+from lowdim.runtime.threads import parallel_map, spans, thread_count
 from lowdim.runtime.types import Array, Matrix, Sparse
 
 SLAB = 4 * WIDTH
 WORK_PER_TASK = 2**28
 # Below this many multiplications SciPy is done before a kernel would be loaded.
-KERNEL_FROM = 2**24
+KERNEL_FROM = 2**21
 
 
 def product(rows: Matrix, columns: Array) -> Array:
@@ -40,8 +40,9 @@ def _sparse_product(rows: Sparse, columns: Array) -> Array:
     pieces = spans(rows.shape[0], 2048)
 
     def multiply_slab(part: slice) -> None:
-        slab = np.zeros((len(columns), SLAB), rows.dtype)
-        slab[:, : part.stop - part.start] = columns[:, part]
+        width = WIDTH if part.stop - part.start <= WIDTH else SLAB
+        slab = aligned((len(columns), width), rows.dtype)
+        slab[:, : part.stop - part.start], slab[:, part.stop - part.start :] = columns[:, part], 0
         parallel_map(
             lambda span: _times_slab(
                 starts[span.start :], indices, values, slab, result[span], part.start
@@ -49,8 +50,12 @@ def _sparse_product(rows: Sparse, columns: Array) -> Array:
             pieces,
         )
 
-    for part in spans(columns.shape[1], SLAB):
-        multiply_slab(part)
+    parts = spans(columns.shape[1], SLAB)
+    if len(parts) >= 2 * thread_count():
+        parallel_map(multiply_slab, parts)  # which copies slabs side by side, too
+    else:
+        for part in parts:
+            multiply_slab(part)
     return result
 
 
@@ -62,8 +67,10 @@ def _times_slab(
     for row in range(len(result)):
         a = b = c = d = splat(slab.dtype.type(0))
         for entry in range(starts[row], starts[row + 1]):
-            at, value = indices[entry] * SLAB, values[entry]
+            at, value = indices[np.uint64(entry)] * slab.shape[1], values[np.uint64(entry)]
             a += value * load(slab, at)
+            if slab.shape[1] == WIDTH:
+                continue
             b += value * load(slab, at + WIDTH)
             c += value * load(slab, at + 2 * WIDTH)
             d += value * load(slab, at + 3 * WIDTH)
@@ -72,5 +79,5 @@ def _times_slab(
         store(sums, 2 * WIDTH, c)
         store(sums, 3 * WIDTH, d)
         target = result[row, first_column:]
-        for column in range(min(SLAB, len(target))):
+        for column in range(min(slab.shape[1], len(target))):
             target[column] = sums[column]

@@ -8,6 +8,7 @@ import scipy.sparse as sp
 from sklearn.utils.validation import check_array, check_is_fitted, validate_data
 
 from lowdim.runtime.errors import InputError
+from lowdim.runtime.jit import kernel
 from lowdim.runtime.threads import parallel_map, spans
 from lowdim.runtime.types import Array, Matrix
 
@@ -18,13 +19,21 @@ _ACCEPTED: dict[str, Any] = {
     "ensure_all_finite": False,
 }
 
+WORTH_A_KERNEL = 100_000  # stored values
+
 
 def check_matrix(
-    X: Any, estimator: Any = None, *, fitting: bool = True, min_rows: int = 1
+    X: Any,
+    estimator: Any = None,
+    *,
+    fitting: bool = True,
+    min_rows: int = 1,
+    any_order: bool = False,
 ) -> Matrix:
     """`X` as finite floats: a C-ordered array, or CSR with sorted and distinct indices.
 
     With an estimator, its columns are recorded when `fitting`, and compared otherwise.
+    `any_order` spares the sorting, for a caller that only multiplies and slices.
     """
     if not fitting:
         check_is_fitted(estimator)
@@ -36,7 +45,7 @@ def check_matrix(
         else:
             X = validate_data(estimator, X, reset=fitting, ensure_min_samples=min_rows, **_ACCEPTED)
         if sp.issparse(X):
-            X = _tidy(X)
+            X = _tidy(X, any_order)
     except ValueError as error:
         raise InputError(str(error)) from None
     _check_finite(X)
@@ -57,13 +66,33 @@ def _matches(estimator: Any, X: Array, fitting: bool) -> bool:
     return estimator.n_features_in_ == X.shape[1]
 
 
-def _tidy(X: Matrix) -> Matrix:
+def _tidy(X: Matrix, any_order: bool) -> Matrix:
     X = sp.csr_array(X)
     X.check_format(full_check=True)  # kernels trust the indices
-    if not X.has_canonical_format:
-        X = X.copy()
-        X.sum_duplicates()
+    if X.has_canonical_format:
+        return X
+    if (
+        any_order
+        and X.nnz > WORTH_A_KERNEL
+        and not _repeats_a_column(
+            frozen(X.indptr, np.int64), frozen(X.indices, np.int32), X.shape[1]
+        )
+    ):
+        X.has_canonical_format = True  # or SciPy would sort the caller's arrays in place
+        return X
+    X = X.copy()
+    X.sum_duplicates()
     return X
+
+
+@kernel
+def _repeats_a_column(starts: Array, indices: Array, columns: int) -> bool:
+    last_row, repeats = np.full(columns, -1, np.int32), False
+    for row in range(len(starts) - 1):
+        for column in indices[starts[row] : starts[row + 1]]:
+            repeats |= last_row[np.uint32(column)] == row
+            last_row[np.uint32(column)] = row
+    return repeats
 
 
 def _check_finite(X: Matrix) -> None:

@@ -5,24 +5,35 @@ compiler's own vectoriser handles badly. `Lanes` is LLVM's portable vector type:
 AVX-512 register, two AVX registers or four NEON ones. It supports `+ - * /`, `abs` and
 `< > !=`, with a scalar on either side.
 
-These functions exist only inside kernels. Positions count elements of a C-ordered array as if it
+All but `aligned` exist only inside kernels. Positions count elements of a C-ordered array as if it
 were flat, and are checked only under NUMBA_BOUNDSCHECK=1.
 """
 
+import math
 import operator
 from collections.abc import Callable, Iterable
 from typing import Any, TypeAlias
 
 import numba
+import numpy as np
 from llvmlite import ir
 from numba import types
 from numba.core import cgutils
 from numba.extending import intrinsic, lower_builtin, models, register_model, type_callable
 
+from lowdim.runtime.types import Array
+
 WIDTH = 16
 Lanes: TypeAlias = Any
 
 _INT32 = ir.IntType(32)
+
+
+def aligned(shape: tuple[int, ...], dtype: Any) -> Array:
+    """An empty array that starts on a cache line, so that no lanes straddle two."""
+    room = np.empty(math.prod(shape) + WIDTH, dtype)
+    skip = -room.ctypes.data % 64 // room.itemsize
+    return room[skip : skip + math.prod(shape)].reshape(shape)
 
 
 class LanesType(types.Type):
