@@ -37,7 +37,7 @@ JOBS = [
     Job("neighbors", "15 neighbours, raw pixels", inputs.pixels, quality.of_neighbors),
     *map_jobs("single cells", inputs.cells),
     *map_jobs("common terms", inputs.common_terms),
-    *map_jobs("mammoth", inputs.mammoth),
+    *map_jobs("mammoth", inputs.mammoth, contestants=2),
     *map_jobs("sparse tf-idf", inputs.post_terms),
     *map_jobs("raw pixels", inputs.pixels),
     *linear_jobs("pca", "PCA", "raw pixels", inputs.pixels, quality.of_pca, [50]),

@@ -8,13 +8,16 @@ import sys
 import time
 from pathlib import Path
 
+import numpy as np
+
 from benchmarks.contestants import CONTESTANTS
 
 # Five runs, or fewer if they are long, or more if they are very short.
 RUNS = 5
-SECONDS = 0.5, 10
+SECONDS = 0.5, 6
 # Large enough that every contestant takes, and so compiles, the path it takes on the whole input.
 WARM_UP_ROWS = 10_000
+PRECOMPILED = ("openTSNE", "scikit-learn", "manifolds-rs")
 
 
 def peak_megabytes():
@@ -28,7 +31,8 @@ def peak_megabytes():
 def main(task, name, input_path, output_path):
     run = CONTESTANTS[task][name]
     data = pickle.loads(Path(input_path).read_bytes())
-    run(data[:WARM_UP_ROWS])
+    precompiled = name.startswith(PRECOMPILED) and isinstance(data, np.ndarray)
+    run(data[: 500 if precompiled and task in ("tsne", "umap", "pacmap") else WARM_UP_ROWS])
     seconds = []
     while sum(seconds) < SECONDS[len(seconds) < RUNS]:
         result = None  # so that two results never count towards the peak

@@ -24,10 +24,10 @@ def overlap(first, second):
 
 
 def of_map(X, labels, points):
-    rows = sampled_rows(len(X))
+    rows = sampled_rows(len(points))
     on_map = true_neighbors(points, rows, 10)
     votes = np.array([np.bincount(near).argmax() for near in labels[on_map]])
-    a, b, c = np.random.default_rng(0).integers(len(X), size=(3, TRIPLETS))
+    a, b, c = np.random.default_rng(0).integers(len(points), size=(3, TRIPLETS))
 
     def b_is_nearer(Z):
         return row_norms(Z[a] - Z[b]) < row_norms(Z[a] - Z[c])

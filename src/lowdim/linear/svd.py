@@ -66,7 +66,7 @@ def leading_axes(
     exact = min(rows.shape) <= max(ROUGH_EXACT_SIDE if rough else EXACT_SIDE, 3 * count, exact_side)
     # Passes are cheap when few axes are wanted, and then each of them is looked at.
     tolerance = (
-        1e-4
+        max(1e-4, 1e-6 * count**2)
         if rough
         else float(np.clip((2e-7 if center else 2e-6) * count**2, 1e-5, 1e-3 if center else 1e-2))
     )

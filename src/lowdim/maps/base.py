@@ -42,6 +42,10 @@ class NeighborMap(Reducer):
     _start_spread: float
     _components_needed = 0
 
+    @property
+    def _searched_columns(self) -> int | None:
+        return None
+
     def _check_settings(self, rows: int) -> None:
         raise NotImplementedError
 
@@ -67,7 +71,9 @@ class NeighborMap(Reducer):
         check_choice("metric", self.metric, METRICS)
         self._check_settings(X.shape[0])
         init = checked_init(self.init, X.shape[0], columns)
-        near = Neighborhoods(X, self.metric, int(rng.integers(2**63)), graph)
+        near = Neighborhoods(
+            X, self.metric, int(rng.integers(2**63)), graph, self._searched_columns
+        )
 
         def coordinates() -> Array:
             return from_planes(points, columns)[near.point_of_row].astype(X.dtype)

@@ -9,9 +9,12 @@ from typing import Any
 import numpy as np
 import scipy.sparse as sp
 
+from lowdim.linear.projection import project
+from lowdim.linear.svd import leading_axes
 from lowdim.neighbors.best import Effort, Nearest
 from lowdim.neighbors.copies import distinct_rows
 from lowdim.neighbors.graph import Index, NeighborGraph, build_index, nearest_others
+from lowdim.rows.blocks import MemoryRows, unit_rows
 from lowdim.runtime.errors import InputError
 from lowdim.runtime.progress import progress
 from lowdim.runtime.threads import spans
@@ -20,6 +23,7 @@ from lowdim.runtime.types import Array, Matrix, Sparse
 # Neighbours are turned into weights a part at a time, so that the whole graph is never held.
 NEIGHBORS_AT_ONCE = 2**23
 RECALL = 0.99
+SAMPLED_ROWS = 4096
 # True neighbours that are harder to find than this are hardly nearer than the rows that are found,
 # and no flat map could show the difference. The cap keeps the time linear on such data.
 MOST_COMPARED = 12_000
@@ -56,7 +60,15 @@ class Anchors:
 class Neighborhoods:
     """Copies of a row share one point, and points are numbered so that neighbours are close."""
 
-    def __init__(self, X: Matrix, metric: str, seed: int, graph: NeighborGraph | None) -> None:
+    def __init__(
+        self,
+        X: Matrix,
+        metric: str,
+        seed: int,
+        graph: NeighborGraph | None,
+        searched_columns: int | None = None,
+    ) -> None:
+        """Rows wider than `searched_columns` are compared in that many principal components."""
         if metric == "precomputed" and X.shape[0] != X.shape[1]:
             raise InputError(f"metric='precomputed' needs a square matrix, not {X.shape}.")
         self._X, self._metric, self._seed = X, metric, seed
@@ -64,7 +76,9 @@ class Neighborhoods:
         self.count = len(self._firsts)
         self._graph = None if graph is None else _checked(graph, X.shape[0])
         if graph is None:
-            self._index = build_index(self._distinct(), metric, np.random.default_rng(seed))
+            self._index = _index_of(
+                self._distinct(), metric, searched_columns, np.random.default_rng(seed)
+            )
             self._kinds = self._index.order
         else:
             order = np.arange(X.shape[0]) if graph.order is None else graph.order
@@ -128,6 +142,17 @@ class Neighborhoods:
         if self.count < len(self.point_of_row):
             distances[_repeats(np.column_stack([self.point_of_row[rows], indices]))[:, 1:]] = np.inf
         return Nearest(indices, distances)
+
+
+def _index_of(rows: Matrix, metric: str, columns: int | None, rng: np.random.Generator) -> Index:
+    if columns is None or min(rows.shape) <= columns or metric not in ("euclidean", "cosine"):
+        return build_index(rows, metric, rng)
+    rows = unit_rows(rows) if metric == "cosine" else rows
+    sample = rows if sp.issparse(rows) else MemoryRows(rows).sample(SAMPLED_ROWS, rng)
+    found = leading_axes(MemoryRows(sample), columns, rng, center=metric != "cosine", rough=True)
+    return build_index(
+        project(rows, found.axes, None if metric == "cosine" else found.mean), metric, rng
+    )
 
 
 def _repeats(values: Array) -> Array:

@@ -47,6 +47,9 @@ class PaCMAP(NeighborMap):
     metric : str
         euclidean, cosine, correlation, manhattan, hamming, jaccard or precomputed.
     init : "pca", "spectral", "random" or array (n_samples, n_components)
+    apply_pca : bool
+        Under the Euclidean and cosine metrics, find the neighbours of wide rows in their first
+        100 principal components, as the published method does.
     lr : float
         The learning rate.
     num_iters : (int, int, int) or int
@@ -77,6 +80,7 @@ class PaCMAP(NeighborMap):
         FP_ratio: float = 2.0,
         metric: str = "euclidean",
         init: Any = "pca",
+        apply_pca: bool = True,
         lr: float = 1.0,
         num_iters: tuple[int, int, int] | int = (100, 100, 250),
         callback: Callable[[int, Array], object] | None = None,
@@ -90,12 +94,17 @@ class PaCMAP(NeighborMap):
         self.FP_ratio = FP_ratio
         self.metric = metric
         self.init = init
+        self.apply_pca = apply_pca
         self.lr = lr
         self.num_iters = num_iters
         self.callback = callback
         self.random_state = random_state
         self.n_jobs = n_jobs
         self.verbose = verbose
+
+    @property
+    def _searched_columns(self) -> int | None:
+        return 100 if self.apply_pca else None
 
     def _check_settings(self, rows: int) -> None:
         if self.n_neighbors is not None and check_count("n_neighbors", self.n_neighbors) > max(
