@@ -11,7 +11,7 @@ from pathlib import Path
 
 from threadpoolctl import threadpool_info
 
-from benchmarks import inputs, reuters
+from benchmarks import inputs, placing, reuters
 from benchmarks.contestants import CONTESTANTS, OURS
 from benchmarks.jobs import JOBS
 
@@ -79,8 +79,9 @@ def main():
         sys.exit(f"Run: make bench DATA=folder, with these in the folder:{wanted}")
 
     work = [partial(contest, job, args) for job in JOBS if is_wanted(job, args.only)]
-    if not args.only or "reuters" in args.only:
-        work.append(partial(reuters.report, args.data))
+    for name, module in {"placing": placing, "reuters": reuters}.items():
+        if not args.only or name in args.only:
+            work.append(partial(module.report, args.data))
     if not work:
         sys.exit(f"No job matches {' '.join(args.only)}.")
     kernels = {library.get("architecture") for library in threadpool_info()} - {None}

@@ -52,3 +52,8 @@ def test_texts_without_terms_share_a_spot_and_are_counted(stories):
 def test_unusable_data_is_refused(data):
     with pytest.raises(InputError):
         explore(data)
+
+
+def test_rows_of_zeros_are_counted_under_cosine(rng):
+    made = explore(np.vstack([rng.random((30, 4)), np.zeros((3, 4))]), metric="cosine")
+    assert "3 rows" in made.notes[0]

@@ -98,3 +98,12 @@ def test_equal_rows_have_no_variance(kernel, rows):
 def test_what_cannot_be_done_is_refused(settings, message):
     with pytest.raises(InputError, match=message):
         KernelPCA(**settings).fit(np.arange(16.0).reshape(4, 4))
+
+
+def test_one_far_row_does_not_set_the_default_gamma(digits):
+    X = np.float32(digits[0][:600])
+    clean = KernelPCA(3, kernel="rbf").fit(X)
+    X[0, 5] = 1e6
+    np.testing.assert_allclose(
+        KernelPCA(3, kernel="rbf").fit(X).eigenvalues_, clean.eigenvalues_, rtol=0.02
+    )

@@ -179,3 +179,8 @@ def test_iteration_copes_with_a_rank_below_its_width(shape, dtype, rng):
     np.testing.assert_allclose(model.singular_values_, [900, 20, 1, 0, 0], atol=1e-3)
     np.testing.assert_allclose(model.components_ @ model.components_.T, np.eye(5), atol=1e-4)
     assert not LSI(5).fit(np.zeros(shape, dtype)).singular_values_.any()
+
+
+def test_a_crowd_of_blank_rows_does_not_make_outliers_of_the_rest(digits):
+    X = np.vstack([digits[0][:100], np.zeros((400, 64))])
+    assert PCA(2, robust=True).fit(X).n_outliers_ < 5

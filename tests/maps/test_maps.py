@@ -3,6 +3,7 @@
 import signal
 import threading
 
+import joblib
 import numpy as np
 import pytest
 import scipy.sparse as sp
@@ -10,7 +11,7 @@ from scipy.spatial.distance import cdist
 from sklearn.manifold import trustworthiness
 from sklearn.neighbors import KNeighborsClassifier
 
-from lowdim import TSNE, UMAP, InputError, PaCMAP, neighbor_graph
+from lowdim import PCA, TSNE, UMAP, InputError, PaCMAP, neighbor_graph
 from lowdim.maps import neighborhoods
 
 
@@ -76,6 +77,49 @@ def test_thousands_of_copies_share_a_spot_and_harm_nothing(method, with_graph, s
     assert vote(points[:500], some[1]) > 0.95
 
 
+@pytest.mark.parametrize("rows", [2, 3, 7, 20, 300])
+def test_one_column_gives_distinct_finite_points(method, rows):
+    points = method().fit_transform(np.arange(rows)[:, None] ** 1.5)
+    assert np.isfinite(points).all()
+    assert len(np.unique(points, axis=0)) == rows
+
+
+def test_booleans_map_as_their_numbers_do(method, some):
+    ticks = some[0] > 7
+    np.testing.assert_array_equal(
+        method().fit_transform(ticks), method().fit_transform(ticks * 1.0)
+    )
+
+
+def test_joblib_workers_give_the_same_map(method, some):
+    maps = joblib.Parallel(2)(joblib.delayed(method().fit_transform)(some[0]) for _ in range(2))
+    np.testing.assert_array_equal(maps, [method().fit_transform(some[0])] * 2)
+
+
+def test_a_graph_that_copies_crowd_still_gives_a_sound_map(method, some):
+    X = np.repeat(some[0][:200], 100, axis=0)
+    assert vote(method().fit_transform(X, graph=neighbor_graph(X, 90))[::100], some[1][:200]) > 0.9
+
+
+def test_training_rows_are_recognised_in_any_type_whatever_became_of_the_result(method, some):
+    X, model = some[0] / 7, method()
+    points = model.fit_transform(np.float32(X))
+    points *= 2
+    np.testing.assert_array_equal(model.transform(X), points / 2)
+
+
+@pytest.mark.parametrize("scale", [0, 1e4])
+def test_a_start_of_any_width_gives_a_sound_map(method, scale, some):
+    start = PCA(2).fit_transform(some[0]) * scale
+    assert vote(method(init=start).fit_transform(some[0]), some[1]) > 0.9
+
+
+@pytest.mark.parametrize("spoil", [np.triu, lambda distances: 1 / (1 + distances)])
+def test_what_is_no_matrix_of_distances_is_refused(spoil, some):
+    with pytest.raises(InputError, match="precomputed"):
+        TSNE(metric="precomputed").fit(spoil(cdist(some[0], some[0])))
+
+
 def test_equal_rows_are_one_spot_and_one_row_is_refused(method):
     assert not method().fit_transform(np.full((30, 4), 0.1)).any()
     with pytest.raises(InputError, match="1 sample"):
@@ -88,7 +132,9 @@ def test_rows_of_zeros_share_a_spot_under_cosine(method, some):
     assert len(np.unique(points[500:], axis=0)) == 1
 
 
-@pytest.mark.parametrize("far", [np.full((1, 64), 1e12), 1e6 + np.eye(64)[:40]])
+@pytest.mark.parametrize(
+    "far", [np.full((1, 64), 1e12), 9.97e36 * np.eye(64)[5:6], 1e6 + np.eye(64)[:40]]
+)
 def test_the_main_body_fills_the_picture_beside_far_rows(method, far, some):
     points = method().fit_transform(np.vstack([some[0], far]))
     assert np.ptp(points[:500], axis=0).max() > 0.4 * np.ptp(points, axis=0).max()

@@ -50,6 +50,11 @@ def test_wide_rows_find_their_neighbours_whether_or_not_few_components_hold_them
     )
 
 
+def test_hamming_tells_large_codes_apart(rng):
+    X = rng.integers(3, size=(200, 5)) + 1e9 * rng.integers(2, size=(200, 5))
+    assert_exact(neighbor_graph(X, metric="hamming"), all_distances(X, "hamming"))
+
+
 def test_precomputed_distances_may_be_dense_or_sparse(rng):
     X = rng.normal(size=(80, 4))
     for given in cdist(X, X), kneighbors_graph(X, 9, mode="distance"):

@@ -134,7 +134,7 @@ def _fitted(
 
     notes: list[str] = []
     steps, rows = encoded(
-        dataset, notes, "none" if settings.get("metric") == "precomputed" else None
+        dataset, notes, "none" if settings.get("metric") in ("precomputed", "jaccard") else None
     )
     if method == "kpca":
         mapper.set_params(kernel="rbf")
@@ -146,6 +146,12 @@ def _fitted(
         if settings["metric"] == "cosine" and min(rows.shape) > TEXT_COMPONENTS:
             steps.append(("reduce", LSI(TEXT_COMPONENTS, random_state=seed)))
             rows = steps[-1][1].fit_transform(rows)
+    if (
+        settings.get("metric") == "cosine"
+        and dataset.texts is None
+        and (zeros := int(np.sum(abs(rows).sum(axis=1) == 0)))
+    ):
+        notes.append(f"All zeros, and so with no direction: {counted(zeros, 'row')}, in one place.")
     coordinates = _two_columns(_mapped(mapper.set_params(**settings), rows, sample))
     model = dataset.remembered_by(Pipeline([*steps, ("map", mapper)]))
     return Map(coordinates, dataset, method, model, dataset.notes + notes)

@@ -11,6 +11,7 @@ from lowdim.runtime.threads import parallel_map, spans
 from lowdim.runtime.types import Array, Matrix
 
 TILE = 720
+FAR = 10
 
 
 @dataclass(frozen=True, eq=False)
@@ -72,6 +73,9 @@ def squared_lengths(rows: Matrix) -> Array:
 def spread(X: Matrix, about_mean: bool) -> tuple[Array | None, float]:
     """A centre, unless the rows must stay as they are, and their root mean square distance."""
     sample = X[:: 1 + X.shape[0] // 2000].astype(np.float64)
+    squares = squared_lengths(sample if sp.issparse(X) else sample - np.median(sample[::8], axis=0))
+    if usual := np.quantile(squares, 0.9):  # a few far rows would set the scale for all
+        sample = sample[np.flatnonzero(squares <= FAR**2 * usual)]
     mean = MemoryRows(sample).sum(lambda block: block.sum(axis=0)) / sample.shape[0]
     if about_mean and not sp.issparse(X):
         center = mean.astype(X.dtype)

@@ -40,23 +40,31 @@ def fit_without_outliers(
     count = X.shape[0]
     middle = np.zeros(X.shape[1]) if sp.issparse(X) else np.median(X[:: 1 + count // 2000], axis=0)
     scores = MemoryRows(X).stack(lambda block: _squared_distances(block.astype(np.float64), middle))
-    enough = min(count, max(least, int(np.ceil(FIRST_TRUSTED * count))))
-    trusted = np.sort(np.argsort(scores, kind="stable")[:enough])
+    enough = min(count, least)
+    limit = np.quantile(_distinct(scores), FIRST_TRUSTED, method="higher")
+    trusted = np.flatnonzero(scores <= max(limit * (1 + 1e-6), np.sort(scores)[enough - 1]))
     found = fit(X[trusted])
     for _ in range(ROUNDS):
         variances = found.singular_values**2 / len(trusted)
         rest = max(found.total**2 / len(trusted) - variances.sum(), 0)
         scores = outlier_scores(X, found.axes, found.mean, variances, rest)
-        typical = np.median(scores)
-        limit = typical + CUTOFF * 1.4826 * np.median(np.abs(scores - typical))
-        before, trusted = (
-            trusted,
-            np.flatnonzero(scores <= max(limit, np.sort(scores)[enough - 1], 2 * typical)),
+        typical = np.median(distinct := _distinct(scores))
+        limit = typical + CUTOFF * 1.4826 * np.median(np.abs(distinct - typical))
+        limit = max(
+            limit, 2 * typical, np.sort(scores)[max(enough, int(FIRST_TRUSTED * count)) - 1]
         )
+        before, trusted = trusted, np.flatnonzero(scores <= limit)
         if np.array_equal(trusted, before):
             break
         found = fit(X[trusted])
     return found, trusted
+
+
+def _distinct(scores: Array) -> Array:
+    """Copies of a row count once, or a crowd of blank rows would make all others look far."""
+    ordered = np.sort(scores)
+    distinct = ordered[np.append(True, np.diff(ordered) > 1e-9 * np.abs(ordered[1:]))]
+    return distinct if len(distinct) >= 20 else ordered
 
 
 def steering_rows(scores: Array) -> tuple[int, Array] | None:

@@ -1,5 +1,6 @@
 """How strongly each row is tied to its neighbours."""
 
+import operator
 from collections.abc import Callable
 
 import numpy as np
@@ -121,5 +122,12 @@ def as_matrix(indices: Array, weights: Array, columns: int) -> Sparse:
     return sp.csr_array((weights[kept], indices[kept], starts), shape=(len(indices), columns))
 
 
-def both_ways(weights: Sparse) -> Sparse:
-    return weights + weights.T
+def both_ways(
+    weights: Sparse, combine: Callable[[Sparse, Sparse], Sparse] = operator.add
+) -> Sparse:
+    """Each weight combined with that of the opposite direction."""
+    reverse, count = weights.T.tocsr(), weights.shape[0]
+    parts = spans(count, max(1, 2**20 * count // max(1, weights.nnz)))
+    blocks = parallel_map(lambda span: combine(weights[span], reverse[span]), parts)
+    reverse = None  # before the blocks are copied
+    return sp.vstack(blocks, format="csr")

@@ -15,7 +15,7 @@ from lowdim.neighbors.copies import row_hashes
 from lowdim.neighbors.graph import NeighborGraph
 from lowdim.neighbors.metrics import METRICS
 from lowdim.runtime.checks import check_count, check_matrix, generator
-from lowdim.runtime.errors import check_choice
+from lowdim.runtime.errors import InputError, check_choice
 from lowdim.runtime.estimator import Reducer, threaded
 from lowdim.runtime.types import Array, Matrix, Sparse
 
@@ -40,6 +40,7 @@ class NeighborMap(Reducer):
     callback: Callable[[int, Array], object] | None
 
     _start_spread: float
+    _widest_start = 5.0  # from farther apart, points could not reach each other in time
     _components_needed = 0
 
     @property
@@ -70,6 +71,8 @@ class NeighborMap(Reducer):
         columns = check_count("n_components", self.n_components)
         check_choice("metric", self.metric, METRICS)
         self._check_settings(X.shape[0])
+        if self.callback is not None and not callable(self.callback):
+            raise InputError(f"callback must be a function, not {self.callback!r}.")
         init = checked_init(self.init, X.shape[0], columns)
         near = Neighborhoods(
             X, self.metric, int(rng.integers(2**63)), graph, self._searched_columns
@@ -102,12 +105,15 @@ class NeighborMap(Reducer):
         if isinstance(init, str):
             start = self._start_spread * STARTS[init](components[:, : self.n_components], ties, rng)
         else:
-            start = init[near.row_of_point]
+            start = init[near.row_of_point] - init.mean(axis=0)
+            start /= max(1, start.std(axis=0).max() / self._widest_start)
+            # Points on one spot, or on a line, would stay there.
+            start += 1e-3 * self._start_spread * rng.standard_normal(start.shape)
         points = to_planes(start)
         return points, self._motion(ties, points, Scene(components, rng))
 
     def fit_transform(self, X: Any, y: Any = None, graph: NeighborGraph | None = None) -> Array:
-        return self.fit(X, y, graph).embedding_
+        return self.fit(X, y, graph).embedding_.copy()
 
     @threaded
     def transform(self, X: Any) -> Array:

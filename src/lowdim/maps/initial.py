@@ -28,9 +28,7 @@ def checked_init(init: Any, rows: int, columns: int) -> str | Array:
     start = dense(check_matrix(init))
     if start.shape != (rows, columns):
         raise InputError(f"init must have the shape {(rows, columns)}, not {start.shape}.")
-    if np.abs(start).max() > 1e6:
-        raise InputError("init has coordinates beyond a million. Scale it down.")
-    return start
+    return start.astype(np.float64)
 
 
 def principal_components(

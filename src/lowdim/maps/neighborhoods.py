@@ -14,6 +14,7 @@ from lowdim.linear.svd import leading_axes
 from lowdim.neighbors.best import Effort, Nearest
 from lowdim.neighbors.copies import distinct_rows
 from lowdim.neighbors.graph import Index, NeighborGraph, build_index, nearest_others
+from lowdim.neighbors.precomputed import check_distances
 from lowdim.rows.blocks import MemoryRows, unit_rows
 from lowdim.runtime.errors import InputError
 from lowdim.runtime.progress import progress
@@ -48,6 +49,8 @@ class Anchors:
         return build_index(self.rows, self.metric, np.random.default_rng(self.seed))
 
     def nearest(self, X: Matrix, count: int) -> Nearest:
+        if self.rows.dtype == np.float32 and X.dtype != np.float32 and abs(X).max() < 1e38:
+            X = X.astype(np.float32)  # so that a training row is recognised
         queries = X[:, self.sources] if self.metric == "precomputed" else X
         return self.index.search(
             queries, min(count, len(self.sources)), Effort(RECALL, MOST_COMPARED)
@@ -69,12 +72,16 @@ class Neighborhoods:
         searched_columns: int | None = None,
     ) -> None:
         """Rows wider than `searched_columns` are compared in that many principal components."""
-        if metric == "precomputed" and X.shape[0] != X.shape[1]:
-            raise InputError(f"metric='precomputed' needs a square matrix, not {X.shape}.")
+        if metric == "precomputed":
+            check_distances(X)
         self._X, self._metric, self._seed = X, metric, seed
         self._firsts, kinds = distinct_rows(X, metric)
         self.count = len(self._firsts)
         self._graph = None if graph is None else _checked(graph, X.shape[0])
+        self._widest = np.inf if self._graph is None else self._graph.indices.shape[1]
+        if self._graph is not None and self._graph.metric and self._is_crowded(self._graph, kinds):
+            metric, self._graph = self._graph.metric, None  # search the distinct rows in its place
+        graph = self._graph
         if graph is None:
             self._index = _index_of(
                 self._distinct(), metric, searched_columns, np.random.default_rng(seed)
@@ -86,6 +93,13 @@ class Neighborhoods:
         self._point_of_kind = np.argsort(self._kinds).astype(np.int32)
         self.row_of_point = self._firsts[self._kinds]
         self.point_of_row = self._point_of_kind[kinds]
+
+    def _is_crowded(self, graph: NeighborGraph, kinds: Array) -> bool:
+        """Whether copies take up much of some row's nearest neighbours."""
+        if self.count == len(kinds):
+            return False
+        nearest = np.column_stack([self._firsts, graph.indices[self._firsts, :15]])
+        return bool(_repeats(kinds[nearest]).sum(axis=1).max() > 2)
 
     def _distinct(self) -> Matrix:
         if self.count == self._X.shape[0]:
@@ -125,16 +139,15 @@ class Neighborhoods:
         return results
 
     def _nearest(self, points: slice, count: int, recall: float) -> Nearest:
-        if self._graph is None:
-            found = nearest_others(
-                self._index, self._kinds[points], count, Effort(recall, MOST_COMPARED)
-            )
-            return Nearest(self._point_of_kind[found.indices], found.distances)
-        if self._graph.indices.shape[1] < count:
+        if self._widest < count:
             raise InputError(
-                f"The graph has {self._graph.indices.shape[1]} neighbours a row, and these "
-                f"settings need {count}. Call neighbor_graph with n_neighbors={count} or more."
+                f"The graph has {self._widest} neighbours a row, and these settings need {count}. "
+                f"Call neighbor_graph with n_neighbors={count} or more."
             )
+        if self._graph is None:
+            effort = Effort(recall, MOST_COMPARED)
+            found = nearest_others(self._index, self._kinds[points], count, effort)
+            return Nearest(self._point_of_kind[found.indices], found.distances)
         rows = self.row_of_point[points]
         neighbors = self._graph.indices[rows, :count]
         indices = self.point_of_row[neighbors]
@@ -176,4 +189,4 @@ def _checked(graph: Any, rows: int) -> NeighborGraph:
     if not named or not (distances >= 0).all():
         raise InputError("The graph names rows that the data lacks, or has negative distances.")
     ordered = graph.order is not None and np.array_equal(np.sort(graph.order), np.arange(rows))
-    return NeighborGraph(indices, distances, graph.order if ordered else None)
+    return NeighborGraph(indices, distances, graph.order if ordered else None, graph.metric)

@@ -67,7 +67,7 @@ class TSNE(NeighborMap):
     (150, 2)
     """
 
-    _start_spread = START_SPREAD
+    _start_spread, _widest_start = START_SPREAD, 20.0
 
     def __init__(
         self,

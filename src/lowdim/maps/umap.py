@@ -11,7 +11,7 @@ from sklearn.utils.validation import check_is_fitted
 
 from lowdim.features.labels import Labels
 from lowdim.maps.adam import Adam
-from lowdim.maps.affinities import fuzzy_memberships
+from lowdim.maps.affinities import both_ways, fuzzy_memberships
 from lowdim.maps.base import NeighborMap, Scene
 from lowdim.maps.layout import Motion
 from lowdim.maps.neighborhoods import Neighborhoods
@@ -200,8 +200,7 @@ def curve(spread: float, min_dist: float) -> tuple[float, float]:
 
 def _union(memberships: Sparse) -> Sparse:
     """The chance that a tie holds in at least one of its two directions."""
-    reverse = memberships.T.tocsr()
-    return memberships + reverse - memberships.multiply(reverse)
+    return both_ways(memberships, lambda there, back: there + back - there.multiply(back))
 
 
 def _classes(y: Any, rows: int) -> Array:

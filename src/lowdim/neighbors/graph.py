@@ -28,6 +28,7 @@ class NeighborGraph:
     distances: Array
     # The rows in an order that keeps neighbours close together, and so close in memory.
     order: Array | None = field(default=None, repr=False)
+    metric: str | None = None
 
 
 class Index(Protocol):
@@ -88,4 +89,4 @@ def neighbor_graph(
             raise InputError(f"n_neighbors is {count}, but each row has only {others} others.")
         index = build_index(X, metric, generator(random_state))
         found = nearest_others(index, np.arange(X.shape[0]), min(count, others), Effort())
-        return NeighborGraph(found.indices.copy(), found.distances.copy(), index.order)
+        return NeighborGraph(found.indices.copy(), found.distances.copy(), index.order, metric)

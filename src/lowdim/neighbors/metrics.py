@@ -20,11 +20,16 @@ METRICS = (*GAPS, "precomputed")
 
 # Prepared values reach 2**20, which leaves their squares room in float32 on both sides.
 WORKING_POWER = 20
+WIDEST_RANGE = 2.0**55
 FARTHEST_QUERY = 2.0**52
 
 
-def power_for(largest: float) -> int:
-    """The power of two, which changes no digit, that brings `largest` to the working size."""
+def power_for(largest: float, typical: float = 0) -> int:
+    """The power of two, which changes no digit, that brings `largest` to the working size.
+
+    If that would leave too little of a `typical` value, the largest ones are clipped instead.
+    """
+    largest = min(largest, typical * WIDEST_RANGE) if typical else largest
     return WORKING_POWER - int(np.frexp(largest)[1])
 
 
@@ -46,11 +51,19 @@ class Space:
     def __init__(self, X: Array, metric: str) -> None:
         self.metric = metric
         # A median, because one far row would drag a mean away from all the others.
-        sample = self._directions(X[:: max(1, len(X) // 64)])
+        sample = self._comparable(X[:: max(1, len(X) // 64)])
         self.center = np.sort(sample, axis=0)[len(sample) // 2]
-        self.power = power_for(2 if metric in ANGULAR else float(X.max()) - float(X.min()))
+        if metric in ANGULAR or metric == "hamming":
+            self.power = power_for(2)
+        else:
+            typical = np.sort(np.abs(sample - self.center).max(axis=1))[len(sample) * 3 // 4]
+            self.power = power_for(float(X.max()) - float(X.min()), float(typical))
 
-    def _directions(self, block: Array) -> Array:
+    def _comparable(self, block: Array) -> Array:
+        if self.metric == "hamming":
+            # Only equality counts, and float32 would merge large codes, so hash them to 24 bits.
+            bits = np.add(block, 0.0, dtype=np.float64).view(np.uint64)
+            return ((bits ^ (bits >> 32)) * np.uint64(0x9E3779B97F4A7C15) >> 40) * 2.0**-24
         if self.metric not in ANGULAR:
             return block
         block = block.astype(np.float64)
@@ -65,7 +78,7 @@ class Space:
 
         def prepare_some(span: slice) -> None:
             with np.errstate(over="ignore"):
-                block = self._directions(dense(X[span])) - self.center
+                block = self._comparable(dense(X[span])) - self.center
                 times_power_of_two(block, self.power, out=block)
             np.clip(block, -FARTHEST_QUERY, FARTHEST_QUERY, out=points[span])
 

@@ -9,14 +9,25 @@ from lowdim.runtime.errors import InputError
 from lowdim.runtime.types import Array, Matrix
 
 
+def check_distances(X: Matrix) -> None:
+    if X.shape[0] != X.shape[1]:
+        raise InputError(f"metric='precomputed' needs a square matrix of distances, not {X.shape}.")
+    if sp.issparse(X):
+        return
+    corner = X[:500, :500]
+    if np.abs(X.diagonal()).max() > 0.01 * np.abs(corner).max():
+        raise InputError(
+            "metric='precomputed' needs distances, with zeros on the diagonal, not similarities."
+        )
+    if np.triu(corner, 1).any() != np.tril(corner, -1).any():
+        raise InputError("Half of the precomputed matrix is zeros. Fill it in: D + D.T.")
+
+
 class PrecomputedIndex:
     """A square matrix of distances. In a sparse one, pairs with no entry are not neighbours."""
 
     def __init__(self, X: Matrix) -> None:
-        if X.shape[0] != X.shape[1]:
-            raise InputError(
-                f"metric='precomputed' needs a square matrix of distances, not {X.shape}."
-            )
+        check_distances(X)
         self._X = X
         self.order = np.arange(X.shape[0], dtype=np.int32)
 

@@ -27,7 +27,11 @@ from lowdim.runtime.types import Array, Matrix, Sparse
 class SparseIndex:
     def __init__(self, X: Matrix, metric: str) -> None:
         self._X, self._metric = X, metric
-        self._power = 0 if metric in (*ANGULAR, "jaccard") else power_for(float(abs(X).max()))
+        self._power = 0
+        if metric not in (*ANGULAR, "jaccard") and X.nnz:
+            self._power = power_for(
+                float(np.abs(X.data).max()), float(np.median(np.abs(X.data[:: 1 + X.nnz // 999])))
+            )
         self._rows, self._sizes, self._means = self._prepare(X)
         self._columns = _parts(self._rows.T.tocsr())
         self.order = np.arange(X.shape[0], dtype=np.int32)

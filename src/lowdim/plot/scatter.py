@@ -45,7 +45,7 @@ def scatter(
     )
 
     order = np.random.default_rng(0).permutation(len(points))  # so that no label hides another
-    size = float(np.clip(25_000 / len(points), 0.15, 30))
+    size = float(np.clip(max(25_000 / len(points), 200 / len(points) ** 0.5), 0.15, 30))
     ax.scatter(
         points[order, 0],
         points[order, 1],

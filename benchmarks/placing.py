@@ -1,0 +1,30 @@
+"""How well new rows are placed on a finished map."""
+
+import time
+
+import numpy as np
+from sklearn.neighbors import KNeighborsClassifier
+
+import lowdim
+from benchmarks.inputs import fashion
+
+FITTED_ROWS = 60_000
+
+
+def report(folder):
+    X, y = fashion(folder)
+    print("### Placing 10,000 Fashion-MNIST rows on a map of the other 60,000\n")
+    print("| | seconds | vote, fitted rows | vote, placed rows |")
+    print("| --- | ---: | ---: | ---: |")
+    for kind in lowdim.TSNE, lowdim.UMAP, lowdim.PaCMAP:
+        model = kind().fit(X[:FITTED_ROWS])
+        start = time.perf_counter()
+        placed = model.transform(X[FITTED_ROWS:])
+        seconds = time.perf_counter() - start
+        judge = KNeighborsClassifier(10).fit(model.embedding_, y[:FITTED_ROWS])
+        own, new = (
+            np.mean(judge.predict(None) == y[:FITTED_ROWS]),
+            judge.score(placed, y[FITTED_ROWS:]),
+        )
+        print(f"| {kind.__name__} | {seconds:.2f} | {own:.4f} | {new:.4f} |")
+    print()
