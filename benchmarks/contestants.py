@@ -53,9 +53,13 @@ def unpooled_tsne(X):
     return named("lowdim.TSNE")(perplexity=500).fit_transform(X)
 
 
-def descent_index(path, **settings):
-    # These count a row among its own neighbours.
-    return lambda X: named(path)(X, n_neighbors=16, n_jobs=-1, **settings).neighbor_graph[0][:, 1:]
+def rinnd(X):
+    return named("rinnd.RINND")(X, n_neighbors=15, n_jobs=-1, graph_only=True).neighbor_graph[0]
+
+
+def pynndescent(X):
+    # It counts a row among its own neighbours.
+    return named("pynndescent.NNDescent")(X, n_neighbors=16, n_jobs=-1).neighbor_graph[0][:, 1:]
 
 
 def gensim_lsi(k, X):
@@ -114,8 +118,8 @@ CONTESTANTS = {
     },
     "neighbors": {
         OURS: lambda X: named("lowdim.neighbor_graph")(X).indices,
-        "rinnd": descent_index("rinnd.RINND", graph_only=True),
-        "pynndescent": descent_index("pynndescent.NNDescent"),
+        "rinnd": rinnd,
+        "pynndescent": pynndescent,
     },
     "kpca": {
         OURS: transforms("lowdim.KernelPCA", 10, **RBF),

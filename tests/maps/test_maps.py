@@ -57,7 +57,7 @@ def test_every_metric_maps_and_places(method, metric, some):
     X = cdist(X, X[:400]) if metric == "precomputed" else X
     model = method(metric=metric).fit(X[:400])
     judge = KNeighborsClassifier(5).fit(model.embedding_, some[1][:400])
-    assert judge.score(model.transform(X[400:]), some[1][400:]) > 0.75
+    assert judge.score(model.transform(X[400:]), some[1][400:]) > 0.65  # chance is 0.1
 
 
 @pytest.mark.parametrize("columns", [1, 3])

@@ -18,7 +18,7 @@ from lowdim.neighbors.best import Nearest
 def affinities_of(X, perplexity, faintest=0):
     graph = neighbor_graph(X, 3 * perplexity)
     return gaussian_affinities(
-        Nearest(graph.indices, graph.distances), perplexity, True, faintest, len(X)
+        Nearest(graph.indices, graph.distances), perplexity, faintest, len(X)
     )
 
 

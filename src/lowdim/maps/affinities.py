@@ -16,9 +16,7 @@ from lowdim.runtime.types import Array, Sparse
 ABSENT = 1e30  # the gap of a neighbour that is not there, whose distance is infinite
 
 
-def gaussian_affinities(
-    near: Nearest, perplexity: float, squared: bool, faintest: float, columns: int
-) -> Sparse:
+def gaussian_affinities(near: Nearest, perplexity: float, faintest: float, columns: int) -> Sparse:
     """t-SNE's: each row's neighbours under a Gaussian just wide enough to have this perplexity.
 
     The weights of a row sum to one. Runs of weights below `faintest` are pooled on one of their
@@ -26,7 +24,7 @@ def gaussian_affinities(
     """
 
     def weigh(distances: Array) -> Array:
-        weights = relative_gaps(distances, squared)
+        weights = relative_gaps(distances, squared=True)
         _calibrate(weights, np.log2(perplexity), True)
         if faintest:
             _pool(weights, faintest)

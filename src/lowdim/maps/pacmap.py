@@ -220,12 +220,13 @@ def _second_nearest(
     components: Array, others: Array, first: int, steps: Array, chosen: Array
 ) -> None:
     for row in range(len(chosen)):
-        here = load(components, (first + row) * WIDTH)
+        here, own = load(components, (first + row) * WIDTH), (first + row) % len(others)
         for pair in range(chosen.shape[1]):
             least = next_least = np.float32(np.inf)
             nearest = second = 0
             for draw in range(steps.shape[2]):
-                other = (first + row + steps[row, pair, draw]) % len(others)
+                other = own + steps[row, pair, draw]
+                other -= len(others) * (other >= len(others))
                 gaps = load(others, other * WIDTH) - here
                 squared = total(gaps * gaps)
                 if squared < next_least:

@@ -119,7 +119,7 @@ class TSNE(NeighborMap):
         faintest = FAINTEST if count * near.count > POOLED_FROM else 0
 
         def weights(found: Nearest) -> Any:
-            return gaussian_affinities(found, perplexity, self._squared, faintest, near.count)
+            return gaussian_affinities(found, perplexity, faintest, near.count)
 
         affinities = both_ways(near.weigh(count, weights, RECALL))
         affinities.data *= near.count / (affinities.data.sum(dtype=np.float64) or 1)
@@ -143,14 +143,9 @@ class TSNE(NeighborMap):
             self._mean_potential = motion.repulsion.mean_potential()
             self.kl_divergence_ = divergence(motion.pairs, points, self._mean_potential)
 
-    @property
-    def _squared(self) -> bool:
-        # A cosine or correlation distance is a squared length already.
-        return self.metric not in ("cosine", "correlation")
-
     def _placing(self, near: Nearest, points: Array, fixed: Array, keys: Array) -> Motion:
         perplexity = min(PLACING_PERPLEXITY, self.perplexity)
-        pairs = Pairs(gaussian_affinities(near, perplexity, self._squared, 0, fixed.shape[1]))
+        pairs = Pairs(gaussian_affinities(near, perplexity, 0, fixed.shape[1]))
         phases = [Phase(1.0, 0.5, rate) for rate in np.linspace(0.3, 0.03, 60)]
         return Descent(points, pairs, phases, fixed, self._mean_potential)
 

@@ -12,7 +12,7 @@ EXACT_ROWS = 4096
 LARGEST_CELL = 160
 # More centres than this get cells of their own, or finding a row's cells would be most of the work.
 EXACT_CENTERS = 1024
-FOR_CENTERS = Effort(0.995)
+FOR_CENTERS = Effort(0.97)  # the cells that it misses are those least worth a visit
 SAMPLE_PER_CELL = 24
 KMEANS_ROUNDS = 3
 CHECKED_ROWS = 300
