@@ -176,15 +176,12 @@ class UMAP(NeighborMap):
         push = Law(
             FUZZY_PUSH, self.repulsion_strength * self.negative_sample_rate / strangers, a, b
         )
-        keys = (keys >> np.uint64(32)).astype(np.uint32)
-        size = min(CROWD, 1 << (sources.shape[1] - 1).bit_length())
+        size = min(CROWD, sources.shape[1])
+        meetings = Runs(keys % np.uint64(size), strangers, degrees)
 
         def forces(epoch: int) -> list[Force]:
             crowd = sources.take(rng.integers(sources.shape[1], size=size + strangers), axis=1)
-            begins = keys * np.uint32(2 * rng.integers(2**31) + 1) >> np.uint32(
-                33 - size.bit_length()
-            )
-            return [(pairs, pull, sources), (Runs(begins, strangers, degrees), push, crowd)]
+            return [(pairs, pull, sources), (meetings, push, crowd)]
 
         return forces
 

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from lowdim.rows.blocks import dense, times_power_of_two, unit_rows
+from lowdim.rows.blocks import MemoryRows, dense, times_power_of_two, unit_rows
 from lowdim.runtime.threads import parallel_map, spans
 from lowdim.runtime.types import Array, Matrix
 
@@ -45,6 +45,13 @@ def as_distances(sums: Array, metric: str, power: int, like: Matrix) -> Array:
     return times_power_of_two(np.sqrt(sums) if metric == "euclidean" else sums, -power)
 
 
+def _range(X: Array) -> float:
+    ends = MemoryRows(X, max(1, 2**17 // X.shape[1])).stack(
+        lambda block: np.array([block.min(), block.max()])
+    )
+    return float(ends.max()) - float(ends.min())
+
+
 class Space:
     """Moves dense rows to where float32 measures them well, whatever their offset and scale."""
 
@@ -57,7 +64,7 @@ class Space:
             self.power = power_for(2)
         else:
             typical = np.sort(np.abs(sample - self.center).max(axis=1))[len(sample) * 3 // 4]
-            self.power = power_for(float(X.max()) - float(X.min()), float(typical))
+            self.power = power_for(_range(X), float(typical))
 
     def _comparable(self, block: Array) -> Array:
         if self.metric == "hamming":

@@ -12,8 +12,8 @@ from lowdim.runtime.threads import parallel_map, spans
 from lowdim.runtime.types import Array
 
 WIDE = 300
-COMPONENTS = 96
-SAMPLED_ROWS = 2000
+COMPONENTS = 128
+SAMPLED_ROWS = 1500
 # Components that hold less of the variance than this are not worth a trial.
 LEAST_SHARE = 0.75
 # A trial's shortlist is this many times the neighbours wanted. Half of it must suffice.
