@@ -21,7 +21,7 @@ from lowdim.runtime.types import Array, Sparse
 
 DEFAULT_NEIGHBORS = 10
 EXTRA_CANDIDATES = 50
-RECALL = 0.93  # of the candidates; what it misses are the farthest, which are seldom chosen
+RECALL = 0.85  # of the candidates; what it misses are the farthest, which are seldom chosen
 MID_NEAR_DRAWS = 6
 CROWD = 2**15
 # Where each kind of pair stops mattering, as a squared distance on the map.

@@ -176,7 +176,7 @@ class Descent:
         self._phases, self._fixed_potential = phases, fixed_potential
         self._watched = points[:, :: 1 + points.shape[1] // 256]
         # A caller's own start may be wide, and should shrink.
-        self._first_extent = np.minimum(np.ptp(self._watched, axis=1), 5 * START_SPREAD)
+        self._first_extent = np.minimum(self._extent(), 2 * START_SPREAD)
         self._most_exaggeration = np.inf
         velocities, gains = np.zeros_like(points), np.ones_like(points)
         self._arrays = points, self.pull, self.repulsion.push, velocities, gains
@@ -193,16 +193,19 @@ class Descent:
         factors = exaggeration, 1 / potential, phase.momentum, phase.rate or 1 / exaggeration
         move_all(_move, factors, *self._arrays)
 
+    def _extent(self) -> Array:
+        """Of the middle half along each axis, since a few clusters may fly clear of the crush."""
+        ordered = np.sort(self._watched, axis=1)
+        quarter = ordered.shape[1] // 4
+        return ordered[:, -1 - quarter] - ordered[:, quarter]
+
     def _bearable(self, exaggeration: float) -> float:
         """Where rows form no clear clusters, exaggeration crushes the map and wipes out its start.
 
         So it eases off for as long as some axis is a fraction of what it was.
         """
         exaggeration = min(exaggeration, self._most_exaggeration)
-        if (
-            exaggeration > 1
-            and (np.ptp(self._watched, axis=1) < CRUSHED * self._first_extent).any()
-        ):
+        if exaggeration > 1 and (self._extent() < CRUSHED * self._first_extent).any():
             self._most_exaggeration = max(1.0, EASING * exaggeration)
         return exaggeration
 
