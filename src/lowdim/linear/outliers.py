@@ -5,6 +5,7 @@ from collections.abc import Callable
 import numpy as np
 import scipy.sparse as sp
 
+from lowdim.linear.kernels import squared_lengths
 from lowdim.linear.projection import project
 from lowdim.linear.svd import Spectrum
 from lowdim.rows.blocks import MemoryRows
@@ -83,6 +84,5 @@ def steering_rows(scores: Array) -> tuple[int, Array] | None:
 
 def _squared_distances(block: Matrix, point: Array) -> Array:
     if sp.issparse(block):
-        return block.power(2).sum(axis=1) - 2 * (block @ point) + point @ point
-    offsets = block - point
-    return np.vecdot(offsets, offsets)
+        return squared_lengths(block) - 2 * (block @ point) + point @ point
+    return squared_lengths(block - point)
