@@ -30,7 +30,7 @@ class PCA(Projection):
     whiten : bool
         Scale each output column to unit variance. Columns with no variance stay at zero.
     robust : bool
-        Leave far rows out of the fit. It withstands up to a quarter of the rows being such.
+        Leave far rows out of the fit.
 
     Attributes
     ----------
