@@ -28,9 +28,9 @@ def fits(path, attribute, *arguments, **settings):
 def maps(path, **settings):
     """Sparse rows are tf-idf, and are compared by cosine."""
 
-    def run(X):
+    def run(X, **seed):
         metric = {"metric": "cosine"} if sp.issparse(X) else {}
-        model = named(path)(**settings, **metric)
+        model = named(path)(**settings | metric | seed)
         return np.asarray(model.fit(X) if path == "openTSNE.TSNE" else model.fit_transform(X))
 
     return run
@@ -39,11 +39,11 @@ def maps(path, **settings):
 def maps_dense(path, **settings):
     """For a peer that takes no sparse rows, its user would first make 100 columns of them."""
 
-    def run(X):
+    def run(X, **seed):
         if sp.issparse(X):
             svd = transforms("sklearn.decomposition.TruncatedSVD", 100, random_state=0)
             X = named("sklearn.preprocessing.normalize")(svd(X))
-        return named(path)(**settings).fit_transform(X)
+        return named(path)(**settings | seed).fit_transform(X)
 
     return run
 

@@ -93,6 +93,7 @@ def post_terms(folder):
     return TfidfVectorizer(stop_words="english", min_df=3, dtype=np.float32).fit_transform(texts), y
 
 
+@functools.cache
 def post_topics(folder):
     X, y = post_terms(folder)
     return normalize(TruncatedSVD(350, random_state=0).fit_transform(X)), y

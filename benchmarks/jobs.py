@@ -14,8 +14,10 @@ class Job:
     title: str
     source: Callable
     judge: Callable
-    group: str = ""  # jobs in a group take hours, and run only when it is asked for
+    group: str = ""  # jobs in a group take long, and run only when it is asked for
     contestants: int | None = None  # how many of the task's, from the first
+    skipped: int = 0
+    seeds: int = 0  # for a small input, where chance moves a figure by as much as its slack
 
 
 def map_jobs(data, source, **settings):
@@ -30,13 +32,13 @@ def linear_jobs(task, name, data, source, judge, sizes=(2, 50, 350)):
 
 
 JOBS = [
-    *map_jobs("digits", inputs.digits),
+    *map_jobs("digits", inputs.digits, seeds=8),
     Job("tsne", "t-SNE, Fashion-MNIST", inputs.first(10_000, inputs.fashion), quality.of_map),
     *map_jobs("Fashion-MNIST", inputs.fashion),
     Job("neighbors", "15 neighbours, Fashion-MNIST", inputs.fashion, quality.of_neighbors),
     Job("neighbors", "15 neighbours, raw pixels", inputs.pixels, quality.of_neighbors),
-    *map_jobs("single cells", inputs.cells),
-    *map_jobs("common terms", inputs.common_terms),
+    *map_jobs("single cells", inputs.cells, seeds=8),
+    *map_jobs("common terms", inputs.common_terms, seeds=8),
     *map_jobs("mammoth", inputs.mammoth, contestants=2),
     *map_jobs("sparse tf-idf", inputs.post_terms),
     *map_jobs("raw pixels", inputs.pixels),
@@ -80,11 +82,21 @@ JOBS = [
         quality.of_random_mapping,
         [50],
     ),
+    Job(
+        "som", "SOM of 25 x 20, few LSI rows", inputs.first(150, inputs.post_topics), quality.of_som
+    ),
     Job("tfidf", "tf-idf, few stories", inputs.first(150, inputs.stories), quality.of_tfidf),
     *map_jobs(
         "shifted images", inputs.first(100_000, inputs.million), group="million", contestants=1
     ),
-    *map_jobs("shifted images", inputs.million, group="million", contestants=2),
+    *map_jobs("shifted images", inputs.million, group="million", contestants=1),
+    *map_jobs(
+        "the references on shifted images",
+        inputs.million,
+        group="references",
+        skipped=1,
+        contestants=2,
+    )[:2],
     Job(
         "perplexity", "Perplexity 500, Fashion-MNIST", inputs.fashion, quality.of_map, "perplexity"
     ),

@@ -3,6 +3,7 @@
 import json
 import pickle
 import resource
+import signal
 import statistics
 import sys
 import time
@@ -18,6 +19,7 @@ SECONDS = 0.5, 6
 # Large enough that every contestant takes, and so compiles, the path it takes on the whole input.
 WARM_UP_ROWS = 10_000
 PRECOMPILED = ("openTSNE", "scikit-learn", "manifolds-rs")
+SECONDS_TO_COMPILE = 30
 
 
 def peak_megabytes():
@@ -28,19 +30,25 @@ def peak_megabytes():
     return resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1024**2
 
 
-def main(task, name, input_path, output_path):
+def main(task, name, input_path, output_path, seeds, limit):
+    """A run that lasts `limit` seconds ends the process. With `seeds`, each gives a result."""
+    seeds, limit = int(seeds), int(limit)
     run = CONTESTANTS[task][name]
     data = pickle.loads(Path(input_path).read_bytes())
     precompiled = name.startswith(PRECOMPILED) and isinstance(data, np.ndarray)
+    signal.alarm(limit and limit + SECONDS_TO_COMPILE)
     run(data[: 500 if precompiled and task in ("tsne", "umap", "pacmap") else WARM_UP_ROWS])
     seconds = []
     while sum(seconds) < SECONDS[len(seconds) < RUNS]:
         result = None  # so that two results never count towards the peak
+        signal.alarm(limit)
         start = time.perf_counter()
         result = run(data)
         seconds.append(time.perf_counter() - start)
     cost = {"seconds": statistics.median(seconds), "megabytes": peak_megabytes()}
-    Path(output_path).write_bytes(pickle.dumps(result))
+    signal.alarm(0)
+    results = [run(data, random_state=seed) for seed in range(seeds)] or [result]
+    Path(output_path).write_bytes(pickle.dumps(results))
     Path(output_path).with_suffix(".json").write_text(json.dumps(cost))
 
 

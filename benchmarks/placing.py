@@ -6,6 +6,7 @@ import numpy as np
 from sklearn.neighbors import KNeighborsClassifier
 
 import lowdim
+from benchmarks import page
 from benchmarks.inputs import fashion
 
 FITTED_ROWS = 60_000
@@ -13,9 +14,7 @@ FITTED_ROWS = 60_000
 
 def report(folder):
     X, y = fashion(folder)
-    print("### Placing 10,000 Fashion-MNIST rows on a map of the other 60,000\n")
-    print("| | seconds | vote, fitted rows | vote, placed rows |")
-    print("| --- | ---: | ---: | ---: |")
+    rows = []
     for kind in lowdim.TSNE, lowdim.UMAP, lowdim.PaCMAP:
         model = kind().fit(X[:FITTED_ROWS])
         start = time.perf_counter()
@@ -26,5 +25,8 @@ def report(folder):
             np.mean(judge.predict(None) == y[:FITTED_ROWS]),
             judge.score(placed, y[FITTED_ROWS:]),
         )
-        print(f"| {kind.__name__} | {seconds:.2f} | {own:.4f} | {new:.4f} |")
-    print()
+        rows.append([kind.__name__, f"{seconds:.2f}", f"{own:.4f}", f"{new:.4f}"])
+    page.publish(
+        "Placing 10,000 Fashion-MNIST rows on a map of the other 60,000",
+        page.table(["", "seconds", "vote, fitted rows", "vote, placed rows"], rows),
+    )

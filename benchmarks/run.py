@@ -1,8 +1,10 @@
-"""Run lowdim and its peers side by side, and print the results as Markdown."""
+"""Run lowdim and its peers side by side, and put the results on the benchmark page."""
 
 import argparse
 import json
 import pickle
+import signal
+import statistics
 import subprocess
 import sys
 import tempfile
@@ -11,51 +13,55 @@ from pathlib import Path
 
 from threadpoolctl import threadpool_info
 
-from benchmarks import inputs, placing, reuters
+from benchmarks import inputs, page, placing, reuters
 from benchmarks.contestants import CONTESTANTS, OURS
 from benchmarks.jobs import JOBS
 
+# A peer that is neither the reference nor in the race for fastest is not waited for.
+PATIENCE, LEAST_PATIENCE = 2, 10
 
-def measure(task, name, python, folder):
-    """The contestant's cost and result, or None and the last line that it printed."""
+
+def measure(task, name, python, folder, seeds, limit):
+    """The contestant's cost and results, or None and what became of it."""
     output = folder / "result"
     command = [python, "-m", "benchmarks.measure", task, name, folder / "input", output]
-    process = subprocess.run(command, capture_output=True, text=True)
+    process = subprocess.run([*command, str(seeds), str(limit)], capture_output=True, text=True)
+    if process.returncode == -signal.SIGALRM:
+        return None, f"was stopped after {limit} s"
     if process.returncode:
-        return None, (process.stderr.strip() or f"status {process.returncode}").splitlines()[-1]
+        return None, f"failed: {(process.stderr.strip() or 'no message').splitlines()[-1]}"
     return json.loads(output.with_suffix(".json").read_text()), pickle.loads(output.read_bytes())
 
 
 def contest(job, args):
     X, y = job.source(args.data)
     size = " x ".join(f"{side:,}" for side in ([len(X)] if isinstance(X, list) else X.shape))
-    print(f"### {job.title}, {size}\n")
-    seconds, failures = {}, []
+    names = list(CONTESTANTS[job.task])[job.skipped : 1 if args.alone else job.contestants]
+    ours, peers, rows, remarks, figures = None, [], [], [], {}
     with tempfile.TemporaryDirectory() as folder:
         (Path(folder) / "input").write_bytes(pickle.dumps(X))
-        for name in list(CONTESTANTS[job.task])[: 1 if args.alone else job.contestants]:
+        for name in names:
             python = sys.executable if name.startswith(OURS) else args.peers
-            cost, result = measure(job.task, name, python, Path(folder))
+            limit = int(max(LEAST_PATIENCE, PATIENCE * min(peers))) if peers else 0
+            seeds = 0 if peers else job.seeds
+            cost, results = measure(job.task, name, python, Path(folder), seeds, limit)
             if cost is None:
-                failures.append(f"{name} failed: {result}")
+                remarks.append(f"{name} {results}.")
                 continue
-            scores = job.judge(X, y, result)
-            if not seconds:
-                print(f"| | seconds | peak MB | {' | '.join(scores)} |")
-                print(f"| --- |{' ---: |' * (2 + len(scores))}")
-            seconds[name] = cost["seconds"]
-            figures = [f"{x:.4f}" if isinstance(x, float) else f"{x:,}" for x in scores.values()]
-            cells = [name, f"{seconds[name]:.3g}", f"{cost['megabytes']:,.0f}", *figures]
-            print(f"| {' | '.join(cells)} |", flush=True)
-    print()
-    ours = seconds.get(OURS)
-    seconds = {name: time for name, time in seconds.items() if not name.startswith(OURS)}
-    if ours and seconds:
-        print(
-            f"Speed against the fastest peer: {min(seconds.values()) / ours:.1f}x.", *failures, "\n"
-        )
-    elif failures:
-        print(*failures, "\n")
+            scores = [job.judge(X, y, result) for result in results]
+            figures = {key: statistics.mean(each[key] for each in scores) for key in scores[0]}
+            cells = [f"{x:.4f}" if isinstance(x, float) else f"{x:,}" for x in figures.values()]
+            rows.append([name, f"{cost['seconds']:.3g}", f"{cost['megabytes']:,.0f}", *cells])
+            if name == OURS:
+                ours = cost["seconds"]
+            elif not name.startswith(OURS):
+                peers.append(cost["seconds"])
+    body = f"{page.table(['', 'seconds', 'peak MB', *figures], rows)}\n{' '.join(remarks)}"
+    if args.alone:
+        print(f"### {job.title}, {size}\n\n{body}")
+    else:
+        ratio = f"{min(peers) / ours:.1f}x" if ours and peers else ""
+        page.publish(f"{job.title}, {size}", body, ratio)
 
 
 def is_wanted(job, words):
@@ -72,7 +78,9 @@ def main():
     parser.add_argument("data", type=Path, nargs="?", help="the folder of data sets")
     parser.add_argument("--peers", required=True, help="the Python that has the peers installed")
     parser.add_argument("--only", nargs="*", default=[], help=is_wanted.__doc__)
-    parser.add_argument("--alone", action="store_true", help="run lowdim and no peer")
+    parser.add_argument(
+        "--alone", action="store_true", help="run lowdim and no peer, and only print"
+    )
     args = parser.parse_args()
     if args.data is None:
         wanted = "".join(f"\n  {name}: {source}" for name, source in inputs.SOURCES.items())

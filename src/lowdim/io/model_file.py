@@ -28,7 +28,7 @@ from lowdim.linear.kernels import Kernel
 from lowdim.linear.lsi import LSI
 from lowdim.linear.pca import PCA
 from lowdim.linear.random_mapping import RandomLSI, RandomMapping
-from lowdim.maps.neighborhoods import Anchors
+from lowdim.maps.anchors import Anchors
 from lowdim.maps.pacmap import PaCMAP
 from lowdim.maps.tsne import TSNE
 from lowdim.maps.umap import UMAP

@@ -17,7 +17,7 @@ from lowdim.neighbors.metrics import METRICS
 from lowdim.runtime.checks import check_count, check_matrix, generator
 from lowdim.runtime.errors import InputError, check_choice
 from lowdim.runtime.estimator import Reducer, threaded
-from lowdim.runtime.types import Array, Matrix, Sparse
+from lowdim.runtime.types import Array, Sparse
 
 PLACING_NEIGHBORS = 15
 
@@ -77,31 +77,33 @@ class NeighborMap(Reducer):
         near = Neighborhoods(
             X, self.metric, int(rng.integers(2**63)), graph, self._searched_columns
         )
+        points, motion = to_planes(np.zeros((1, columns))), None
+        if near.count > 1:
+            points, motion = self._set_out(y, near, init, rng)
+        point_of_row, self._anchors = near.point_of_row, near.anchors()
+        del near  # its index makes room for the layout
 
         def coordinates() -> Array:
-            return from_planes(points, columns)[near.point_of_row].astype(X.dtype)
+            return from_planes(points, columns)[point_of_row].astype(X.dtype)
 
         def after_step(step: int) -> None:
             if self.callback is not None:
                 self.callback(step, coordinates())
 
-        points, motion = to_planes(np.zeros((1, columns))), None
-        if near.count > 1:
-            points, motion = self._set_out(X, y, near, init, rng)
+        if motion is not None:
             descend(motion, type(self).__name__, after_step)
             points -= points.mean(axis=1, keepdims=True, dtype=np.float64).astype(np.float32)
         self.n_iter_ = motion.steps if motion else 0
         self.embedding_ = coordinates()
         self._conclude(motion, points)
-        self._anchors = near.anchors()
         return self
 
     def _set_out(
-        self, X: Matrix, y: Any, near: Neighborhoods, init: str | Array, rng: np.random.Generator
+        self, y: Any, near: Neighborhoods, init: str | Array, rng: np.random.Generator
     ) -> tuple[Array, Motion]:
         ties = self._ties(near, y)
         count = max(self.n_components, self._components_needed)
-        components = principal_components(X, near.row_of_point, self.metric, count, rng)
+        components = principal_components(*near.compared_rows(), self.metric, count, rng)
         if isinstance(init, str):
             start = self._start_spread * STARTS[init](components[:, : self.n_components], ties, rng)
         else:

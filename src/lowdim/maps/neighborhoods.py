@@ -2,8 +2,6 @@
 
 from collections.abc import Callable
 from contextlib import nullcontext
-from dataclasses import dataclass
-from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -11,9 +9,10 @@ import scipy.sparse as sp
 
 from lowdim.linear.projection import project
 from lowdim.linear.svd import leading_axes
+from lowdim.maps.anchors import MOST_COMPARED, RECALL, Anchors
 from lowdim.neighbors.best import Effort, Nearest
 from lowdim.neighbors.copies import distinct_rows
-from lowdim.neighbors.graph import Index, NeighborGraph, build_index, nearest_others
+from lowdim.neighbors.graph import NeighborGraph, build_index, nearest_others
 from lowdim.neighbors.precomputed import check_distances
 from lowdim.rows.blocks import MemoryRows, unit_rows
 from lowdim.runtime.errors import InputError
@@ -23,41 +22,7 @@ from lowdim.runtime.types import Array, Matrix, Sparse
 
 # Neighbours are turned into weights a part at a time, so that the whole graph is never held.
 NEIGHBORS_AT_ONCE = 2**23
-RECALL = 0.99
 SAMPLED_ROWS = 4096
-# True neighbours that are harder to find than this are hardly nearer than the rows that are found,
-# and no flat map could show the difference. The cap keeps the time linear on such data.
-MOST_COMPARED = 12_000
-
-
-@dataclass(frozen=True, eq=False)
-class Anchors:
-    """The rows behind a finished map, which new rows are placed among."""
-
-    rows: Matrix  # distinct; for precomputed distances, only their count matters
-    sources: Array  # the input row that each came from
-    metric: str
-    seed: int
-
-    def __post_init__(self) -> None:
-        # These may come from a file, and kernels trust that they agree.
-        if self.sources.shape != self.rows.shape[:1] or self.rows.dtype.kind != "f":
-            raise ValueError("Each anchor needs one row of floats and one source.")
-
-    @cached_property
-    def index(self) -> Index:
-        return build_index(self.rows, self.metric, np.random.default_rng(self.seed))
-
-    def nearest(self, X: Matrix, count: int) -> Nearest:
-        if self.rows.dtype == np.float32 and X.dtype != np.float32 and abs(X).max() < 1e38:
-            X = X.astype(np.float32)  # so that a training row is recognised
-        queries = X[:, self.sources] if self.metric == "precomputed" else X
-        return self.index.search(
-            queries, min(count, len(self.sources)), Effort(RECALL, MOST_COMPARED)
-        )
-
-    def __getstate__(self) -> dict[str, Any]:
-        return {name: value for name, value in vars(self).items() if name != "index"}
 
 
 class Neighborhoods:
@@ -77,35 +42,30 @@ class Neighborhoods:
         self._X, self._metric, self._seed = X, metric, seed
         self._firsts, kinds = distinct_rows(X, metric)
         self.count = len(self._firsts)
-        self._graph = None if graph is None else _checked(graph, X.shape[0])
-        self._widest = np.inf if self._graph is None else self._graph.indices.shape[1]
-        if self._graph is not None and self._graph.metric and self._is_crowded(self._graph, kinds):
-            metric, self._graph = self._graph.metric, None  # search the distinct rows in its place
-        graph = self._graph
-        if graph is None:
-            self._index = _index_of(
-                self._distinct(), metric, searched_columns, np.random.default_rng(seed)
-            )
-            self._kinds = self._index.order
+        graph = None if graph is None else _checked(graph, X.shape[0])
+        self._widest = np.inf if graph is None else graph.indices.shape[1]
+        self._source: _Searched | _Given
+        if graph is not None and not (graph.metric and _is_crowded(graph, self._firsts, kinds)):
+            self._source = _Given(graph, self._firsts, kinds)
         else:
-            order = np.arange(X.shape[0]) if graph.order is None else graph.order
-            self._kinds = kinds[order[self._firsts[kinds[order]] == order]]
-        self._point_of_kind = np.argsort(self._kinds).astype(np.int32)
-        self.row_of_point = self._firsts[self._kinds]
-        self.point_of_row = self._point_of_kind[kinds]
-
-    def _is_crowded(self, graph: NeighborGraph, kinds: Array) -> bool:
-        """Whether copies take up much of some row's nearest neighbours."""
-        if self.count == len(kinds):
-            return False
-        nearest = np.column_stack([self._firsts, graph.indices[self._firsts, :15]])
-        return bool(_repeats(kinds[nearest]).sum(axis=1).max() > 2)
+            searched_metric = (graph and graph.metric) or metric
+            rng = np.random.default_rng(seed)
+            rows = _reduced(self._distinct(), searched_metric, searched_columns, rng)
+            self._source = _Searched(rows, searched_metric, rng)
+        self.row_of_point = self._firsts[self._source.kind_of_point]
+        self.point_of_row = self._source.point_of_kind[kinds]
 
     def _distinct(self) -> Matrix:
         if self.count == self._X.shape[0]:
             return self._X
         rows = self._X[self._firsts]
         return rows[:, self._firsts] if self._metric == "precomputed" else rows
+
+    def compared_rows(self) -> tuple[Matrix, Array]:
+        """The rows as the search saw them, and which of them stands for each point."""
+        if isinstance(self._source, _Searched):
+            return self._source.rows, self._source.kind_of_point
+        return self._X, self.row_of_point
 
     def anchors(self) -> Anchors:
         if self._metric == "precomputed":
@@ -125,7 +85,11 @@ class Neighborhoods:
         return Nearest(*map(np.concatenate, zip(*parts, strict=True)))
 
     def _in_parts(self, count: int, recall: float, use: Callable[[Nearest], Any]) -> list[Any]:
-        """There is one search in a fit: the index goes afterwards, to make room for the layout."""
+        if self._widest < count:
+            raise InputError(
+                f"The graph has {self._widest} neighbours a row, and these settings need {count}. "
+                f"Call neighbor_graph with n_neighbors={count} or more."
+            )
         parts, results = spans(self.count, max(1, NEIGHBORS_AT_ONCE // count)), []
         with (
             progress("Neighbours", len(parts))
@@ -133,39 +97,60 @@ class Neighborhoods:
             else nullcontext(lambda: None) as advance
         ):
             for part in parts:
-                results.append(use(self._nearest(part, count, recall)))
+                results.append(use(self._source.nearest(part, count, recall)))
                 advance()
-        vars(self).pop("_index", None)
         return results
 
-    def _nearest(self, points: slice, count: int, recall: float) -> Nearest:
-        if self._widest < count:
-            raise InputError(
-                f"The graph has {self._widest} neighbours a row, and these settings need {count}. "
-                f"Call neighbor_graph with n_neighbors={count} or more."
-            )
-        if self._graph is None:
-            effort = Effort(recall, MOST_COMPARED)
-            found = nearest_others(self._index, self._kinds[points], count, effort)
-            return Nearest(self._point_of_kind[found.indices], found.distances)
-        rows = self.row_of_point[points]
-        neighbors = self._graph.indices[rows, :count]
-        indices = self.point_of_row[neighbors]
+
+class _Searched:
+    """Neighbours from a search among the distinct rows."""
+
+    def __init__(self, rows: Matrix, metric: str, rng: np.random.Generator) -> None:
+        self.rows, self._index = rows, build_index(rows, metric, rng)
+        self.kind_of_point = self._index.order
+        self.point_of_kind = np.argsort(self.kind_of_point).astype(np.int32)
+
+    def nearest(self, points: slice, count: int, recall: float) -> Nearest:
+        effort = Effort(recall, MOST_COMPARED)
+        found = nearest_others(self._index, self.kind_of_point[points], count, effort)
+        return Nearest(self.point_of_kind[found.indices], found.distances)
+
+
+class _Given:
+    """Neighbours from the caller's graph, in which copies are rows of their own."""
+
+    def __init__(self, graph: NeighborGraph, firsts: Array, kinds: Array) -> None:
+        self._graph, self._firsts = graph, firsts
+        order = np.arange(len(kinds)) if graph.order is None else graph.order
+        self.kind_of_point = kinds[order[firsts[kinds[order]] == order]]
+        self.point_of_kind = np.argsort(self.kind_of_point).astype(np.int32)
+        self._point_of_row = self.point_of_kind[kinds]
+
+    def nearest(self, points: slice, count: int, recall: float) -> Nearest:
+        rows = self._firsts[self.kind_of_point[points]]
+        indices = self._point_of_row[self._graph.indices[rows, :count]]
         distances = self._graph.distances[rows, :count].astype(np.float64)
-        if self.count < len(self.point_of_row):
-            distances[_repeats(np.column_stack([self.point_of_row[rows], indices]))[:, 1:]] = np.inf
+        if len(self._firsts) < len(self._point_of_row):
+            met = np.column_stack([self._point_of_row[rows], indices])
+            distances[_repeats(met)[:, 1:]] = np.inf
         return Nearest(indices, distances)
 
 
-def _index_of(rows: Matrix, metric: str, columns: int | None, rng: np.random.Generator) -> Index:
+def _is_crowded(graph: NeighborGraph, firsts: Array, kinds: Array) -> bool:
+    """Whether copies take up so much of some row's nearest that it is better to search again."""
+    if len(firsts) == len(kinds):
+        return False
+    nearest = np.column_stack([firsts, graph.indices[firsts, :15]])
+    return bool(_repeats(kinds[nearest]).sum(axis=1).max() > 2)
+
+
+def _reduced(rows: Matrix, metric: str, columns: int | None, rng: np.random.Generator) -> Matrix:
     if columns is None or min(rows.shape) <= columns or metric not in ("euclidean", "cosine"):
-        return build_index(rows, metric, rng)
+        return rows
     rows = unit_rows(rows) if metric == "cosine" else rows
     sample = rows if sp.issparse(rows) else MemoryRows(rows).sample(SAMPLED_ROWS, rng)
     found = leading_axes(MemoryRows(sample), columns, rng, center=metric != "cosine", rough=True)
-    return build_index(
-        project(rows, found.axes, None if metric == "cosine" else found.mean), metric, rng
-    )
+    return project(rows, found.axes, None if metric == "cosine" else found.mean)
 
 
 def _repeats(values: Array) -> Array:
