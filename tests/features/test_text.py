@@ -1,6 +1,7 @@
 import re
 import unicodedata
 from collections import Counter
+from unittest.mock import patch
 
 import numpy as np
 import pandas as pd
@@ -10,9 +11,9 @@ from hypothesis import strategies as st
 from sklearn.feature_extraction.text import TfidfVectorizer
 
 from lowdim import InputError, TextVectorizer
-from lowdim.features import text
+from lowdim.features import chunks, text
 from lowdim.features.chunks import split
-from lowdim.features.terms import LANGUAGES
+from lowdim.features.terms import LANGUAGES, Analyzer, words_in
 
 
 def terms(*texts, **settings):
@@ -54,16 +55,28 @@ def test_one_block_of_texts_and_many_give_the_same_rows(stories, monkeypatch):
 
 @given(st.lists(st.text(st.characters(codec="utf-8") | st.sampled_from("aAb1 \n.")), max_size=6))
 def test_the_fast_pass_cuts_as_a_regular_expression_does(texts):
-    chunks = split(texts)
-    spellings = chunks.distinct.split("\n")
+    cut = split(texts)
+    spellings = cut.spelled.decode().split("\n")
     for number, each in enumerate(texts):
         found = [
-            spellings[chunk]
-            for chunk in chunks.numbers[chunks.starts[number] : chunks.starts[number + 1]]
+            spellings[chunk] for chunk in cut.numbers[cut.starts[number] : cut.starts[number + 1]]
         ]
-        assert found == [
-            chunk.decode() for chunk in re.findall(rb"[a-z0-9\x80-\xff]+", each.encode().lower())
-        ]
+        plain = re.sub("[\u2010-\u2027\U0001f300-\U0001faff]", " ", each).encode().lower()
+        assert found == [chunk.decode() for chunk in re.findall(rb"[a-z0-9\x80-\xff]+", plain)]
+
+
+@given(
+    st.lists(st.text("theAB19 \0\n.é’…😀\u200d\u0301中文ＡＢ", max_size=12), min_size=1, max_size=8)
+)
+def test_the_shortcuts_find_the_words_that_the_pattern_finds(texts):
+    with patch.object(chunks, "PART_CHARACTERS", 10):
+        counts = Analyzer(frozenset(["the", "éé"]), None, (1, 1)).count(texts)
+    for each, row in zip(texts, counts.matrix.toarray(), strict=True):
+        words = words_in(each.replace("\n", " "))
+        expected = Counter(
+            word for word in words if word not in ("the", "éé") and not word.isdecimal()
+        )
+        assert +Counter(dict(zip(counts.terms, row, strict=True))) == expected
 
 
 def test_many_distinct_words_are_all_counted(rng):

@@ -48,11 +48,12 @@ def test_one_block_and_many_give_the_same_som(X, form):
 
 
 @pytest.mark.parametrize("dtype", [np.float32, np.float64])
-@pytest.mark.parametrize("width", [1, 16, 64, 70, 300])
-def test_the_sparse_kernel_multiplies_as_numpy_does(X, dtype, width, rng, monkeypatch):
+@pytest.mark.parametrize("width", [1, 4, 5, 16, 64, 66, 70, 300])
+@pytest.mark.parametrize("form", [sp.csr_array, sp.csc_array])
+def test_the_sparse_kernel_multiplies_as_numpy_does(X, dtype, width, form, rng, monkeypatch):
     monkeypatch.setattr(products, "KERNEL_FROM", 0)
     columns = rng.normal(size=(60, width))
-    found = products.product(sp.csr_array(X.astype(dtype)), columns)
+    found = products.product(form(X.astype(dtype)), columns)
     assert found.dtype == dtype
     np.testing.assert_allclose(found, X @ columns, atol=100 * np.finfo(dtype).eps)
 

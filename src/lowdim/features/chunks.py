@@ -1,7 +1,7 @@
 """The fast pass over texts: cut them into chunks, and number each distinct chunk.
 
-A chunk is a run of bytes between ASCII spaces and punctuation. Everything that needs to know about
-Unicode or a language then runs once for each distinct chunk, not once for each occurrence.
+A chunk is a run of bytes between spaces, common punctuation and emoji. Everything that needs to
+know about Unicode or a language then runs once for each distinct chunk, not for each occurrence.
 """
 
 from collections.abc import Sequence
@@ -10,30 +10,72 @@ from typing import NamedTuple
 import numpy as np
 
 from lowdim.runtime.jit import kernel
+from lowdim.runtime.threads import even_spans, parallel_map
 from lowdim.runtime.types import Array
 
-NEWLINE = ord("\n")
+NEWLINE, SPACE = b"\n "
 # Each byte in lower case, or 0 for a byte that ends a chunk.
 _FOLDED = np.array(
     [byte if byte > 127 else ord(chr(byte).lower()) * chr(byte).isalnum() for byte in range(256)],
     np.uint8,
 )
+PART_CHARACTERS = 2**21
 
 
 class Chunks(NamedTuple):
-    distinct: str  # each followed by a newline
+    spelled: bytes  # the distinct chunks in the order they first come, each followed by a newline
     numbers: Array  # of every chunk of every text, in order
     starts: Array  # text i has numbers[starts[i] : starts[i + 1]]
 
 
+def text_spans(texts: Sequence[str], characters: int) -> list[slice]:
+    """Parts of about this many characters, to judge by a sample."""
+    step = 1 + len(texts) // 2000
+    estimate = step * sum(map(len, texts[::step])) + len(texts) + 1
+    return even_spans(len(texts) or 1, 1 + len(texts) * characters // estimate)
+
+
 def split(texts: Sequence[str]) -> Chunks:
-    encoded = [text.encode(errors="replace") for text in texts]
-    ends = np.cumsum(np.fromiter(map(len, encoded), np.int64) + 1)
-    joined = np.frombuffer(b"\n".join([*encoded, b""]), np.uint8)
+    parts = parallel_map(
+        lambda span: _split(_encoded(texts[span])), text_spans(texts, PART_CHARACTERS)
+    )
+    if len(parts) == 1:
+        return parts[0]
+    # Each part has numbered its own chunks. Its list of them is one more text to number.
+    merged = _split(b"".join(part.spelled + b"\0" for part in parts))
+    numbers = parallel_map(
+        lambda at: merged.numbers[merged.starts[at] :].take(parts[at].numbers), range(len(parts))
+    )
+    lengths = np.concatenate([[0], *(np.diff(part.starts) for part in parts)])
+    return Chunks(merged.spelled, np.concatenate(numbers), lengths.cumsum())
+
+
+def _encoded(texts: Sequence[str]) -> bytes:
+    """Each text, followed by a NUL."""
+    joined = "\0".join([*texts, ""]).encode(errors="replace")
+    if np.count_nonzero(np.frombuffer(joined, np.uint8)) == len(joined) - len(texts):
+        return joined
+    return _encoded([text.replace("\0", " ") for text in texts])
+
+
+def _split(encoded: bytes) -> Chunks:
+    joined = np.frombuffer(encoded, np.uint8).copy()
+    _blank_symbols(joined, np.flatnonzero(joined >= 0xE2))
+    ends = np.flatnonzero(joined == 0) + 1
     spelled, numbers = np.empty(len(joined), np.uint8), np.empty(len(joined) // 2, np.int32)
-    starts = np.zeros(len(texts) + 1, np.int64)
+    starts = np.zeros(len(ends) + 1, np.int64)
     length = _number_chunks(joined, ends, _FOLDED, spelled, numbers, starts)
-    return Chunks(spelled[:length].tobytes().decode(), numbers[: starts[-1]], starts)
+    return Chunks(spelled[:length].tobytes(), numbers[: starts[-1]], starts)
+
+
+@kernel
+def _blank_symbols(text: Array, leads: Array) -> None:
+    """Dashes, curly quotes and emoji. A word that they touch would be a chunk of its own."""
+    for at in leads:
+        if text[at] == 0xE2 and text[at + 1] == 0x80 and 0x90 <= text[at + 2] <= 0xA7:
+            text[at : at + 3] = SPACE  # U+2010 to U+2027
+        elif text[at] == 0xF0 and text[at + 1] == 0x9F and 0x8C <= text[at + 2] <= 0xAB:
+            text[at : at + 4] = SPACE  # U+1F300 to U+1FAFF
 
 
 @kernel

@@ -13,7 +13,7 @@ import Stemmer
 import stop_words
 from sklearn.feature_extraction.text import ENGLISH_STOP_WORDS
 
-from lowdim.features.chunks import split
+from lowdim.features.chunks import NEWLINE, split
 from lowdim.rows.blocks import MemoryRows
 from lowdim.runtime.errors import InputError, check_choice
 from lowdim.runtime.types import Array, Sparse
@@ -28,7 +28,7 @@ _SIGN = rf"{_UNSPACED}\p{{M}}*+"  # one character, with its vowel and tone marks
 # A newline, which ends a chunk; a word of two characters or more; or, in scripts that are written
 # without spaces, each pair of characters, and a character that stands alone.
 _WORD = regex.compile(
-    rf"(?|(\n|[a-z0-9]{{2,}}+(?=\n)|{_SPACED}[{_SPACED}\p{{M}}]++)"
+    rf"(?=[\n\p{{L}}\p{{N}}])(?|(\n|[a-z0-9]{{2,}}+(?![\p{{L}}\p{{N}}\p{{M}}])|{_SPACED}[{_SPACED}\p{{M}}]++)"
     rf"|(?=({_SIGN}{_SIGN})){_SIGN}|(?<!{_UNSPACED}\p{{M}}*)({_SIGN}))",
     regex.VERSION1,
 )
@@ -61,7 +61,7 @@ def stop_list(choice: Any, language: str) -> frozenset[str]:
 class Counts(NamedTuple):
     matrix: Sparse  # (texts, terms)
     terms: list[str]
-    words: list[str]  # for each term, how it is most often written
+    words: Array  # for each term, how it is most often written
 
 
 @dataclass(frozen=True)
@@ -72,15 +72,19 @@ class Analyzer:
 
     def count(self, texts: Sequence[str]) -> Counts:
         """How often each text has each of the terms that occur in these texts."""
-        chunks = split(texts)
-        words, words_by_chunk = self._words(chunks.distinct)
+        # As a first text, the plain stop words get the first numbers.
+        chunks = split([" ".join(filter(str.isascii, self.stop_words)), *texts])
+        words, words_by_chunk = self._words(chunks.spelled, stopped := chunks.starts[1])
+        chunks = chunks._replace(
+            numbers=chunks.numbers[stopped:], starts=chunks.starts[1:] - stopped
+        )
         stems = Stemmer.Stemmer(self.stemmer, 0).stemWords(words) if self.stemmer else words
         terms, term_of_word = numbered(stems)
         uses = np.bincount(chunks.numbers, minlength=words_by_chunk.shape[0]) @ words_by_chunk
         commonest = np.empty(len(terms), np.intp)
         by_use = np.argsort(-uses, kind="stable")[::-1]
         commonest[term_of_word[by_use]] = by_use  # the last to be written stays
-        readable = [words[word] for word in commonest.tolist()]
+        readable = np.fromiter(words, object, len(words))[commonest]
 
         terms_by_chunk = _ones(
             term_of_word[words_by_chunk.indices], words_by_chunk.indptr, len(terms)
@@ -94,22 +98,38 @@ class Analyzer:
             )
         in_order = terms_by_chunk[chunks.numbers]
         return _ngrams(
-            in_order.indices, in_order.indptr[chunks.starts], terms, readable, self.ngram_range
+            in_order.indices,
+            in_order.indptr[chunks.starts],
+            terms,
+            readable.tolist(),
+            self.ngram_range,
         )
 
-    def _words(self, chunks: str) -> tuple[list[str], Sparse]:
-        """The words that count, and which of them each chunk has, in order."""
-        words, skipped = words_in(chunks), self.stop_words
-        kinds = np.frombuffer(
-            bytes(
-                _END if word == "\n" else not (word in skipped or word.isdecimal())
-                for word in words
-            ),
+    def _words(self, spelled: bytes, stopped: int) -> tuple[list[str], Sparse]:
+        """The words that count, and which of them each chunk has, in order.
+
+        The first `stopped` chunks are stop words.
+        """
+        letters = np.frombuffer(spelled, np.uint8)
+        sizes = np.diff(np.flatnonzero(letters == NEWLINE), prepend=-1)
+        highest = np.maximum.reduceat(letters, sizes.cumsum() - sizes) if len(sizes) else sizes
+        # A chunk in ASCII is a word as it stands, which spares most of them any work in Python.
+        intricate, plain = highest > 127, (ord("a") <= highest) & (highest <= 127) & (sizes > 2)
+        plain[:stopped] = False
+        words = letters[np.repeat(plain, sizes)].tobytes().decode().split()
+
+        found = words_in(letters[np.repeat(intricate, sizes)].tobytes().decode())
+        skipped = self.stop_words
+        kind = np.array(
+            [_END if word == "\n" else not (word in skipped or word.isdecimal()) for word in found],
             np.uint8,
         )
-        words = list(compress(words, (kinds == _WORD_THAT_COUNTS).tolist()))
-        starts = np.concatenate([[0], np.cumsum(kinds == _WORD_THAT_COUNTS)[kinds == _END]])
-        return words, _ones(np.arange(len(words), dtype=np.int32), starts, len(words))
+        counts = plain.astype(np.int32)
+        counts[intricate] = np.diff(np.cumsum(kind == _WORD_THAT_COUNTS)[kind == _END], prepend=0)
+        words += compress(found, (kind == _WORD_THAT_COUNTS).tolist())
+        places = np.empty(len(words), np.int32)
+        places[np.argsort(np.repeat(intricate, counts), kind="stable")] = np.arange(len(words))
+        return words, _ones(places, np.append(0, counts.cumsum()), len(words))
 
 
 def numbered(items: list[str]) -> tuple[list[str], Array]:
@@ -142,10 +162,12 @@ def _ngrams(
                 runs.astype(np.int32), np.searchsorted(positions, starts), len(run_terms)
             )
             matrix.sum_duplicates()
-            parts.append(Counts(matrix, run_terms, run_words))
+            parts.append((matrix, run_terms, run_words))
     matrices, all_terms, all_words = zip(*parts, strict=True)
     return Counts(
-        sp.hstack(matrices, format="csr"), list(chain(*all_terms)), list(chain(*all_words))
+        sp.hstack(matrices, format="csr"),
+        list(chain(*all_terms)),
+        np.fromiter(chain(*all_words), object),
     )
 
 

@@ -1,7 +1,7 @@
 """Texts as tf-idf rows."""
 
 from collections.abc import Iterable, Iterator, Mapping
-from itertools import pairwise
+from itertools import count
 from numbers import Integral
 from os import PathLike
 from typing import Any, Self
@@ -13,8 +13,10 @@ from sklearn.base import BaseEstimator, TransformerMixin
 from sklearn.preprocessing import normalize
 from sklearn.utils.validation import check_is_fitted
 
+from lowdim.features.chunks import text_spans
 from lowdim.features.labels import is_blank
 from lowdim.features.terms import Analyzer, Counts, numbered, stop_list
+from lowdim.rows.blocks import MemoryRows
 from lowdim.runtime.checks import check_count, check_number
 from lowdim.runtime.errors import InputError, check_choice
 from lowdim.runtime.estimator import ReadsTexts, threaded
@@ -121,8 +123,8 @@ class TextVectorizer(ReadsTexts, TransformerMixin, BaseEstimator):
         seen, words, numbers = parts[0].terms, parts[0].words, np.arange(len(parts[0].terms))
         if len(parts) > 1:
             seen, numbers = numbered([term for part in parts for term in part.terms])
-            words = [word for part in parts for word in part.words]
-            words = [words[first] for first in np.unique(numbers, return_index=True)[1]]
+            firsts = np.unique(numbers, return_index=True)[1]
+            words = np.concatenate([part.words for part in parts])[firsts]
         edges = np.cumsum([len(part.terms) for part in parts])[:-1]
         blocks = [
             (part.matrix, own) for part, own in zip(parts, np.split(numbers, edges), strict=True)
@@ -135,12 +137,12 @@ class TextVectorizer(ReadsTexts, TransformerMixin, BaseEstimator):
         frequencies = np.zeros(len(seen), np.int64)
         for matrix, numbers in blocks:
             frequencies[numbers] += np.bincount(matrix.indices, minlength=len(numbers))
-        kept = sorted(
-            np.flatnonzero(self._within_limits(frequencies, len(texts))).tolist(),
-            key=seen.__getitem__,
-        )
-        self.vocabulary_ = {seen[number]: column for column, number in enumerate(kept)}
-        self.words_ = [words[number] for number in kept]
+        kept = np.flatnonzero(self._within_limits(frequencies, len(texts)))
+        terms = list(map(seen.__getitem__, kept.tolist()))
+        order = sorted(range(len(terms)), key=terms.__getitem__)
+        kept = kept[order]
+        self.vocabulary_ = dict(zip(map(terms.__getitem__, order), count()))
+        self.words_ = words[kept].tolist()
         self.idf_ = (np.log((1 + len(texts)) / (1 + frequencies[kept])) + 1).astype(np.float32)
         column_of = np.full(len(seen), -1, np.int32)
         column_of[kept] = np.arange(len(kept))
@@ -170,11 +172,10 @@ class TextVectorizer(ReadsTexts, TransformerMixin, BaseEstimator):
         analyzer = Analyzer(
             frozenset(self._stop_words), self.language if can_stem else None, (fewest, most)
         )
-        block_of = np.cumsum(np.fromiter(map(len, texts), np.int64) + 1) // BLOCK_CHARACTERS
-        edges = [0, *(np.flatnonzero(np.diff(block_of)) + 1), len(texts)]
-        with progress("Terms", len(edges) - 1) as advance:
-            for start, stop in pairwise(edges):
-                yield analyzer.count(texts[start:stop])
+        blocks = text_spans(texts, BLOCK_CHARACTERS)
+        with progress("Terms", len(blocks)) as advance:
+            for block in blocks:
+                yield analyzer.count(texts[block])
                 advance()
 
     def _within_limits(self, frequencies: Array, documents: int) -> Array:
@@ -196,6 +197,10 @@ class TextVectorizer(ReadsTexts, TransformerMixin, BaseEstimator):
 
     def _weigh(self, counts: Sparse, columns: Array) -> Sparse:
         """`columns` has the column for each of the counted terms, or -1 to drop it."""
+        weighed = MemoryRows(counts).stack(lambda block: self._weigh_block(block, columns))
+        return sp.csr_matrix(weighed)  # a matrix, as scikit-learn's vectorizers give
+
+    def _weigh_block(self, counts: Sparse, columns: Array) -> Sparse:
         indices = columns[counts.indices]
         kept = indices >= 0
         starts = np.concatenate([np.zeros(1, np.int32), np.cumsum(kept, dtype=np.int32)])[
@@ -203,7 +208,7 @@ class TextVectorizer(ReadsTexts, TransformerMixin, BaseEstimator):
         ]
         indices, values = indices[kept], counts.data[kept]
         values = (1 + np.log(values) if self.sublinear_tf else values) * self.idf_[indices]
-        # A matrix, as scikit-learn's vectorizers give. Transposing twice sorts it in linear time.
+        # Transposing twice sorts it in linear time.
         rows = (
             sp.csr_matrix((values, indices, starts), (counts.shape[0], len(self.idf_)))
             .tocsc()

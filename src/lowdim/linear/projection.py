@@ -16,6 +16,7 @@ class Projection(Reducer):
     """A reducer that is one matrix."""
 
     components_: Array
+    _sparse_form = "distinct"
 
     def _fit(self, X: Matrix) -> None:
         raise NotImplementedError
@@ -25,18 +26,18 @@ class Projection(Reducer):
 
     @threaded
     def fit(self, X: Any, y: Any = None) -> Self:
-        self._fit(check_matrix(X, self, any_order=True))
+        self._fit(check_matrix(X, self, sparse_form=self._sparse_form))
         return self
 
     @threaded
     def fit_transform(self, X: Any, y: Any = None) -> Array:
-        X = check_matrix(X, self, any_order=True)
+        X = check_matrix(X, self, sparse_form=self._sparse_form)
         self._fit(X)
         return self._project(X)
 
     @threaded
     def transform(self, X: Any) -> Array:
-        return self._project(check_matrix(X, self, fitting=False, any_order=True))
+        return self._project(check_matrix(X, self, fitting=False, sparse_form="any"))
 
     @property
     def _n_features_out(self) -> int:

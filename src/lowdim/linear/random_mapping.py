@@ -54,6 +54,8 @@ class RandomMapping(Projection):
     (2, 3)
     """
 
+    _sparse_form = "any"
+
     def __init__(
         self,
         n_components: int | str = "auto",

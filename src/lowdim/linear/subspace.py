@@ -5,19 +5,21 @@ from collections.abc import Callable
 import numpy as np
 import scipy.linalg
 
-from lowdim.rows.blocks import MemoryRows, dense
-from lowdim.rows.products import product
+from lowdim.rows.blocks import MemoryRows
+from lowdim.rows.products import gram, product
 from lowdim.runtime.progress import progress
 from lowdim.runtime.threads import parallel_map, spans
-from lowdim.runtime.types import Array, Matrix
+from lowdim.runtime.types import Array
 
 MOST_PASSES = 30
-WIDEST_KRYLOV = 80
+WIDEST_KRYLOV = {False: 80, True: 32}
 KRYLOV_BLOCKS = 10
 
 
-def gram(block: Matrix) -> Array:
-    return dense(block.T @ block)
+def tall_gram(columns: Array) -> Array:
+    if columns.shape[1] <= WIDEST_KRYLOV[True]:  # BLAS's symmetric product is slow when so narrow
+        return _overlaps(columns, columns.copy())
+    return MemoryRows(columns).sum(gram)
 
 
 def leading_eigenvectors(symmetric: Array, count: int) -> tuple[Array, Array]:
@@ -46,19 +48,22 @@ def svd_from_gram(products: Array) -> tuple[Array, Array]:
 
 def orthonormalize(columns: Array) -> tuple[Array, Array]:
     """An orthonormal basis of the columns, and their singular values, largest first."""
-    squares, rotation = leading_eigenvectors(MemoryRows(columns).sum(gram), columns.shape[1])
+    squares, rotation = leading_eigenvectors(tall_gram(columns), columns.shape[1])
     values = np.sqrt(np.maximum(squares, 0))
     if squares[-1] > squares[0] * np.finfo(columns.dtype).eps * 100:
         return product(columns, rotation / values), values
     return np.linalg.qr(columns)[0], values  # slower, but sound for nearly dependent columns
 
 
-def iterate(times: Callable[[Array], Array], start: Array, count: int, tolerance: float) -> Array:
+def iterate(
+    times: Callable[[Array], Array], start: Array, count: int, tolerance: float, cheap: bool = False
+) -> Array:
     """A basis for the `count` leading eigenvectors of the positive matrix behind `times`.
 
-    It stops when a pass adds less than the share `tolerance` to their eigenvalues.
+    It stops when a pass adds less than the share `tolerance` to their eigenvalues. Where passes
+    are `cheap`, it is quicker to make more of them than to make the most of each.
     """
-    if start.shape[1] <= WIDEST_KRYLOV and len(start) >= 2 * KRYLOV_BLOCKS * start.shape[1]:
+    if start.shape[1] <= WIDEST_KRYLOV[cheap] and len(start) >= 2 * KRYLOV_BLOCKS * start.shape[1]:
         return _block_krylov(times, start, count, tolerance)
     return _shifted_powers(times, start, count, tolerance)
 
@@ -70,6 +75,7 @@ def _block_krylov(
     width = start.shape[1]
     room = np.empty((KRYLOV_BLOCKS * width, len(start)), start.dtype)
     projected = np.zeros((len(room), len(room)))
+    block: Array | None
     block, filled, captured = orthonormalize(start)[0], 0, 0.0
     with progress("Leading axes", MOST_PASSES) as advance:
         for turn in range(MOST_PASSES):
@@ -82,22 +88,34 @@ def _block_krylov(
             before, captured = captured, float(values[:count].sum())
             advance()
             # Gains shrink several times over with each pass, so the last overstates what is left.
-            if (
-                filled > width and captured - before <= 4 * tolerance * captured
-            ) or turn == MOST_PASSES - 1:
+            settled = filled > width and captured - before <= 4 * tolerance * captured
+            if settled or turn == MOST_PASSES - 1:
                 break
             if filled == len(room):
                 block, filled = product(basis, rotation), 0
                 continue
-            block = orthonormalize(image - product(basis, overlaps))[0]
-            block = orthonormalize(block - product(basis, _overlaps(basis, block)))[0]
-            if np.abs(_overlaps(basis, block[:, -1:])).max() > 1e-3:
-                break  # nothing new is left: the matrix has no more rank
+            block = _beyond(basis, image, overlaps)
+            if block is None:
+                break
     return product(basis, rotation)
 
 
+def _beyond(basis: Array, block: Array, overlaps: Array) -> Array | None:
+    """What the block adds to the basis, orthonormal. None if the matrix has no more rank."""
+    for _ in range(2):
+        block, lengths = orthonormalize(block - product(basis, overlaps))
+        # Rounding leaves a trace of what was taken away, which matters if little else is left.
+        if np.finfo(block.dtype).eps * np.linalg.norm(overlaps, 2) < 1e-5 * lengths[-1]:
+            return block if lengths[-1] > 0 else None
+        overlaps = _overlaps(basis, block)
+    return None if np.abs(overlaps).max() > 1e-3 else block
+
+
 def _overlaps(first: Array, second: Array) -> Array:
-    parts = parallel_map(lambda span: first[span].T @ second[span], spans(len(first), 4096))
+    parts = parallel_map(
+        lambda span: first[span].T @ second[span],
+        spans(len(first), max(4096, 2**22 // (first.shape[1] * second.shape[1]))),
+    )
     return np.array(parts).sum(axis=0, dtype=np.float64)
 
 

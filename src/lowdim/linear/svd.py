@@ -6,9 +6,9 @@ from dataclasses import dataclass, replace
 import numpy as np
 import scipy.sparse as sp
 
-from lowdim.linear.subspace import gram, iterate, leading_eigenvectors, svd_from_gram
+from lowdim.linear.subspace import iterate, leading_eigenvectors, svd_from_gram, tall_gram
 from lowdim.rows.blocks import MappedRows, MemoryRows, Rows, times_power_of_two
-from lowdim.rows.products import product
+from lowdim.rows.products import SLABS, gram, product, transposed
 from lowdim.runtime.threads import spans
 from lowdim.runtime.types import Array, Matrix
 
@@ -73,7 +73,13 @@ def leading_axes(
 
     def solve(dtype: np.dtype) -> Spectrum:
         problem = _Problem(
-            _rescaled(rows, shift, power, dtype), count, center, exact, tolerance, rng
+            _rescaled(rows, shift, power, dtype),
+            count,
+            center,
+            exact,
+            sp.issparse(sample),
+            tolerance,
+            rng,
         )
         if isinstance(rows, MemoryRows) and rows.shape[0] < rows.shape[1]:
             return problem.by_rows()
@@ -128,7 +134,8 @@ def _with_fixed_signs(axes: Array) -> Array:
 
 
 def _column_sums(block: Matrix) -> Array:
-    return np.ones(block.shape[0], block.dtype) @ block
+    ones = np.ones(block.shape[0], block.dtype)
+    return product(block.T, ones[:, None])[:, 0] if sp.issparse(block) else ones @ block
 
 
 def _squares(block: Matrix) -> float:
@@ -142,8 +149,18 @@ class _Problem:
     count: int
     center: bool
     exact: bool
+    sparse: bool
     tolerance: float
     rng: np.random.Generator
+
+    @property
+    def width(self) -> int:
+        """How many vectors to iterate on. For sparse rows, a whole slab costs no more than part."""
+        width = self.count + OVERSAMPLING
+        if self.sparse:
+            slabs = (slab for slab in SLABS if min(2 * self.count, width) <= slab < width + 8)
+            width = next(slabs, width)
+        return min(width, *self.rows.shape)
 
     def by_columns(self) -> Spectrum:
         """Work on columns x columns, which needs nothing but sums over blocks."""
@@ -166,7 +183,7 @@ class _Problem:
                 image = self.rows.gram_times(basis)
                 return image - np.outer(height * removed, removed @ basis) if self.center else image
 
-            basis = iterate(times, self._start(width), self.count, self.tolerance)
+            basis = iterate(times, self._start(width), self.count, self.tolerance, self.sparse)
 
         offset = removed @ basis
         values, rotation = svd_from_gram(self.rows.sum(lambda b: gram(product(b, basis) - offset)))
@@ -177,22 +194,22 @@ class _Problem:
         """Work on rows x rows, for a wide matrix in memory."""
         mean, total = self._moments()
         X = self.rows.matrix if isinstance(self.rows, MemoryRows) else self.rows.stack(lambda b: b)
-        transposed = X.T.tocsr() if sp.issparse(X) else X.T
+        flipped = transposed(X, X.shape[0] if self.exact else self.width)
 
         def centered(columns: Array) -> Array:
             return columns - columns.mean(axis=0) if self.center else columns
 
         def times(basis: Array) -> Array:
-            return centered(product(X, product(transposed, centered(basis))))
+            return centered(product(X, product(flipped, centered(basis))))
 
         if self.exact:
-            similarities = centered(centered(MemoryRows(transposed).sum(gram)).T)
+            similarities = centered(centered(MemoryRows(flipped).sum(gram)).T)
             basis = leading_eigenvectors(similarities, self.count)[1]
         else:
-            basis = iterate(times, self._start(X.shape[0]), self.count, self.tolerance)
+            basis = iterate(times, self._start(X.shape[0]), self.count, self.tolerance, self.sparse)
 
-        directions = product(transposed, centered(basis))
-        values, rotation = svd_from_gram(MemoryRows(directions).sum(gram))
+        directions = product(flipped, centered(basis))
+        values, rotation = svd_from_gram(tall_gram(directions))
         values, rotation = values[: self.count], rotation[:, : self.count]
         found = Spectrum(np.empty(0), values, total, mean)
         if found.steep or not values[-1]:  # past the rank, any orthogonal direction will do
@@ -205,5 +222,5 @@ class _Problem:
         return mean, np.sqrt(max(sums[-1] - self.center * self.rows.shape[0] * (mean @ mean), 0))
 
     def _start(self, side: int) -> Array:
-        shape = side, min(self.count + OVERSAMPLING, *self.rows.shape)
-        return (self.rng.random(shape, np.float32) - 0.5).astype(self.rows.dtype, copy=False)
+        start = self.rng.random((side, self.width), np.float32) - 0.5
+        return start.astype(self.rows.dtype, copy=False)

@@ -6,11 +6,11 @@ from typing import Any, Protocol
 import numpy as np
 import scipy.sparse as sp
 
-from lowdim.rows.products import product
-from lowdim.runtime.threads import parallel_map, spans, thread_count
+from lowdim.rows.products import product, transposed
+from lowdim.runtime.threads import even_spans, parallel_map, spans, thread_count
 from lowdim.runtime.types import Array, Matrix
 
-BLOCK_VALUES = 2**21
+BLOCK_VALUES, SPARSE_VALUES = 2**21, 2**20
 BLOCK_ROWS = 256, 8192
 
 
@@ -34,7 +34,7 @@ class Rows(Protocol):
 
     def gram_times(self, columns: Array) -> Array:
         """X.T @ X @ columns."""
-        return self.sum(lambda block: product(block.T, product(block, columns))).astype(self.dtype)
+        return self.sum(lambda block: MemoryRows(block).gram_times(columns)).astype(self.dtype)
 
 
 class MemoryRows(Rows):
@@ -42,10 +42,12 @@ class MemoryRows(Rows):
 
     def __init__(self, matrix: Matrix, block_rows: int | None = None) -> None:
         self.matrix = matrix
-        if block_rows is None:
-            values_per_row = matrix.size / max(1, matrix.shape[0])  # sparse: stored values
-            block_rows = int(np.clip(BLOCK_VALUES / max(1, values_per_row), *BLOCK_ROWS))
-        self._spans = spans(matrix.shape[0], block_rows)
+        if block_rows is None and sp.issparse(matrix):
+            block_rows = max(BLOCK_ROWS[0], matrix.shape[0] * SPARSE_VALUES // max(1, matrix.nnz))
+            block_rows = min(block_rows, 4 * BLOCK_ROWS[1])
+        elif block_rows is None:
+            block_rows = int(np.clip(BLOCK_VALUES // max(1, matrix.shape[1]), *BLOCK_ROWS))
+        self._spans = even_spans(matrix.shape[0], block_rows)
         self._transposed: Matrix = None
 
     @property
@@ -59,7 +61,7 @@ class MemoryRows(Rows):
     def _apply(self, function: Callable[[Matrix], Matrix], some: list[slice]) -> list[Matrix]:
         if len(self._spans) == 1:
             return [function(self.matrix)]
-        return parallel_map(lambda span: function(self.matrix[span]), some)
+        return parallel_map(lambda span: function(row_slice(self.matrix, span)), some)
 
     def sum(self, function: Callable[[Matrix], Array]) -> Array:
         total: Any = None
@@ -86,7 +88,7 @@ class MemoryRows(Rows):
     def gram_times(self, columns: Array) -> Array:
         # With the transpose at hand both products split by row, and nothing large is summed.
         if self._transposed is None:
-            self._transposed = self.matrix.T.tocsr() if sp.issparse(self.matrix) else self.matrix.T
+            self._transposed = transposed(self.matrix, columns.shape[1])
         return product(self._transposed, product(self.matrix, columns))
 
 
@@ -115,6 +117,19 @@ class MappedRows(Rows):
 
     def sample(self, count: int, rng: np.random.Generator) -> Matrix:
         return self._change(self._rows.sample(count, rng))
+
+
+def row_slice(matrix: Matrix, span: slice) -> Matrix:
+    """These rows, sharing the matrix's memory. SciPy's own slices are copies."""
+    if not sp.issparse(matrix) or matrix.format != "csr":
+        return matrix[span]
+    starts = matrix.indptr[span.start : span.stop + 1]
+    block, entries = sp.csr_array((len(starts) - 1, matrix.shape[1])), slice(starts[0], starts[-1])
+    block.data, block.indices = matrix.data[entries], matrix.indices[entries]
+    block.indptr = starts - starts[0]
+    # Or SciPy would sort these arrays in place, and they may be the caller's.
+    block.has_canonical_format = matrix.has_canonical_format
+    return block
 
 
 def dense(block: Matrix) -> Array:

@@ -4,12 +4,14 @@ import numpy as np
 import scipy.sparse as sp
 
 from lowdim.runtime.checks import frozen
-from lowdim.runtime.jit import kernel
-from lowdim.runtime.lanes import WIDTH, aligned, load, splat, store
-from lowdim.runtime.threads import parallel_map, spans, thread_count
+from lowdim.runtime.jit import inline, kernel
+from lowdim.runtime.lanes import WIDTH, Lanes, aligned, load, load_four, splat, store, store_four
+from lowdim.runtime.threads import even_spans, parallel_map, spans, thread_count
 from lowdim.runtime.types import Array, Matrix, Sparse
 
-SLAB = 4 * WIDTH
+# A sparse matrix reads the rows of the other factor at random, so it meets a slab of its columns
+# at a time, narrow enough to stay in the cache. These are the widths that the kernel knows.
+SLABS = NARROW, _, SLAB = 4, WIDTH, 4 * WIDTH
 WORK_PER_TASK = 2**28
 # Below this many multiplications SciPy is done before a kernel would be loaded.
 KERNEL_FROM = 2**21
@@ -20,29 +22,63 @@ def product(rows: Matrix, columns: Array) -> Array:
     if rows.shape[1] != columns.shape[0]:
         raise ValueError(f"Cannot multiply shapes {rows.shape} and {columns.shape}.")
     columns = columns.astype(rows.dtype, copy=False)
+    if sp.issparse(rows) and rows.nnz * max(WIDTH, columns.shape[1]) < KERNEL_FROM:
+        return rows @ columns
+    if sp.issparse(rows) and rows.format == "csc" and columns.shape[1] <= NARROW:
+        return _narrow_csc_product(rows, columns)
+    result = aligned((rows.shape[0], columns.shape[1]), rows.dtype)
     if sp.issparse(rows):
-        if rows.nnz * columns.shape[1] < KERNEL_FROM:
-            return rows @ columns
-        return _sparse_product(rows.tocsr(), columns)
-    result = np.empty((rows.shape[0], columns.shape[1]), rows.dtype)
-    parallel_map(
-        lambda span: np.matmul(rows[span], columns, out=result[span]),
-        spans(len(rows), max(256, WORK_PER_TASK // max(1, columns.size))),
-    )
+        _sparse_product(rows.tocsr(), columns, result)
+    else:
+        parallel_map(
+            lambda span: np.matmul(rows[span], columns, out=result[span]),
+            even_spans(len(rows), max(256, WORK_PER_TASK // max(1, columns.size))),
+        )
     return result
 
 
-def _sparse_product(rows: Sparse, columns: Array) -> Array:
-    # A slab of columns at a time: its rows are read at random, and a slab stays in the cache.
-    starts, indices = frozen(rows.indptr, np.int64), frozen(rows.indices, np.int32)
-    values = frozen(rows.data)
-    result = np.empty((rows.shape[0], columns.shape[1]), rows.dtype)
-    pieces = spans(rows.shape[0], 2048)
+def transposed(matrix: Matrix, width: int) -> Matrix:
+    """The transpose, in the form that is quickest for products with `width` columns."""
+    return matrix.T.tocsr() if sp.issparse(matrix) and width > NARROW else matrix.T
+
+
+def gram(block: Matrix) -> Array:
+    """`block.T @ block`, dense."""
+    if not sp.issparse(block):
+        return block.T @ block
+    products = np.zeros((block.shape[1],) * 2, block.dtype)
+    _add_outer_products(*_kernel_arrays(block.tocsr()), products)
+    return products
+
+
+def _kernel_arrays(rows: Sparse) -> tuple[Array, Array, Array]:
+    indices = frozen(rows.indices, np.int32).view(np.uint32)
+    return frozen(rows.indptr, np.int64), indices, frozen(rows.data)
+
+
+def _as_slab(columns: Array) -> Array:
+    width = next(width for width in SLABS if width >= columns.shape[1])
+    if width == columns.shape[1] and columns.flags.c_contiguous and not columns.ctypes.data % 64:
+        return frozen(columns)
+    slab = aligned((len(columns), width), columns.dtype)
+    slab.fill(0)
+    if width == NARROW:  # NumPy is slow to copy short rows
+        for column in range(columns.shape[1]):
+            slab[:, column] = columns[:, column]
+    else:
+        slab[:, : columns.shape[1]] = columns
+    return frozen(slab)
+
+
+def _sparse_product(rows: Sparse, columns: Array, result: Array) -> None:
+    starts, indices, values = _kernel_arrays(rows)
+    pieces = even_spans(
+        rows.shape[0],
+        1 + rows.shape[0] * 2**23 // (rows.nnz * max(WIDTH, min(SLAB, columns.shape[1]))),
+    )
 
     def multiply_slab(part: slice) -> None:
-        width = WIDTH if part.stop - part.start <= WIDTH else SLAB
-        slab = aligned((len(columns), width), rows.dtype)
-        slab[:, : part.stop - part.start], slab[:, part.stop - part.start :] = columns[:, part], 0
+        slab = _as_slab(columns[:, part])
         parallel_map(
             lambda span: _times_slab(
                 starts[span.start :], indices, values, slab, result[span], part.start
@@ -56,28 +92,76 @@ def _sparse_product(rows: Sparse, columns: Array) -> Array:
     else:
         for part in parts:
             multiply_slab(part)
-    return result
+
+
+def _narrow_csc_product(matrix: Sparse, columns: Array) -> Array:
+    starts, indices, values = _kernel_arrays(matrix)
+    slab, (height, width) = _as_slab(columns), matrix.shape
+
+    def multiply(span: slice) -> Array:
+        sums = np.zeros((height, NARROW), slab.dtype)
+        _scatter(starts[span.start :], indices, values, slab[span], sums)
+        return sums
+
+    # Each part has sums of its own, so it must be worth their size.
+    part = 1 + width * max(2**20, 24 * height) // matrix.nnz
+    first, *rest = parallel_map(multiply, even_spans(width, part))
+    return sum(rest, first)[:, : columns.shape[1]]
+
+
+@inline
+def _times_narrow(indices: Array, values: Array, slab: Array) -> Lanes:
+    # Two sums, so that an addition need not wait for the one before.
+    even = odd = splat(slab.dtype.type(0))
+    for pair in range(len(values) // 2):
+        even += values[2 * pair] * load_four(slab, NARROW * indices[2 * pair])
+        odd += values[2 * pair + 1] * load_four(slab, NARROW * indices[2 * pair + 1])
+    if len(values) % 2:
+        even += values[-1] * load_four(slab, NARROW * indices[-1])
+    return even + odd
+
+
+@kernel
+def _scatter(starts: Array, indices: Array, values: Array, slab: Array, sums: Array) -> None:
+    for row in range(len(slab)):
+        factors = load_four(slab, NARROW * row)
+        for entry in range(np.uint64(starts[row]), np.uint64(starts[row + 1])):
+            at = NARROW * indices[entry]
+            store_four(sums, at, load_four(sums, at) + values[entry] * factors)
 
 
 @kernel
 def _times_slab(
     starts: Array, indices: Array, values: Array, slab: Array, result: Array, first_column: int
 ) -> None:
-    sums = np.empty(SLAB, slab.dtype)
+    sums, width = np.empty(SLAB, slab.dtype), slab.shape[1]
     for row in range(len(result)):
+        first, last = starts[row], starts[row + 1]
         a = b = c = d = splat(slab.dtype.type(0))
-        for entry in range(starts[row], starts[row + 1]):
-            at, value = indices[np.uint64(entry)] * slab.shape[1], values[np.uint64(entry)]
-            a += value * load(slab, at)
-            if slab.shape[1] == WIDTH:
-                continue
-            b += value * load(slab, at + WIDTH)
-            c += value * load(slab, at + 2 * WIDTH)
-            d += value * load(slab, at + 3 * WIDTH)
+        if width == NARROW:
+            a = _times_narrow(indices[first:last], values[first:last], slab)
+        else:
+            for entry in range(np.uint64(first), np.uint64(last)):
+                at, value = indices[entry] * width, values[entry]
+                a += value * load(slab, at)
+                if width == SLAB:
+                    b += value * load(slab, at + WIDTH)
+                    c += value * load(slab, at + 2 * WIDTH)
+                    d += value * load(slab, at + 3 * WIDTH)
         store(sums, 0, a)
         store(sums, WIDTH, b)
         store(sums, 2 * WIDTH, c)
         store(sums, 3 * WIDTH, d)
         target = result[row, first_column:]
-        for column in range(min(slab.shape[1], len(target))):
+        for column in range(min(width, len(target))):
             target[column] = sums[column]
+
+
+@kernel
+def _add_outer_products(starts: Array, indices: Array, values: Array, products: Array) -> None:
+    for row in range(len(starts) - 1):
+        first, last = np.uint64(starts[row]), np.uint64(starts[row + 1])
+        for entry in range(first, last):
+            target, value = products[indices[entry]], values[entry]
+            for other in range(first, last):
+                target[indices[other]] += value * values[other]

@@ -9,7 +9,7 @@ from sklearn.utils.validation import check_array, check_is_fitted, validate_data
 
 from lowdim.runtime.errors import InputError
 from lowdim.runtime.jit import kernel
-from lowdim.runtime.threads import parallel_map, spans
+from lowdim.runtime.threads import even_spans, parallel_map, spans
 from lowdim.runtime.types import Array, Matrix
 
 _ACCEPTED: dict[str, Any] = {
@@ -19,7 +19,7 @@ _ACCEPTED: dict[str, Any] = {
     "ensure_all_finite": False,
 }
 
-WORTH_A_KERNEL = 100_000  # stored values
+_CSR, _FLOATS = (sp.csr_array, sp.csr_matrix), (np.float32, np.float64)
 
 
 def check_matrix(
@@ -28,12 +28,13 @@ def check_matrix(
     *,
     fitting: bool = True,
     min_rows: int = 1,
-    any_order: bool = False,
+    sparse_form: str = "sorted",
 ) -> Matrix:
-    """`X` as finite floats: a C-ordered array, or CSR with sorted and distinct indices.
+    """`X` as finite floats: a C-ordered array, or CSR.
 
     With an estimator, its columns are recorded when `fitting`, and compared otherwise.
-    `any_order` spares the sorting, for a caller that only multiplies and slices.
+    `sparse_form` is what the caller needs of a row's indices: "sorted" and distinct, "distinct"
+    alone, or "any", which is enough for products.
     """
     if not fitting:
         check_is_fitted(estimator)
@@ -45,7 +46,7 @@ def check_matrix(
         else:
             X = validate_data(estimator, X, reset=fitting, ensure_min_samples=min_rows, **_ACCEPTED)
         if sp.issparse(X):
-            X = _tidy(X, any_order)
+            return _checked_sparse(sp.csr_array(X), sparse_form)
     except ValueError as error:
         raise InputError(str(error)) from None
     _check_finite(X)
@@ -53,9 +54,8 @@ def check_matrix(
 
 
 def _is_ready(X: Any, min_rows: int) -> bool:
-    if type(X) is not np.ndarray or X.ndim != 2 or X.dtype not in (np.float32, np.float64):
-        return False
-    return X.flags.c_contiguous and len(X) >= min_rows and X.size > 0
+    in_form = X.flags.c_contiguous if type(X) is np.ndarray else type(X) in _CSR
+    return in_form and X.ndim == 2 and X.dtype in _FLOATS and X.shape[0] >= min_rows and X.size > 0
 
 
 def _matches(estimator: Any, X: Array, fitting: bool) -> bool:
@@ -66,33 +66,45 @@ def _matches(estimator: Any, X: Array, fitting: bool) -> bool:
     return estimator.n_features_in_ == X.shape[1]
 
 
-def _tidy(X: Matrix, any_order: bool) -> Matrix:
-    X = sp.csr_array(X)
+def _checked_sparse(X: Matrix, form: str) -> Matrix:
+    if _is_sound(X, distinct=form != "any"):
+        if form != "sorted":
+            X.has_canonical_format = True  # or SciPy would sort the caller's arrays in place
+        if X.has_canonical_format:
+            return X
     X.check_format(full_check=True)  # kernels trust the indices
-    if X.has_canonical_format:
-        return X
-    if (
-        any_order
-        and X.nnz > WORTH_A_KERNEL
-        and not _repeats_a_column(
-            frozen(X.indptr, np.int64), frozen(X.indices, np.int32), X.shape[1]
-        )
-    ):
-        X.has_canonical_format = True  # or SciPy would sort the caller's arrays in place
-        return X
-    X = X.copy()
-    X.sum_duplicates()
+    if not X.has_canonical_format:
+        X = X.copy()
+        X.sum_duplicates()
+    _check_finite(X)
     return X
 
 
+def _is_sound(X: Matrix, distinct: bool) -> bool:
+    if not X.nnz or X.indices.dtype != np.int32 or (X.indptr[1:] < X.indptr[:-1]).any():
+        return False
+    starts, indices = frozen(X.indptr, np.int64), frozen(X.indices).view(np.uint32)
+
+    def check(span: slice) -> bool:
+        own = starts[span.start : span.stop + 1]
+        return _sound_rows(own, indices, frozen(X.data), X.shape[1], distinct)
+
+    return all(parallel_map(check, even_spans(X.shape[0], 1 + X.shape[0] * 2**20 // X.nnz)))
+
+
 @kernel
-def _repeats_a_column(starts: Array, indices: Array, columns: int) -> bool:
-    last_row, repeats = np.full(columns, -1, np.int32), False
-    for row in range(len(starts) - 1):
-        for column in indices[starts[row] : starts[row + 1]]:
-            repeats |= last_row[np.uint32(column)] == row
-            last_row[np.uint32(column)] = row
-    return repeats
+def _sound_rows(starts: Array, indices: Array, values: Array, columns: int, distinct: bool) -> bool:
+    """Whether the values are finite and the columns exist, each once in a row if `distinct`."""
+    faults = False
+    for entry in range(np.uint64(starts[0]), np.uint64(starts[-1])):
+        faults |= (indices[entry] >= np.uint32(columns)) | (not abs(values[entry]) < np.inf)
+    if distinct and not faults:
+        last_row = np.full(columns, -1, np.int32)
+        for row in range(len(starts) - 1):
+            for column in indices[starts[row] : starts[row + 1]]:
+                faults |= last_row[column] == row
+                last_row[column] = row
+    return not faults
 
 
 def _check_finite(X: Matrix) -> None:

@@ -143,6 +143,27 @@ def store(typing: Any, array: Any, at: Any, values: Any) -> Any:
 
 
 @intrinsic
+def load_four(typing: Any, array: Any, at: Any) -> Any:
+    """Four elements, repeated to fill the lanes."""
+
+    def build(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        four = _read(context, builder, array, args[0], [args[1]], 4)
+        return _shuffle(builder, four, four, [0, 1, 2, 3] * 4)
+
+    return (LanesType(array.dtype)(array, types.intp), build) if array.layout == "C" else None
+
+
+@intrinsic
+def store_four(typing: Any, array: Any, at: Any, values: Any) -> Any:
+    def build(context: Any, builder: Any, signature: Any, args: Any) -> None:
+        four = _shuffle(builder, args[2], args[2], range(4))
+        builder.store(four, _address(context, builder, array, args[0], args[1], 4), align=4)
+
+    signature = types.void(array, types.intp, LanesType(array.dtype))
+    return (signature, build) if array.layout == "C" else None
+
+
+@intrinsic
 def load_patch(typing: Any, grid: Any, corner: Any, stride: Any) -> Any:
     """A square of 4 x 4 cells, row by row."""
 

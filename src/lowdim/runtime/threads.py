@@ -97,6 +97,12 @@ def spans(count: int, size: int) -> list[slice]:
     return [slice(start, min(start + size, count)) for start in range(0, count, size)]
 
 
+def even_spans(count: int, size: int) -> list[slice]:
+    """Alike in size and, unless one is enough, even in number, so that no thread is left idle."""
+    parts = -(-count // size)
+    return spans(count, -(-count // (parts + parts % 2)) if parts > 1 else size)
+
+
 def parallel_map(function: Callable[[Item], Result], items: Sequence[Item]) -> list[Result]:
     """`function` of each item, in order. The caller works too, and so notices Ctrl-C."""
     helper_count = min(thread_count(), len(items)) - 1
