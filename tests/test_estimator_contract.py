@@ -34,6 +34,7 @@ each_estimator = pytest.mark.parametrize("estimator", ESTIMATORS, ids=repr)
         lowdim.PCA(),
         lowdim.PCA("auto"),
         lowdim.KernelPCA(),
+        lowdim.TableEncoder(),
         lowdim.TextVectorizer(),
         lowdim.Categorizer(),
     ]

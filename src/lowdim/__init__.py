@@ -19,6 +19,7 @@ _HOMES = {
     "RandomMapping": "linear.random_mapping",
     "SOM": "som.som",
     "TSNE": "maps.tsne",
+    "TableEncoder": "tables.encoder",
     "TextVectorizer": "features.text",
     "UMAP": "maps.umap",
     "explore": "jobs.explore",
@@ -52,6 +53,7 @@ if TYPE_CHECKING:
     from lowdim.runtime.errors import InputError as InputError
     from lowdim.som.hierarchy import HierarchicalSOM as HierarchicalSOM
     from lowdim.som.som import SOM as SOM
+    from lowdim.tables.encoder import TableEncoder as TableEncoder
 
 
 def __getattr__(name: str) -> Any:

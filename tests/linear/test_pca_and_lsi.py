@@ -5,6 +5,7 @@ from scipy.linalg import subspace_angles
 from sklearn import decomposition
 
 from lowdim import LSI, PCA, InputError, TextVectorizer
+from lowdim.linear import svd
 
 
 def with_spectrum(shape, values, rng):
@@ -184,3 +185,30 @@ def test_iteration_copes_with_a_rank_below_its_width(shape, dtype, rng):
 def test_a_crowd_of_blank_rows_does_not_make_outliers_of_the_rest(digits):
     X = np.vstack([digits[0][:100], np.zeros((400, 64))])
     assert PCA(2, robust=True).fit(X).n_outliers_ < 5
+
+
+@pytest.mark.parametrize("kind", [PCA, LSI])
+@pytest.mark.parametrize("count", [1, 2, 8])
+@pytest.mark.parametrize("case", ["rank 3", "rank 11", "a dominant column", "a column of years"])
+def test_awkward_sparse_spectra_are_solved_by_iteration(kind, count, case, rng, monkeypatch):
+    monkeypatch.setattr(svd, "EXACT_SIDE", 0)
+    X = (rng.random((500, 400)) < 0.05) * rng.random((500, 400)) * np.arange(1, 401) ** -0.3
+    if case.startswith("rank"):
+        X = rng.random((500, int(case[5:]))) @ X[: int(case[5:])]
+    else:
+        X[:, 0] = 300 * rng.random(500) if "dominant" in case else rng.integers(2020, 2022, 500)
+        X = X.astype(np.float32)
+    for rows in X, X.T:
+        exact = rows.astype(float) - rows.mean(axis=0, dtype=float) * (kind is PCA)
+        expected = np.linalg.svd(exact, compute_uv=False)[:count]
+        model = kind(count).fit(sp.csr_array(rows))
+        np.testing.assert_allclose(model.singular_values_, expected, rtol=1e-3, atol=1e-6)
+        np.testing.assert_allclose(np.linalg.norm(model.components_, axis=1), 1, rtol=1e-4)
+
+
+@pytest.mark.parametrize("dtype", [np.float32, np.float64])
+def test_many_equal_sparse_rows_have_no_variance(dtype, rng):
+    row = sp.csr_array((rng.random((1, 1100)) < 0.02) * rng.random(1100), dtype=dtype)
+    model = PCA(2).fit(sp.vstack([row] * 1200))
+    assert not model.explained_variance_ratio_.any()
+    np.testing.assert_allclose(np.linalg.norm(model.components_, axis=1), 1, rtol=1e-4)

@@ -10,7 +10,7 @@ from collections.abc import Sequence
 from typing import NoReturn
 
 import lowdim
-from lowdim.cli import demo, evaluate, map_, predict, reduce, train
+from lowdim.cli import demo, evaluate, inspect, map_, predict, reduce, train
 from lowdim.cli.flags import add_general_flags
 from lowdim.runtime.errors import InputError
 
@@ -21,6 +21,7 @@ COMMANDS = {
     "train": train,
     "predict": predict,
     "evaluate": evaluate,
+    "inspect": inspect,
 }
 
 

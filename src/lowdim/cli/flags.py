@@ -24,6 +24,8 @@ _INPUT_FLAGS: dict[str, dict[str, Any]] = {
     "header": {"action": BooleanOptionalAction, "help": "whether the first row names the columns"},
     "scale": {"choices": ("auto", "standard", "none"), "help": "whether to standardise numbers"},
     "split": {"metavar": "NAME", "help": "train or test, for Reuters and for folders so named"},
+    "sheet": {"metavar": "NAME", "help": "of a workbook (default: the first with a table)"},
+    "image_shape": {"metavar": "HxW", "help": "the rows are images of this shape, such as 28x28"},
     "encoding": {"metavar": "NAME", "help": "if not UTF-8, UTF-16 or Windows-1252"},
 }
 
@@ -33,7 +35,7 @@ def add_input(parser: ArgumentParser) -> None:
         "input",
         type=Path,
         metavar="INPUT",
-        help="a table, an array, or a folder or archive of texts",
+        help="a table, an array, a folder or archive, or - for standard input",
     )
     group = parser.add_argument_group(
         "reading the input",
@@ -65,9 +67,9 @@ def _seed(text: str) -> int:
     return int(text)
 
 
-def read_input(args: Namespace, like: Any = None) -> "Dataset":
+def read_input(args: Namespace, like: Any = None, **more: Any) -> "Dataset":
     return lowdim.read(
-        args.input, like=like, **{name: getattr(args, name) for name in _INPUT_FLAGS}
+        args.input, like=like, **{name: getattr(args, name) for name in _INPUT_FLAGS}, **more
     )
 
 

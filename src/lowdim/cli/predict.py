@@ -28,7 +28,7 @@ def run(args: Namespace) -> None:
     if args.output:
         check_output(args.output, (".csv", ".jsonl"), [args.input, args.model])
     model = load_categorizer(args.model)
-    dataset = read_input(args, like=model)
+    dataset = read_input(args, like=model, verbatim=True)
     predictions = Predictions.of(model, dataset)
     if args.output:
         with replacing(args.output) as file:

@@ -24,3 +24,14 @@ def _printable(text: str) -> str:
         .encode(encoding, "replace")
         .decode(encoding)
     )
+
+
+def aligned(rows: list[list[str]], sides: str) -> list[str]:
+    """Lines of a table. `sides` has < or > for each column."""
+    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
+    return [
+        "  ".join(
+            f"{cell:{side}{width}}" for cell, side, width in zip(row, sides, widths, strict=True)
+        ).rstrip()
+        for row in rows
+    ]

@@ -56,7 +56,7 @@ def _count_or_share(text: str) -> int | float | str:
 
 def run(args: Namespace) -> None:
     from lowdim.io.output import MATRIX_ENDINGS, write_matrix
-    from lowdim.jobs.inputs import apply
+    from lowdim.jobs.inputs import apply, notes_on_new_rows
     from lowdim.jobs.reduce import reduce
 
     check_outputs(args, MATRIX_ENDINGS)
@@ -67,6 +67,7 @@ def run(args: Namespace) -> None:
     dataset = read_input(args, like=model)
     if args.model:
         rows, kept, error, notes = apply(model, dataset), None, None, dataset.notes
+        notes = notes + notes_on_new_rows(model, dataset)
     else:
         made = reduce(dataset, args.method, args.k, args.seed, **settings)
         rows, model, notes = made.rows, made.model, made.notes

@@ -1,5 +1,6 @@
 """From texts to counts of terms, by one set of rules for every script."""
 
+import re
 import unicodedata
 from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass
@@ -32,12 +33,19 @@ _WORD = regex.compile(
     rf"|(?=({_SIGN}{_SIGN})){_SIGN}|(?<!{_UNSPACED}\p{{M}}*)({_SIGN}))",
     regex.VERSION1,
 )
-_INVISIBLE = regex.compile(r"[\u00ad\u200c\u200d\u2060\ufe00-\ufe0f\ufeff]")
+_INVISIBLE = regex.compile(r"[\u00ad\u0640\u200c\u200d\u2060\ufe00-\ufe0f\ufeff]")
+_CONTRACTED = [
+    "aren", "couldn", "didn", "doesn", "don", "hadn", "hasn", "isn", "ll", "shouldn", "ve", "wasn",
+    "weren", "wouldn",
+]  # fmt: skip
 _WORD_THAT_COUNTS, _END = 1, 2
+_PHRASE = re.compile(r"\w[ -]\w")
 
 
 def words_in(text: str) -> list[str]:
-    return _WORD.findall(unicodedata.normalize("NFKC", _INVISIBLE.sub("", text)).lower())
+    text = _INVISIBLE.sub("", text).replace("\u2122", " ")  # NFKC would spell it out, as TM
+    # The lower case of the dotted capital I would keep the dot as a second character.
+    return _WORD.findall(unicodedata.normalize("NFKC", text).lower().replace("i\u0307", "i"))
 
 
 def stop_list(choice: Any, language: str) -> frozenset[str]:
@@ -48,14 +56,15 @@ def stop_list(choice: Any, language: str) -> frozenset[str]:
         check_choice("stop_words", choice, ("auto", *LANGUAGES))
         name = language if choice == "auto" else choice
         if name in ("english", "porter"):
-            words = ENGLISH_STOP_WORDS
-        elif name in stop_words.AVAILABLE_LANGUAGES:
+            words = [*ENGLISH_STOP_WORDS, *_CONTRACTED]
+        elif (name := name.removesuffix("_porter")) in stop_words.AVAILABLE_LANGUAGES:
             words = stop_words.get_stop_words(name)
     elif isinstance(choice, Collection) and all(isinstance(word, str) for word in choice):
         words = choice
     elif choice is not None:
         raise InputError(f"stop_words must be a language, a list of words or None, not {choice!r}.")
-    return frozenset(words_in(" ".join(words)))
+    # A phrase such as "new york" is no term, and stops neither of its words.
+    return frozenset(words_in(" ".join(word for word in words if not _PHRASE.search(word))))
 
 
 class Counts(NamedTuple):

@@ -172,6 +172,8 @@ class TextVectorizer(ReadsTexts, TransformerMixin, BaseEstimator):
         analyzer = Analyzer(
             frozenset(self._stop_words), self.language if can_stem else None, (fewest, most)
         )
+        if self.language == "turkish":
+            texts = [text.replace("I", "\u0131") for text in texts]  # whose lower case has no dot
         blocks = text_spans(texts, BLOCK_CHARACTERS)
         with progress("Terms", len(blocks)) as advance:
             for block in blocks:

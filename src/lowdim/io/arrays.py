@@ -1,49 +1,92 @@
-"""NumPy's .npy and .npz files, and SciPy's sparse .npz."""
+"""NumPy's .npy and .npz files, SciPy's sparse .npz, and Matrix Market."""
 
-from pathlib import Path
-from typing import Any
+import math
+from functools import partial
+from tokenize import TokenError
+from typing import Any, BinaryIO
 
 import numpy as np
 import pyarrow as pa
+import scipy.io
 import scipy.sparse as sp
 
 from lowdim.features.labels import is_blank
-from lowdim.features.roles import NUMBER
 from lowdim.io.dataset import Dataset, Options, numbered
 from lowdim.io.limits import DAMAGE, check_size
+from lowdim.io.source import Source
 from lowdim.rows.blocks import dense
-from lowdim.runtime.errors import InputError, listed
+from lowdim.runtime.errors import InputError, counted, listed
+from lowdim.runtime.memory import check_fits
 from lowdim.runtime.types import Array, Matrix
+from lowdim.tables.roles import NUMBER
 
 
-def read_arrays(path: Path, options: Options) -> Dataset:
+def read_arrays(source: Source, options: Options) -> Dataset:
     try:
-        matrix, labels = _load(path)
+        with source.open() as file:
+            matrix, labels = _load(file, source.name)
     except InputError:
         raise
-    except (*DAMAGE, ValueError, KeyError):
+    except (*DAMAGE, ValueError, KeyError, SyntaxError, TokenError):
         raise InputError(
-            f"{path} is cut off, or is not a NumPy file of numbers. Arrays of Python objects are "
-            "not read."
+            f"{source.name} is cut off, or is not a NumPy file of numbers. Arrays of Python "
+            "objects are not read."
         ) from None
-    return dataset_of_matrix(matrix, labels, str(path), options)
+    return dataset_of_matrix(matrix, labels, source.name, options)
 
 
-def _load(path: Path) -> tuple[Matrix, Array | None]:
-    with path.open("rb") as file:
-        loaded = np.load(file, allow_pickle=False)
-        if isinstance(loaded, np.ndarray):
-            return loaded, None
-        check_size(sum(member.file_size for member in loaded.zip.infolist()), str(path))
-        if {"format", "shape", "data"} <= set(loaded):
-            return sp.load_npz(path), None
-        names = [name for name in loaded if name not in ("y", "Y")]
-        chosen = [name for name in names if name in ("X", "x")] or names
-        if len(chosen) != 1:
-            raise InputError(
-                f"{path} holds {listed(loaded) or 'nothing'}. Call the rows X, and any labels y."
-            )
-        return loaded[chosen[0]], loaded.get("y", loaded.get("Y"))
+def npy_header(file: Any) -> tuple[tuple[int, ...], bool, np.dtype]:
+    """The shape, whether the order is Fortran's, and the type."""
+    old = np.lib.format.read_magic(file) == (1, 0)
+    return (np.lib.format.read_array_header_1_0 if old else np.lib.format.read_array_header_2_0)(
+        file
+    )
+
+
+def read_npy(file: Any, name: str) -> Array:
+    shape, _, dtype = npy_header(file)
+    check_fits(math.prod(shape) * dtype.itemsize, name, "Split it.")
+    file.seek(0)
+    return np.lib.format.read_array(file, allow_pickle=False)
+
+
+def _load(file: BinaryIO, name: str) -> tuple[Matrix, Array | None]:
+    is_zip = file.read(2) == b"PK"
+    file.seek(0)
+    if not is_zip:
+        return read_npy(file, name), None
+    loaded = np.load(file, allow_pickle=False)
+    check_size(sum(member.file_size for member in loaded.zip.infolist()), name)
+    if {"format", "shape", "data"} <= set(loaded):
+        _check_sparse_size(name, *loaded["shape"])
+        file.seek(0)
+        return sp.load_npz(file), None
+    names = [key for key in loaded if key not in ("y", "Y")]
+    chosen = [key for key in names if key in ("X", "x")] or names
+    if len(chosen) != 1:
+        raise InputError(
+            f"{name} holds {listed(loaded) or 'nothing'}. Call the rows X, and any labels y."
+        )
+    return loaded[chosen[0]], loaded.get("y", loaded.get("Y"))
+
+
+def read_matrix_market(source: Source, options: Options) -> Dataset:
+    def opened() -> Any:
+        return source.path or source.open()
+
+    try:
+        _check_sparse_size(source.name, *scipy.io.mminfo(opened())[:3])
+        matrix = scipy.io.mmread(opened())
+    except InputError:
+        raise
+    except (ValueError, OverflowError) as error:
+        raise InputError(f"{source.name} is cut off, or is not Matrix Market: {error}") from None
+    return dataset_of_matrix(matrix, None, source.name, options)
+
+
+def _check_sparse_size(name: str, rows: int, columns: int, entries: int = 0) -> None:
+    size = 64 * (int(rows) + int(columns)) + 24 * int(entries)
+    check_fits(size, f"{name}, of {rows:,} x {columns:,},", "Split it.")
 
 
 def dataset_of_matrix(matrix: Matrix, labels: Any, name: str, options: Options) -> Dataset:
@@ -52,21 +95,22 @@ def dataset_of_matrix(matrix: Matrix, labels: Any, name: str, options: Options) 
     if not matrix.ndim or 0 in matrix.shape:
         raise InputError(f"{name} is empty: its shape is {matrix.shape}.")
     count = matrix.shape[0]
-    if matrix.ndim != 2:
-        matrix = matrix.reshape(count, -1)  # each image, say, becomes one row
+    shape = options.image_shape or _as_image(matrix.shape[1:])
+    matrix = matrix.tocsr() if sp.issparse(matrix) else matrix.reshape(count, -1)
     matrix = matrix.astype(
         np.float32 if matrix.dtype.itemsize < 4 or matrix.dtype == np.float32 else np.float64,
         copy=False,
     )
-    dataset = Dataset(numbered(count), options=options, name=name)
+    dataset = Dataset(partial(numbered, count), options=options, name=name, image_shape=shape)
     if options.scale == "standard":
+        check_fits(24 * math.prod(matrix.shape), f"Standardising {name}", "Leave out --scale.")
         dataset.table = pa.table(
             [pa.array(column, mask=~np.isfinite(column)) for column in dense(matrix).T],
             names=numbered(matrix.shape[1]),
         )
         dataset.roles = dict.fromkeys(dataset.table.column_names, NUMBER)
     else:
-        dataset.matrix = matrix
+        dataset.matrix = _without_gaps(matrix, dataset.notes)
     if labels is not None:
         if labels.shape not in ((count,), (count, 1)):
             raise InputError(f"{name} has {count:,} rows, but its y has the shape {labels.shape}.")
@@ -75,3 +119,24 @@ def dataset_of_matrix(matrix: Matrix, labels: Any, name: str, options: Options) 
         labels = labels.astype(str) if labels.dtype.kind not in "biufU" else labels
         dataset.labels = [None if is_blank(label) else label for label in labels.ravel().tolist()]
     return dataset
+
+
+def _as_image(shape: tuple[int, ...]) -> tuple[int, ...] | None:
+    if len(shape) not in (2, 3) or min(shape[:2]) < 4 or shape[2:] not in ((), (1,), (3,)):
+        return None
+    return shape if shape[2:] == (3,) else shape[:2]
+
+
+def _without_gaps(matrix: Matrix, notes: list[str]) -> Matrix:
+    with np.errstate(over="ignore", invalid="ignore"):
+        if (
+            sp.issparse(matrix)
+            or np.isfinite(matrix.sum())
+            or not (gaps := ~np.isfinite(matrix)).any()
+        ):
+            return matrix
+    notes.append(
+        f"{counted(int(gaps.sum()), 'gap')} (NaN or infinity): the column's median stands in."
+    )
+    medians = np.ma.median(np.ma.array(matrix, mask=gaps), axis=0).filled(0)
+    return np.where(gaps, medians, matrix).astype(matrix.dtype)

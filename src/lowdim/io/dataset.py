@@ -8,10 +8,11 @@ from typing import Any
 import pyarrow as pa
 
 from lowdim.features.labels import Labels
-from lowdim.features.roles import CATEGORY, NUMBER, label_candidates
-from lowdim.features.table import TableEncoder
 from lowdim.runtime.errors import InputError, listed
 from lowdim.runtime.types import Matrix
+from lowdim.tables.columns import sampled
+from lowdim.tables.encoder import TableEncoder
+from lowdim.tables.roles import CATEGORY, NUMBER, TEXT, VECTOR, label_candidates
 
 
 @dataclass(frozen=True)
@@ -28,9 +29,36 @@ class Options:
     header: bool | None = None
     scale: str = "auto"
     split: str | None = None
+    sheet: str | None = None
     encoding: str | None = None
+    image_shape: tuple[int, ...] | None = None
+    verbatim: bool = False  # keep even a large file's numbers as they were written, in `cells`
     # How a model's training table was read, which holds wherever its columns recur.
     remembered: Mapping[str, Any] = field(default_factory=dict)
+
+
+@dataclass(frozen=True)
+class Cells:
+    """A table as a file has it, before its columns have roles."""
+
+    table: pa.Table
+    notes: list[str] = field(default_factory=list)
+    separator: str = ","  # which hints at what a comma in a number means
+
+
+class _OnDemand:
+    """A field that may be set to a function, which runs when the value is first wanted."""
+
+    def __set_name__(self, owner: type, name: str) -> None:
+        self._key = f"_{name}"
+
+    def __set__(self, dataset: Any, value: Any) -> None:
+        setattr(dataset, self._key, value)
+
+    def __get__(self, dataset: Any, owner: type) -> Any:
+        if callable(value := getattr(dataset, self._key, None)):
+            self.__set__(dataset, value := value())
+        return value
 
 
 @dataclass(eq=False, repr=False)
@@ -40,19 +68,26 @@ class Dataset:
     A row's label is a value, a list of values, or None if it is not labelled yet.
     """
 
-    ids: list[str]
+    # Millions of Python strings take longer to make than a table takes to read.
+    ids: _OnDemand = _OnDemand()
     labels: list[Any] | None = None
-    texts: list[str] | None = None
-    matrix: Matrix | None = None  # numbers that came as numbers
+    texts: _OnDemand = _OnDemand()
+    matrix: Matrix | None = None  # numbers that came as an array, and alone give the distances
     table: pa.Table | None = None  # columns, with numbers parsed and gaps as nulls
     cells: pa.Table | None = None  # the same columns as they were written
     roles: dict[str, str] = field(default_factory=dict)
     options: Options = field(default_factory=Options)
     notes: list[str] = field(default_factory=list)
     name: str = "The data"
+    matrix_name: str | None = None
+    matrix_columns: list[str] | None = None
+    image_shape: tuple[int, ...] | None = None  # if each row of numbers is an image
+    origin: Any = None  # the AnnData that it was read from
 
     def __len__(self) -> int:
-        return len(self.ids)
+        if self.table is not None:
+            return len(self.table)
+        return len(self.ids) if self.matrix is None else self.matrix.shape[0]
 
     def __repr__(self) -> str:
         parts = [
@@ -72,9 +107,9 @@ class Dataset:
     @property
     def is_tabular(self) -> bool:
         """Whether its rows are compared by their columns, and not by text alone."""
-        if self.table is None:
+        if self.table is None or self.matrix is not None:
             return False
-        return self.texts is None or any(role in (NUMBER, CATEGORY) for role in self.roles.values())
+        return bool(self.columns(NUMBER, CATEGORY, VECTOR) or not self.columns(TEXT))
 
     def columns(self, *roles: str) -> list[str]:
         return [name for name, role in self.roles.items() if role in roles]
@@ -109,6 +144,9 @@ class Dataset:
             "roles": self.roles,
             "label_separator": self.options.label_separator,
             "missing": list(self.options.missing),
+            "matrix": self.matrix_name,
+            "matrix_columns": self.matrix_columns,
+            "image_shape": self.image_shape,
         }
         return model
 
@@ -129,12 +167,12 @@ class Dataset:
             raise InputError(
                 f"{self.name} has no labels. Put each label's texts in a folder of that name."
             )
-        candidates = label_candidates(self.table, self.roles) or self.roles
+        candidates = label_candidates(sampled(self.table), self.roles) or self.roles
         raise InputError(
             f"{self.name} has no evident label column. Name it with --label: {listed(candidates)}."
         )
 
 
-def numbered(count: int) -> list[str]:
+def numbered(count: int, first: int = 1) -> list[str]:
     """Ids for rows that have none."""
-    return list(map(str, range(1, count + 1)))
+    return list(map(str, range(first, first + count)))

@@ -1,13 +1,16 @@
 """Bytes to text."""
 
 import codecs
+from typing import Any
 
 import charset_normalizer
 
+from lowdim.io.source import Source
 from lowdim.runtime.errors import InputError
 
 # Left to choose among all encodings, the library takes short Western texts for others.
 LIKELY_ENCODINGS = ["utf_8", "utf_16", "cp1252", "latin_1"]
+JUDGED_BYTES = 2**23
 
 
 def is_binary(data: bytes, encoding: str | None) -> bool:
@@ -16,15 +19,31 @@ def is_binary(data: bytes, encoding: str | None) -> bool:
     return not wide and b"\0" in data.rstrip(b"\0")
 
 
-def decode(data: bytes, name: str, encoding: str | None) -> str:
-    if encoding is None:
-        best = charset_normalizer.from_bytes(
-            data, cp_isolation=LIKELY_ENCODINGS, threshold=1.0, preemptive_behaviour=False
-        ).best()
-        encoding = best.encoding if best else "utf_8"
+def decode(data: Any, name: str, encoding: str | None) -> str:
+    encoding = encoding or encoding_of(_start(data, JUDGED_BYTES))
     try:
-        return data.decode(encoding).removeprefix("\ufeff")
+        return str(data, encoding).removeprefix("\ufeff")
     except LookupError:
         raise InputError(f"There is no encoding called {encoding!r}.") from None
     except UnicodeError as error:
         raise InputError(f"{name} is not {encoding} text ({error}). Name its --encoding.") from None
+
+
+def encoding_of(data: bytes) -> str:
+    best = charset_normalizer.from_bytes(
+        data, cp_isolation=LIKELY_ENCODINGS, threshold=1.0, preemptive_behaviour=False
+    ).best()
+    return best.encoding if best else "utf_8"
+
+
+def sample_of(source: Source, encoding: str | None) -> tuple[str, str]:
+    """The beginning of a text, to judge its layout by, and its encoding."""
+    start = _start(source.data, JUDGED_BYTES)
+    encoding = encoding or encoding_of(start)
+    return decode(start, source.name, encoding), encoding
+
+
+def _start(data: Any, size: int) -> bytes:
+    """Up to this many bytes, cut between two characters."""
+    ends = (at for at in range(size, 0, -2) if at >= len(data) or max(data[at : at + 2]) < 0x80)
+    return bytes(data[: next(ends, size)])

@@ -1,133 +1,158 @@
 """CSV, TSV and their relatives."""
 
+import re
 from collections.abc import Iterator
-from functools import reduce
+from dataclasses import dataclass
+from functools import cache, partial
 from itertools import islice
+from typing import Any
 
+import numpy as np
 import pyarrow as pa
-import pyarrow.compute as pc
 import pyarrow.csv
 
-from lowdim.io.dataset import Dataset, Options
-from lowdim.io.decoding import decode, is_binary
-from lowdim.io.header import Row, is_units_row
+from lowdim.io.column_types import ColumnTypes
+from lowdim.io.dataset import Cells, Options
+from lowdim.io.decoding import decode, is_binary, sample_of
+from lowdim.io.header import Row
 from lowdim.io.layout import Layout, UnbalancedQuoteError, find_layout
-from lowdim.io.tables import dataset_of
-from lowdim.runtime.errors import InputError, counted, listed
+from lowdim.io.source import Source
+from lowdim.io.tidying import tidied
+from lowdim.runtime.errors import InputError, counted
+from lowdim.runtime.threads import parallel_map, spans
 
 CELLS_PER_BATCH = 2**20
+# From this many bytes on, it pays to let Arrow convert the columns that the first rows show plain.
+TYPED_FROM = 2**22
 
 
-def read_delimited(data: bytes, name: str, options: Options) -> Dataset:
-    if is_binary(data, options.encoding):
-        raise InputError(f"{name} is not a text file. If it is one, name its --encoding.")
-    text = decode(data, name, options.encoding).rstrip("\0\x1a\r\n")
-    layout = find_layout(text, options.header)
+def read_delimited(source: Source, options: Options, separator: str | None = None) -> Cells:
+    sample, encoding = sample_of(source, options.encoding)
+    if is_binary(source.data[: 2**20], options.encoding):
+        raise InputError(f"{source.name} is not a text file. If it is one, name its --encoding.")
+    data = source.data
+    if not re.fullmatch(r"(?i)utf[-_]?8([-_]sig)?|ascii", encoding):
+        data = decode(data, source.name, encoding).encode()
+    body = memoryview(data)[3 * (data[:3] == "\ufeff".encode()) : len(data) - _padding(data)]
+    well_quoted = cache(partial(is_well_quoted, body))
+    layout = find_layout(sample, options.header, well_quoted, separator)
     if layout is None:
-        raise InputError(f"{name} is empty.")
-    notes = []
+        raise InputError(f"{source.name} is empty.")
+    text = Delimited(layout, source.name, well_quoted(layout.dialect.separator))
+    cells = tidied(text.cells(body, layout.body_line - 1, 1, options), layout, source.name)
     if layout.first_line > 1:
-        notes.append(f"Skipped {counted(layout.first_line - 1, 'line')} above the table.")
+        cells.notes.insert(0, f"Skipped {counted(layout.first_line - 1, 'line')} above the table.")
     if layout.header is None:
-        notes.append(
+        cells.notes.append(
             "The table has no header, so its columns are numbered. If it has one, add --header."
         )
-
-    blank = layout.dialect.separator * (layout.width - 1)
-    body = text.rstrip(f"{blank}\r\n")
-    if blank and (blanks := body.count(f"\n{blank}\n") + body.count(f"\n{blank}\r")):
-        notes.append(f"Skipped {counted(blanks, 'row')} with every cell empty.")
-
-    cells = _regular_cells(text, layout)
-    if cells is None:
-        cells = _cells_row_by_row(text, layout, name)
-    if layout.header is not None:
-        cells = _without_more_headers(cells, layout.header, notes)
-    cells = _without_blanks(cells, layout.header)
-    if not len(cells):
-        raise InputError(f"{name} has a header but no rows.")
-    return dataset_of(cells, layout.dialect.separator, name, options, notes)
-
-
-def _regular_cells(text: str, layout: Layout) -> pa.Table | None:
-    """The fast way, if each line is one whole row. Then no row can be lost to a stray quote."""
-    dialect, skipped = layout.dialect, layout.first_line - (layout.header is None)
-    if dialect.separator == " " and "  " in text:
-        return None
-    if dialect.quoted and '"' in text and (text.count('"') % 2 or f'{dialect.separator} "' in text):
-        return None
-    names = list(map(str, range(layout.width)))
-    try:
-        cells = pyarrow.csv.read_csv(
-            pa.BufferReader(text.encode()),
-            pyarrow.csv.ReadOptions(column_names=names, skip_rows=skipped, block_size=2**24),
-            pyarrow.csv.ParseOptions(
-                delimiter=dialect.separator,
-                quote_char='"' if dialect.quoted else False,
-                ignore_empty_lines=False,
-            ),
-            pyarrow.csv.ConvertOptions(column_types=dict.fromkeys(names, pa.string())),
-        )
-    except pa.ArrowInvalid:
-        return None
-    one_line_header = not any("\n" in cell for cell in layout.header or ())
-    return cells if one_line_header and len(cells) + skipped == text.count("\n") + 1 else None
-
-
-def _cells_row_by_row(text: str, layout: Layout, name: str) -> pa.Table:
-    rows = _whole_rows(text, layout, name)
-    schema = pa.schema([(str(column), pa.string()) for column in range(layout.width)])
-    batches = []
-    try:
-        while batch := list(islice(rows, CELLS_PER_BATCH // layout.width + 1)):
-            batches.append(pa.record_batch(list(zip(*batch, strict=True)), schema))
-    except UnbalancedQuoteError as error:
-        raise InputError(
-            f"{name}, line {error}: a quoted cell is not closed properly. The file may be cut off; "
-            'a quote inside a quoted cell is written twice ("").'
-        ) from None
-    return pa.Table.from_batches(batches, schema)
-
-
-def _whole_rows(text: str, layout: Layout, name: str) -> Iterator[Row]:
-    rows = (
-        (line, row)
-        for line, row in layout.dialect.rows(text, strict=True)
-        if line >= layout.first_line
-    )
-    for line, row in islice(rows, layout.header is not None, None):
-        if len(row) < layout.used_width or any(map(str.strip, row[layout.width :])):
-            raise InputError(
-                f"{name}, line {line}: {counted(len(row), 'cell')} where the table has "
-                f"{layout.width}. Mend that line; text with the separator in it needs quotes."
-            )
-        yield row[: layout.width] + [""] * (layout.width - len(row))
-
-
-def _without_more_headers(cells: pa.Table, header: Row, notes: list[str]) -> pa.Table:
-    """Drop a row of units, and the header wherever files were joined end to end."""
-    top = [list(map(str.strip, row)) for row in zip(*cells[:20].to_pydict().values(), strict=True)]
-    if is_units_row(top):
-        notes.append(f"Skipped a row of units below the header: {listed(filter(None, top[0]), 3)}.")
-        cells = cells[1:]
-    same = (pc.equal(column, name) for column, name in zip(cells.columns, header, strict=True))
-    repeats = reduce(pc.and_, islice(same, 8))
-    if len(header) > 1 and pc.any(repeats).as_py():
-        notes.append(f"Skipped {counted(pc.sum(repeats).as_py(), 'repeat')} of the header.")
-        cells = cells.filter(pc.invert(repeats))
     return cells
 
 
-def _without_blanks(cells: pa.Table, header: Row | None) -> pa.Table:
-    """Drop empty rows, and empty columns that have no name; give the rest distinct names."""
-    filled = [pc.not_equal(pc.ascii_trim_whitespace(column), "") for column in cells.columns]
-    kept: dict[str, pa.ChunkedArray] = {}
-    for position, column in enumerate(cells.columns):
-        name = " ".join(header[position].split()) if header else ""
-        if name or pc.any(filled[position]).as_py():
-            name = name or (f"unnamed {position + 1}" if header else str(position + 1))
-            while name in kept:
-                name = f"{name} ({position + 1})"
-            kept[name] = column
-    any_filled = reduce(pc.or_, filled)
-    return pa.table(kept) if pc.all(any_filled).as_py() else pa.table(kept).filter(any_filled)
+def _padding(data: Any) -> int:
+    """How many bytes at the end are only empty rows."""
+    tail = data[-(2**20) :]
+    filled = len(tail.rstrip(b"\0\x1a\r\n,;|\t "))
+    return len(tail) - filled - len(re.split(rb"[\r\n\0\x1a]", tail[filled:], maxsplit=1)[0])
+
+
+def is_well_quoted(data: memoryview, separator: str) -> bool:
+    """Whether every quote opens a cell, closes one or is doubled, so that none swallows rows."""
+    letters = np.frombuffer(data, np.uint8)
+    borders = np.zeros(256, bool)
+    borders[list(f'{separator}"\r\n'.encode())] = True
+
+    def look(span: slice) -> tuple[int, list[bool]]:
+        """The number of quotes, and whether they fit if the first opens a cell, or closes one."""
+        quotes = np.flatnonzero(letters[span] == ord('"')) + span.start
+        may_open = borders[letters[np.maximum(quotes - 1, 0)]]
+        may_close = borders[letters[np.minimum(quotes + 1, len(letters) - 1)]]
+        return len(quotes), [
+            may_open[at::2].all() and may_close[1 - at :: 2].all() for at in (0, 1)
+        ]
+
+    count = 0
+    for more, fits in parallel_map(look, spans(len(letters), 2**20)):
+        if not fits[count % 2]:
+            return False
+        count += more
+    return count % 2 == 0
+
+
+@dataclass(frozen=True)
+class Delimited:
+    """Cuts UTF-8 text of a known layout into cells."""
+
+    layout: Layout
+    name: str
+    well_quoted: bool
+
+    def cells(self, data: memoryview, skipped: int, first_line: int, options: Options) -> pa.Table:
+        """Below `skipped` lines of the data, which begin at the file's `first_line`."""
+        dialect = self.layout.dialect
+        if self.well_quoted or not dialect.quoted:
+            types = ColumnTypes()
+            if len(data) > TYPED_FROM and not options.verbatim:
+                start = bytes(data[: TYPED_FROM // 4]).decode(errors="replace")
+                rows = [row for line, row in dialect.rows(start) if line > skipped][:-1]
+                types = ColumnTypes.judged(rows[:1000], self.layout, options)
+            while True:
+                try:
+                    cells = self._by_arrow(data, skipped, types)
+                    if types.kept_every_row(cells):
+                        return cells
+                    types = ColumnTypes()
+                except pa.ArrowInvalid as error:
+                    if (fewer := types.without_cause_of(error)) is None:
+                        break
+                    types = fewer
+        return self._row_by_row(decode(data, self.name, "utf-8"), skipped, first_line)
+
+    def _by_arrow(self, data: memoryview, skipped: int, types: ColumnTypes) -> pa.Table:
+        dialect, names = self.layout.dialect, list(map(str, range(self.layout.width)))
+        if dialect.separator == " " and re.search(rb"  |^ | $", data, re.MULTILINE):
+            raise pa.ArrowInvalid("The columns are padded.")
+        block = max(2**20, 2**12 * len(names))
+        return pyarrow.csv.read_csv(
+            pa.BufferReader(pa.py_buffer(data)),
+            pyarrow.csv.ReadOptions(column_names=names, skip_rows=skipped, block_size=block),
+            pyarrow.csv.ParseOptions(
+                delimiter=dialect.separator,
+                quote_char='"' if dialect.quoted else False,
+                newlines_in_values=dialect.quoted and self._may_break_lines(data),
+            ),
+            types.conversion(names),
+        )
+
+    def _may_break_lines(self, data: memoryview) -> bool:
+        """Allowing for line breaks inside cells slows Arrow down, so it is done only if need be."""
+        return data.obj.find(b'"') >= 0  # type: ignore[attr-defined]
+
+    def _row_by_row(self, text: str, skipped: int, first_line: int) -> pa.Table:
+        width = self.layout.width
+        rows = self._whole_rows(text, skipped, first_line - 1)
+        schema = pa.schema([(str(column), pa.string()) for column in range(width)])
+        batches = []
+        try:
+            while batch := list(islice(rows, CELLS_PER_BATCH // width + 1)):
+                batches.append(pa.record_batch(list(zip(*batch, strict=True)), schema))
+        except UnbalancedQuoteError as error:
+            raise InputError(
+                f"{self.name}, line {error.args[0] + first_line - 1}: a quoted cell is not closed "
+                "properly. The file may be cut off; a quote inside a quoted cell is written "
+                'twice ("").'
+            ) from None
+        return pa.Table.from_batches(batches, schema)
+
+    def _whole_rows(self, text: str, skipped: int, earlier_lines: int) -> Iterator[Row]:
+        width, used = self.layout.width, self.layout.used_width
+        for line, row in self.layout.dialect.rows(text, strict=True):
+            if line <= skipped:
+                continue
+            if len(row) < used or any(map(str.strip, row[width:])):
+                raise InputError(
+                    f"{self.name}, line {line + earlier_lines}: {counted(len(row), 'cell')} where "
+                    f"the table has {width}. Mend that line; text with the separator in it needs "
+                    "quotes."
+                )
+            yield row[:width] + [""] * (width - len(row))

@@ -5,8 +5,8 @@ from statistics import median
 
 import numpy as np
 
-from lowdim.features.roles import DATE_PATTERN
-from lowdim.io.numbers import GAPS, looks_like_number
+from lowdim.tables.dates import DATE_PATTERN
+from lowdim.tables.numbers import GAPS, looks_like_number
 
 Row = list[str]
 Column = tuple[str, list[str]]  # the first row's cell, and the filled cells below it

@@ -4,19 +4,19 @@ import csv
 import io
 import re
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from itertools import dropwhile, islice
 from operator import not_
 from typing import Any
 
 from lowdim.io.header import Row, is_header, is_usual_name, names_numbers, numeric_columns
-from lowdim.io.numbers import looks_like_number
+from lowdim.tables.numbers import looks_like_number
 
 # On a tie the earlier wins: commas also stand inside numbers and sentences, and tabs do not.
 SEPARATORS = "\t;|,"
 NO_SEPARATOR = "\x1f"
-SAMPLED_CHARACTERS = 2**21
+SAMPLED_CHARACTERS = 2**20
 SAMPLED_ROWS = 300
 LONGEST_CELL = 2**30
 
@@ -35,8 +35,9 @@ class Dialect:
             "quoting": quoting,
             "skipinitialspace": True,
         }
-        lines = io.StringIO(text, newline="").readlines()
-        reader, start = csv.reader(lines, **options), 0
+        file = io.StringIO(text, newline="")
+        lines = file.readlines() if strict else []
+        reader, start = csv.reader(lines if strict else file, **options), 0
         for row in reader:
             # A stray quote does harm only where it swallows lines, or the end of the file.
             if strict and (reader.line_num > start + 1 or reader.line_num == len(lines)):
@@ -58,15 +59,25 @@ class UnbalancedQuoteError(Exception):
 class Layout:
     dialect: Dialect
     first_line: int  # of the table, header included
+    body_line: int
     width: int
     used_width: int  # less empty columns at the right, which Excel writes in some rows only
     header: Row | None
 
 
-def find_layout(text: str, has_header: bool | None) -> Layout | None:
-    """None if there is nothing but blanks."""
+def find_layout(
+    text: str,
+    has_header: bool | None,
+    well_quoted: Callable[[str], bool],
+    separator: str | None = None,
+) -> Layout | None:
+    """From the start of a file. None if there is nothing but blanks.
+
+    `well_quoted` says whether the whole file is, under a separator.
+    """
+    text = text.rstrip("\0\x1a\r\n")
     sample = text[:SAMPLED_CHARACTERS]
-    dialect = _dialect(text, sample)
+    dialect = Dialect(separator) if separator else _dialect(sample, well_quoted)
     numbered = list(islice(dialect.rows(sample), SAMPLED_ROWS))
     if len(text) > len(sample) and len(numbered) > 1:
         numbered.pop()  # it may be cut off
@@ -90,13 +101,15 @@ def find_layout(text: str, has_header: bool | None) -> Layout | None:
         (len(list(dropwhile(not_, reversed(row)))) for row in rows[start + has_header :]),
         default=width,
     )
-    return Layout(dialect, numbered[start][0], width, min(used, width), header)
+    below = numbered[start + has_header :]
+    body_line = below[0][0] if below else numbered[start][0] + 1 + "".join(first).count("\n")
+    return Layout(dialect, numbered[start][0], body_line, width, min(used, width), header)
 
 
 def is_table(text: str) -> bool:
     """Whether a text file holds columns, and not a document a line."""
     sample = text[:SAMPLED_CHARACTERS]
-    dialect = _dialect(sample, sample)
+    dialect = _dialect(sample, lambda separator: False)
     rows = [[cell.strip() for cell in row] for _, row in islice(dialect.rows(sample), SAMPLED_ROWS)]
     width = _usual_width(rows)
     regular = [row for row in rows if len(row) == width]
@@ -106,7 +119,7 @@ def is_table(text: str) -> bool:
     return named or bool(numeric_columns(regular))
 
 
-def _dialect(text: str, sample: str) -> Dialect:
+def _dialect(sample: str, well_quoted: Callable[[str], bool]) -> Dialect:
     def regularity(dialect: Dialect) -> float:
         rows = [row for _, row in islice(dialect.rows(sample), SAMPLED_ROWS)]
         width = _usual_width(rows)
@@ -122,7 +135,11 @@ def _dialect(text: str, sample: str) -> Dialect:
     ):
         return Dialect(" ")  # as numpy.savetxt writes
     plain_tabs = Dialect("\t", quoted=False)
-    if "\t" in sample and regularity(plain_tabs) > 0.95 and not _quotes_fields(text):
+    if (
+        "\t" in sample
+        and regularity(plain_tabs) > 0.95
+        and not (well_quoted("\t") and _quotes_fields(sample))
+    ):
         return plain_tabs
     scores = {mark: regularity(Dialect(mark)) for mark in SEPARATORS if mark in sample}
     best = max(scores.values(), default=0)
@@ -137,10 +154,8 @@ def _quotes_fields(text: str) -> bool:
     """In tab-separated text a quote is often just a character, and then it need not be closed."""
     if '"' not in text:
         return True
-    try:
-        quoted = sum(1 for _ in Dialect("\t").rows(text, strict=True))
-    except UnbalancedQuoteError:
-        return False
+    text = text.rpartition("\n")[0] if len(text) == SAMPLED_CHARACTERS else text
+    quoted = sum(1 for _ in Dialect("\t").rows(text))
     widths = [len(row) for _, row in Dialect("\t", quoted=False).rows(text)]
     return quoted == len(widths) or len(set(widths)) > 1
 

@@ -14,9 +14,9 @@ from lowdim.runtime.errors import InputError
 
 ARCHIVES = (".zip", ".tar", ".tgz", ".tar.gz", ".tar.bz2", ".tar.xz")
 
-_CLUTTER = re.compile(r"(?i)(readme|licen[cs]e|copying)(\.\w+)?|thumbs\.db|desktop\.ini|~\$.*|.*~")
-_NOT_PLAIN_TEXT = re.compile(
-    r"(?i).*\.(pdf|docx?|rtf|odt|xlsx?|csv|tsv|jsonl?|parquet|np[yz]|png|jpe?g|gif|svg|lowdim)"
+_CLUTTER = re.compile(
+    r"(?i)(readme|licen[cs]e|copying)(\.\w+)?|thumbs\.db|desktop\.ini|_success|~\$.*|.*~"
+    r"|.*\.(doc|rtf|odt|np[yz]|gif|svg|lowdim|zip)"
 )
 
 
@@ -29,9 +29,9 @@ class Member(NamedTuple):
         return "/".join(self.parts)
 
 
-def may_be_document(parts: tuple[str, ...]) -> bool:
+def is_clutter(parts: tuple[str, ...]) -> bool:
     hidden = any(part.startswith(".") or part == "__MACOSX" for part in parts)
-    return not (hidden or _CLUTTER.fullmatch(parts[-1]) or _NOT_PLAIN_TEXT.fullmatch(parts[-1]))
+    return hidden or bool(_CLUTTER.fullmatch(parts[-1]))
 
 
 def is_our_page(data: bytes) -> bool:

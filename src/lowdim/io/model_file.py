@@ -18,10 +18,9 @@ from sklearn.utils.validation import check_is_fitted
 
 from lowdim.categorize.categorizer import Categorizer
 from lowdim.categorize.histograms import Calibration, Histograms
-from lowdim.features.table import TableEncoder
 from lowdim.features.text import TextVectorizer
 from lowdim.io.limits import DAMAGE, check_size
-from lowdim.io.output import check_output, replacing
+from lowdim.io.output import MANIFEST, check_output, replacing
 from lowdim.io.read import check_exists
 from lowdim.linear.kernel_pca import KernelPCA
 from lowdim.linear.kernels import Kernel
@@ -36,9 +35,9 @@ from lowdim.runtime.errors import InputError
 from lowdim.runtime.types import Array
 from lowdim.som.hierarchy import HierarchicalSOM
 from lowdim.som.som import SOM
+from lowdim.tables.encoder import TableEncoder
 
 VERSION = 1
-MANIFEST = "model.json"
 CLASSES: dict[str, type] = {
     kind.__name__: kind
     for kind in (

@@ -14,11 +14,11 @@ import pyarrow.compute as pc
 import pyarrow.csv
 import pyarrow.parquet
 
-from lowdim.io.decoding import is_binary
-from lowdim.io.members import is_our_page, may_be_document
+from lowdim.io.members import is_clutter, is_our_page
 from lowdim.runtime.errors import InputError
 from lowdim.runtime.types import Array
 
+MANIFEST = "model.json"  # the first entry of a model file
 MATRIX_ENDINGS = (".npy", ".csv", ".parquet")
 
 _FORMULA = r"^\s*[=+@-]|^[\t\r]"
@@ -46,10 +46,17 @@ def check_output(
         raise InputError(f"Cannot write {path}: there is no folder {path.parent}.")
 
 
+def is_model(path: Path) -> bool:
+    if not path.is_file():
+        return False
+    with path.open("rb") as file:
+        return path.suffix == ".lowdim" or file.read(64)[30:].startswith(MANIFEST.encode())
+
+
 def _is_document(path: Path) -> bool:
     with path.open("rb") as file:
         start = file.read(4096)
-    return may_be_document((path.name,)) and not is_our_page(start) and not is_binary(start, None)
+    return not (is_clutter((path.name,)) or is_our_page(start) or is_model(path))
 
 
 @contextmanager

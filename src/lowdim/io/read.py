@@ -1,46 +1,59 @@
 """Any supported file or folder, as a Dataset."""
 
-import gzip
 import re
-from collections.abc import Iterable
+import zipfile
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from dataclasses import fields
 from os import PathLike
 from pathlib import Path
 from typing import Any
 
-from lowdim.features.table import SCALES
-from lowdim.io.arrays import read_arrays
+from lowdim.io.arrays import read_arrays, read_matrix_market
+from lowdim.io.cells import TABLES, read_cells
 from lowdim.io.dataset import Dataset, Options, numbered
-from lowdim.io.decoding import decode
-from lowdim.io.delimited import read_delimited
+from lowdim.io.decoding import decode, sample_of
 from lowdim.io.folders import read_folder
+from lowdim.io.h5ad import read_h5ad
 from lowdim.io.layout import is_table
-from lowdim.io.limits import DAMAGE, check_size
-from lowdim.io.members import ARCHIVES
+from lowdim.io.limits import DAMAGE
+from lowdim.io.members import ARCHIVES, Member, members
 from lowdim.io.reuters import read_reuters
+from lowdim.io.source import STANDARD_INPUT, Source, ending_of
+from lowdim.io.tables import dataset_of
 from lowdim.runtime.errors import InputError, check_choice, counted, nearest_name
+from lowdim.runtime.threads import using_threads
+from lowdim.tables.encoder import SCALES
 
 _REPEATABLE = ("text", "features", "label", "ignore", "missing")
 _FOR_TABLES = (*_REPEATABLE, "id", "label_separator")
+_ARRAYS = {".npy": read_arrays, ".npz": read_arrays, ".mtx": read_matrix_market, ".h5ad": read_h5ad}
+_DOCUMENTS = (".pdf", ".docx", ".png", ".jpg", ".jpeg")
+_PLAIN = (".txt", ".text", ".dat", ".data", ".log", "")
+# Where the first bytes tell the format, they count for more than the name.
+_SIGNATURES = {
+    b"\x93NUMPY": ".npy",
+    b"PAR1": ".parquet",
+    b"%%MatrixMarket": ".mtx",
+    b"\x89HDF": ".h5ad",
+    b"\xd0\xcf\x11\xe0": ".xls",
+    b"<!DOCTYPE lewis": ".sgm",
+}
 
 
 def read(path: str | PathLike[str], *, like: Any = None, **flags: Any) -> Dataset:
-    """Read a table, an array, texts in folders or an archive, or Reuters-21578.
+    """Read a table, an array, texts or images, from a file, a folder, an archive or "-".
 
     The keywords are the command's input flags: `text`, `features`, `label`, `ignore` and `missing`
-    (one value or a list), `id`, `label_separator`, `header`, `scale`, `split` and `encoding`.
-    With `like`, a model that the command trained, columns keep the roles that they had then.
+    (one value or a list), `id`, `label_separator`, `header`, `scale`, `split`, `sheet`, `encoding`
+    and `image_shape`. With `like`, a model that the command trained, columns keep the roles that
+    they had then.
     """
     path, options = Path(path).expanduser(), options_from(flags, like)
-    check_exists(path)
-    try:
+    if path != STANDARD_INPUT:
+        check_exists(path)
+    with reading(path), using_threads(None):
         dataset = _read(path, options)
-    except DAMAGE:
-        raise InputError(f"{path} is cut off or damaged, and cannot be unpacked.") from None
-    except OSError as error:
-        raise InputError(
-            f"Cannot read {error.filename or path}: {error.strerror or error}."
-        ) from None
 
     if dataset.cells is None and (
         flag := next((f for f in _FOR_TABLES if getattr(options, f)), None)
@@ -49,6 +62,18 @@ def read(path: str | PathLike[str], *, like: Any = None, **flags: Any) -> Datase
     if dataset.labels is not None and (blanks := dataset.labels.count(None)):
         dataset.notes.append(f"Not labelled yet: {counted(blanks, 'row')}.")
     return dataset
+
+
+@contextmanager
+def reading(path: Path) -> Iterator[None]:
+    try:
+        yield
+    except DAMAGE:
+        raise InputError(f"{path} is cut off or damaged, and cannot be unpacked.") from None
+    except OSError as error:
+        raise InputError(
+            f"Cannot read {error.filename or path}: {error.strerror or error}."
+        ) from None
 
 
 def check_exists(path: Path) -> None:
@@ -71,52 +96,70 @@ def options_from(flags: dict[str, Any], like: Any) -> Options:
     for name in given.keys() & _REPEATABLE:
         several = isinstance(given[name], Iterable) and not isinstance(given[name], str)
         given[name] = list(map(str, given[name] if several else [given[name]]))
-    if "id" in given:
-        given["id"] = str(given["id"])
+    for name in given.keys() & {"id", "sheet"}:
+        given[name] = str(given[name])
+    if "image_shape" in given:
+        given["image_shape"] = _image_shape(given["image_shape"])
     check_choice("scale", given.get("scale", "auto"), SCALES)
     return Options(**given)
 
 
+def _image_shape(shape: Any) -> tuple[int, ...]:
+    text = shape if isinstance(shape, str) else "x".join(map(str, shape))
+    if not re.fullmatch(r"[1-9]\d{0,3}x[1-9]\d{0,3}(x3)?", text):
+        raise InputError(f"An image's shape is such as 28x28, or 32x32x3 in colour, not {shape!r}.")
+    return tuple(map(int, text.split("x")))
+
+
 def _read(path: Path, options: Options) -> Dataset:
-    name = path.name.lower()
-    if path.is_dir() or name.endswith(ARCHIVES):
-        return read_folder(path, options)
-    ending = Path(name.removesuffix(".gz")).suffix
-    if ending == ".sgm":
-        return read_reuters([(str(path), _contents(path))], str(path), options.split)
+    if path.is_dir() or path.name.lower().endswith(ARCHIVES):
+        return read_folder(members(path), path, options)
+    if ending_of(path.name) in _DOCUMENTS:
+        return read_folder([Member((path.name,), path.read_bytes)], path, options)
+    source = Source.at(path)
+    kind = format_of(source, options)
+    if kind == ".sgm":
+        return read_reuters([(source.name, source.data[:])], source.name, options.split)
     if options.split is not None:
-        raise InputError(f"{path} has no splits, so --split cannot be used.")
-    if name.endswith((".npy", ".npz")):
-        return read_arrays(path, options)
-    if ending in (".csv", ".tsv", ".tab", ".psv", ""):
-        return read_delimited(_contents(path), str(path), options)
-    if ending == ".txt":
-        return _read_lines(_contents(path), str(path), options)
-    raise InputError(
-        f"Cannot read {path}: lowdim reads .csv, .tsv, .txt, .npy, .npz and .sgm files, and "
-        "folders or archives of texts."
-    )
+        raise InputError(f"{source.name} has no splits, so --split cannot be used.")
+    if kind in _ARRAYS:
+        return _ARRAYS[kind](source, options)
+    if kind == ".txt":
+        return lines_of(decode(source.data, source.name, options.encoding), source.name)
+    if kind not in TABLES:
+        raise InputError(
+            f"Cannot read {path}: lowdim reads CSV, TSV, Excel, Parquet, JSON, JSON Lines, .npy, "
+            ".npz, .mtx, .h5ad, .txt and .sgm files, and folders or archives."
+        )
+    return dataset_of(read_cells(source, kind, options), source.name, options)
 
 
-def _contents(path: Path) -> bytes:
-    if path.suffix.lower() != ".gz":
-        return path.read_bytes()
-    with gzip.open(path) as file:
-        pieces: list[bytes] = []
-        while piece := file.read(2**26):
-            pieces.append(piece)
-            check_size(file.tell(), str(path))
-    return b"".join(pieces)
+def format_of(source: Source, options: Options) -> str:
+    """The usual ending of the format that these bytes are in. ".txt" is a document a line."""
+    for signature, ending in _SIGNATURES.items():
+        if source.start.startswith(signature):
+            return ending
+    if source.start.startswith(b"PK\x03\x04"):
+        with source.open() as file, zipfile.ZipFile(file) as archive:
+            return ".npz" if archive.namelist()[0].endswith(".npy") else ".xlsx"
+    if source.ending == ".xls":
+        return ".csv"  # text that some program has named so, for Excel to open
+    if source.ending not in _PLAIN:
+        return source.ending
+    sample = sample_of(source, options.encoding)[0]
+    if re.match(r'\s*(\[\s*)?(\{\s*"[^"\n]*"\s*:|\[\s*[-\d"])', sample):
+        return ".json"
+    wanted = options.header or any(getattr(options, flag) for flag in _FOR_TABLES)
+    return ".csv" if wanted or is_table(sample) else ".txt"
 
 
-def _read_lines(data: bytes, name: str, options: Options) -> Dataset:
-    """A document a line, unless it is a table: spreadsheets save tab-separated text as .txt."""
-    text = decode(data, name, options.encoding)
-    if is_table(text) or any(getattr(options, flag) for flag in _FOR_TABLES):
-        return read_delimited(data, name, options)
-    lines = re.split(r"\r\n?|\n", text)
+def lines_of(text: str, name: str, first: int = 1) -> Dataset:
+    """A document a line, whose id is the line's number."""
+    lines = re.split(r"\r\n?|\n", text.rstrip("\0\x1a"))
     documents = {
-        id_: line for id_, line in zip(numbered(len(lines)), lines, strict=True) if line.strip()
+        id_: line
+        for id_, line in zip(numbered(len(lines), first), lines, strict=True)
+        if line.strip()
     }
     if not documents:
         raise InputError(f"{name} is empty.")

@@ -1,16 +1,19 @@
 """The labels in a table's label columns."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
+from functools import reduce
+from itertools import chain
 from typing import Any
 
+import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
 
-from lowdim.features.roles import is_numeric
-from lowdim.features.table import written
 from lowdim.io.dataset import Options
-from lowdim.io.numbers import GAPS, looks_like_number
 from lowdim.runtime.errors import InputError
+from lowdim.tables.columns import Column, coded, is_list, is_numeric, is_vector, written
+from lowdim.tables.numbers import GAPS
 
 TICKS = {"1": True, "true": True, "yes": True, "x": True, "0": False, "false": False, "no": False}
 
@@ -19,12 +22,13 @@ def labels_of(columns: pa.Table, cells: pa.Table, name: str, options: Options) -
     """One label for each row or, from several columns or with a separator, a list."""
     names, separator = columns.column_names, options.label_separator
     if separator:  # as written: "1,2" is two labels, not a number
-        rows = zip(*(written(cells[column]).to_pylist() for column in names), strict=True)
-        lists = ([part.strip() for cell in row for part in cell.split(separator)] for row in rows)
-        return [
-            [x for x in dict.fromkeys(some) if x and x not in options.missing] or None
-            for some in lists
-        ]
+        rows = zip(*(_split(cells[column], separator) for column in names), strict=True)
+        return [_distinct(chain(*row), options.missing) or None for row in rows]
+    if any(is_list(column) or is_vector(column) for column in columns.columns):
+        rows = zip(*(_split(cells[column], None) for column in names), strict=True)
+        given = reduce(pc.or_, (column.is_valid() for column in columns.columns)).to_pylist()
+        lists = (_distinct(chain(*row), options.missing) for row in rows)
+        return [some if is_given else None for some, is_given in zip(lists, given, strict=True)]
 
     values = [_as_labels(columns[column], cells[column], options.missing) for column in names]
     if len(names) == 1:
@@ -46,28 +50,31 @@ def labels_of(columns: pa.Table, cells: pa.Table, name: str, options: Options) -
     return [list(dict.fromkeys(filter(None, row))) or None for row in by_row]
 
 
-def _as_labels(
-    parsed: pa.ChunkedArray, cells: pa.ChunkedArray, missing: Sequence[str]
-) -> list[Any]:
-    if not is_numeric(parsed):
-        return parsed.to_pylist()
-    # Sections 1.1 and 1.10 are two labels, but pandas writes the class 3 as 3.0 beside a gap.
-    typed = [cell.strip() for cell in written(cells).to_pylist()]
-    typed = (
-        [re.sub(r"\.0+$", "", cell) for cell in typed]
-        if pa.types.is_integer(parsed.type)
-        else typed
-    )
-    gaps = parsed.is_null().to_pylist()
-    return [
-        None if cell in missing or (gap and not _is_word(cell)) else cell
-        for cell, gap in zip(typed, gaps, strict=True)
-    ]
+def _split(cells: Column, separator: str | None) -> list[list[str]]:
+    if is_list(cells) or is_vector(cells):
+        return [some or [] for some in cells.cast(pa.list_(pa.string())).to_pylist()]
+    texts = written(cells).to_pylist()
+    if separator is None:  # such as "[1, 2]", which was taken for a vector
+        return [re.findall(r"[^][,\s]+", text) if text[:1] == "[" else [text] for text in texts]
+    return [text.split(separator) for text in texts]
 
 
-def _is_word(cell: str) -> bool:
-    """Such as the class "other" among numbered ones."""
-    return cell.lower() not in GAPS and not looks_like_number(cell)
+def _distinct(labels: Iterable[str | None], missing: Sequence[str]) -> list[str]:
+    stripped = dict.fromkeys(label.strip() for label in labels if label)
+    return [label for label in stripped if label and label not in missing]
+
+
+def _as_labels(parsed: Column, cells: Column, missing: Sequence[str]) -> list[Any]:
+    def as_written(cell: str) -> str | None:
+        # Sections 1.1 and 1.10 are two labels, but pandas writes the class 3 as 3.0 beside a gap.
+        cell = (
+            re.sub(r"\.0+$", "", cell.strip()) if pa.types.is_integer(parsed.type) else cell.strip()
+        )
+        return None if cell in missing or cell.lower() in GAPS else cell
+
+    values, codes = coded(cells if is_numeric(parsed) else parsed)
+    labels = map(as_written, values) if is_numeric(parsed) else values
+    return np.array([*labels, None], object)[codes].tolist()
 
 
 def _check_unsplit(labels: list[Any], name: str) -> None:

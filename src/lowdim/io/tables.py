@@ -3,62 +3,71 @@
 import re
 from collections.abc import Sequence
 from dataclasses import replace
+from functools import partial
 
 import pyarrow as pa
+import pyarrow.compute as pc
 
-from lowdim.features.roles import (
+from lowdim.io.dataset import Cells, Dataset, Options, numbered
+from lowdim.io.table_labels import labels_of
+from lowdim.runtime.errors import InputError, listed
+from lowdim.runtime.threads import parallel_map
+from lowdim.tables.columns import check_columns, is_numeric, joined_texts, sampled, written
+from lowdim.tables.numbers import parse_columns
+from lowdim.tables.roles import (
     CATEGORY,
     ID,
     IGNORED,
     LABEL,
     NUMBER,
     TEXT,
-    infer_roles,
-    is_numeric,
+    VECTOR,
+    all_roles,
     role_of,
 )
-from lowdim.features.table import check_columns, joined_texts, written
-from lowdim.io.dataset import Dataset, Options, numbered
-from lowdim.io.numbers import parse_columns
-from lowdim.io.spelling import one_spelling
-from lowdim.io.table_labels import labels_of
-from lowdim.runtime.errors import InputError, listed
+from lowdim.tables.spelling import one_spelling
 
 
-def dataset_of(
-    cells: pa.Table, separator: str, name: str, options: Options, notes: list[str]
-) -> Dataset:
+def dataset_of(found: Cells, name: str, options: Options) -> Dataset:
+    cells, notes = found.table, list(found.notes)
     given = _given_roles(cells.column_names, name, options)
     given, options = _with_remembered(given, cells, name, options)
     remarks: dict[str, str] = {}
-    table = parse_columns(cells, options.missing, separator, remarks)
-    roles = _all_roles(table, given, only_given=bool(options.features or options.text))
-    for column in (column for column, role in roles.items() if role in (CATEGORY, LABEL)):
-        position = table.column_names.index(column)
-        table = table.set_column(position, column, one_spelling(column, table[column], notes))
+    known = options.remembered.get("roles", {})
+    table = parse_columns(
+        cells, options.missing, found.separator, remarks,
+        numbers={column for column, role in known.items() if role == NUMBER},
+        words={column for column, role in given.items() if role in (TEXT, CATEGORY)},
+    )  # fmt: skip
+    roles = all_roles(table, given, bool(options.features), bool(options.text))
+    dataset = Dataset(cells=cells, roles=roles, options=options, notes=notes, name=name)
 
-    dataset = Dataset(
-        numbered(len(table)),
-        table=table,
-        cells=cells,
-        roles=roles,
-        options=options,
-        notes=notes,
-        name=name,
-    )
+    spelled: dict[str, list[str]] = {column: [] for column in dataset.columns(CATEGORY, LABEL)}
+    respelled = parallel_map(lambda c: one_spelling(c, table[c], spelled[c]), list(spelled))
+    columns = dict(zip(table.column_names, table.columns, strict=True))
+    dataset.table = table = pa.table(columns | dict(zip(spelled, respelled, strict=True)))
     # Notes quote values and reach the page, so they speak only of columns that are in use.
+    notes += [note for some in spelled.values() for note in some]
     notes += [remarks[column] for column in dataset.columns(NUMBER) if column in remarks]
-    notes += _stand_ins(table.select(dataset.columns(NUMBER)))
-    for column in sorted(dataset.columns(ID), key=lambda column: column not in given):
-        ids = [cell.strip() for cell in written(cells[column]).to_pylist()]
-        if column in given or len(set(ids)) == len(ids):
-            dataset.ids = ids
-            break
+    notes += _stand_ins(sampled(table.select(dataset.columns(NUMBER)[:200])))
+    notes += [f"The distances come from {column!r} alone." for column in dataset.columns(VECTOR)]
+
+    candidates = sorted(dataset.columns(ID), key=lambda column: column not in given)
+    dataset.ids = partial(_ids, cells, candidates, set(given))
+    dataset.image_shape = options.image_shape
     if texts := dataset.columns(TEXT):
-        dataset.texts = joined_texts(cells, texts)
+        dataset.texts = partial(joined_texts, cells, texts)
     if labels := dataset.columns(LABEL):
         dataset.labels = labels_of(table.select(labels), cells, name, options)
     return dataset
+
+
+def _ids(cells: pa.Table, candidates: list[str], given: set[str]) -> list[str]:
+    for column in candidates:
+        ids = pc.utf8_trim_whitespace(written(cells[column]))
+        if column in given or pc.count_distinct(ids).as_py() == len(ids):
+            return ids.to_pylist()
+    return numbered(len(cells))
 
 
 def _given_roles(names: list[str], source: str, options: Options) -> dict[str, str]:
@@ -115,22 +124,12 @@ def _with_remembered(
     return kept | given, options
 
 
-def _all_roles(table: pa.Table, given: dict[str, str], only_given: bool) -> dict[str, str]:
-    for column, role in given.items():
-        if role == NUMBER and not is_numeric(table[column]):
-            given[column] = TEXT if role_of(column, table[column]) == TEXT else CATEGORY
-    roles = infer_roles(table, given)
-    if only_given:  # naming the columns to compare by leaves out the others
-        for column, role in roles.items():
-            if column not in given and role != LABEL and column.lower() != "id":
-                roles[column] = IGNORED
-    return roles
-
-
 def _stand_ins(numbers: pa.Table) -> list[str]:
     """Notes on values such as -200 or 9999 that lie far beyond all others, and recur."""
     suspects: dict[int, list[str]] = {}
-    for name in numbers.column_names[:200]:
+    for name in numbers.column_names:
+        if not is_numeric(numbers[name]):
+            continue  # dates
         values = numbers[name].drop_null().to_numpy()
         for extreme in {values.min(), values.max()} if len(values) else ():
             others = values[values != extreme]

@@ -9,17 +9,21 @@ import numpy as np
 import scipy.sparse as sp
 from sklearn.pipeline import Pipeline
 
-from lowdim.features.roles import NUMBER
-from lowdim.features.table import TableEncoder, check_columns, numbers_in
 from lowdim.features.text import TextVectorizer, check_texts
 from lowdim.io.arrays import dataset_of_matrix
-from lowdim.io.dataset import Dataset, numbered
-from lowdim.io.frames import is_frame, read_frame
+from lowdim.io.dataset import Cells, Dataset, numbered
+from lowdim.io.h5ad import dataset_of_anndata, is_anndata
 from lowdim.io.read import options_from, read
+from lowdim.io.tables import dataset_of
 from lowdim.rows.blocks import dense
 from lowdim.runtime.errors import InputError, counted, listed
 from lowdim.runtime.estimator import ReadsTexts
 from lowdim.runtime.types import Array, Matrix
+from lowdim.tables.columns import check_columns
+from lowdim.tables.encoder import TableEncoder, numbers_in
+from lowdim.tables.frames import cells_of, is_frame
+from lowdim.tables.roles import NUMBER, VECTOR
+from lowdim.tables.vectors import vectors_in
 
 Steps = list[tuple[str, Any]]
 
@@ -29,8 +33,10 @@ def as_dataset(data: Any, flags: dict[str, Any], like: Any = None) -> Dataset:
     if isinstance(data, str | PathLike):
         return read(data, like=like, **flags)
     if is_frame(data):
-        return read_frame(data, options_from(flags, like))
-    if flags.keys() - {"scale"} or (flags and isinstance(data, Dataset)):
+        return dataset_of(Cells(cells_of(data)), "The data", options_from(flags, like))
+    if is_anndata(data):
+        return dataset_of_anndata(data, "The data", options_from(flags, like))
+    if flags.keys() - {"scale", "image_shape"} or (flags and isinstance(data, Dataset)):
         raise InputError(f"{min(flags)}= says how to read a file or a frame, and this is neither.")
     if isinstance(data, Dataset):
         return data
@@ -61,14 +67,9 @@ def encoded(dataset: Dataset, notes: list[str], scale: str | None = None) -> tup
                 if encoder.standardized_
                 else "Numbers keep their own scale."
             )
-        table: Any = dataset.table
-        if gaps := {name: count for name in encoder.numbers_ if (count := table[name].null_count)}:
-            notes.append(
-                f"{counted(sum(gaps.values()), 'gap')} in {listed(gaps, 3)}: the column's median "
-                "stands in."
-            )
+        notes += _about_gaps(encoder.gaps_)
         return [("encode", encoder)], encoder.transform(dataset.table)
-    if dataset.texts is None:
+    if dataset.matrix is not None:
         return [], dataset.matrix
     vectorizer = TextVectorizer(sublinear_tf=True)
     terms = vectorizer.fit_transform(dataset.texts)
@@ -77,9 +78,33 @@ def encoded(dataset: Dataset, notes: list[str], scale: str | None = None) -> tup
     return [("encode", vectorizer)], terms
 
 
+def _about_gaps(gaps: dict[str, int]) -> list[str]:
+    count = counted(sum(gaps.values()), "gap")
+    return [f"{count} in {listed(gaps, 3)}: the column's median stands in."] if gaps else []
+
+
+def notes_on_new_rows(model: Any, dataset: Dataset) -> list[str]:
+    """What a fitted model had to make up for in this dataset."""
+    encoder, table = first_step(model), dataset.table
+    if not isinstance(encoder, TableEncoder) or table is None:
+        return []
+    filled = encoder.numbers_ + encoder.vectors_
+    notes = _about_gaps({name: count for name in filled if (count := table[name].null_count)})
+    if unseen := encoder.unseen(table):
+        notes.append(
+            f"{counted(sum(unseen.values()), 'cell')} in {listed(unseen, 3)} with a category that "
+            "the model never saw, which counts as none."
+        )
+    return notes
+
+
+def first_step(model: Any) -> Any:
+    return model[0] if isinstance(model, Pipeline) else model
+
+
 def input_for(model: Any, dataset: Dataset) -> Any:
     """The part of the dataset that a fitted model takes."""
-    first = model[0] if isinstance(model, Pipeline) else model
+    first = first_step(model)
     if isinstance(first, ReadsTexts):
         return dataset.require_texts()
     if isinstance(first, TableEncoder):
@@ -89,9 +114,19 @@ def input_for(model: Any, dataset: Dataset) -> Any:
             )
         return dataset.table
     if dataset.matrix is not None:
-        return dataset.matrix
+        wanted, names = (
+            getattr(model, "input_flags_", {}).get("matrix_columns"),
+            dataset.matrix_columns,
+        )
+        if wanted is None or names is None or wanted == names:
+            return dataset.matrix
+        check_columns(wanted, names, dataset.name)
+        place = {name: at for at, name in enumerate(names)}
+        return dataset.matrix[:, [place[name] for name in wanted]]
     if dataset.table is None:
         raise InputError(f"The model was fitted on numbers, and {dataset.name} holds texts.")
+    if vectors := dataset.columns(VECTOR):
+        return vectors_in(dataset.table, vectors[0])
     if hasattr(first, "feature_names_in_"):
         names = list(first.feature_names_in_)
     elif all(map(str.isdecimal, dataset.roles)):

@@ -14,6 +14,8 @@ from lowdim.runtime.types import Array
 MOST_PASSES = 30
 WIDEST_KRYLOV = {False: 80, True: 32}
 KRYLOV_BLOCKS = 10
+LEAST_RATIO = 1e-5  # of a Gram matrix's eigenvalues, for it to be trusted with orthonormalising
+DOMINANT = 20  # times the smallest eigenvalue that is wanted
 
 
 def tall_gram(columns: Array) -> Array:
@@ -50,9 +52,10 @@ def orthonormalize(columns: Array) -> tuple[Array, Array]:
     """An orthonormal basis of the columns, and their singular values, largest first."""
     squares, rotation = leading_eigenvectors(tall_gram(columns), columns.shape[1])
     values = np.sqrt(np.maximum(squares, 0))
-    if squares[-1] > squares[0] * np.finfo(columns.dtype).eps * 100:
+    if squares[-1] > squares[0] * LEAST_RATIO:
         return product(columns, rotation / values), values
-    return np.linalg.qr(columns)[0], values  # slower, but sound for nearly dependent columns
+    basis, triangle = np.linalg.qr(columns)  # slower, but sound for nearly dependent columns
+    return basis, np.linalg.svd(triangle, compute_uv=False)
 
 
 def iterate(
@@ -76,7 +79,7 @@ def _block_krylov(
     room = np.empty((KRYLOV_BLOCKS * width, len(start)), start.dtype)
     projected = np.zeros((len(room), len(room)))
     block: Array | None
-    block, filled, captured = orthonormalize(start)[0], 0, 0.0
+    block, filled, captured = orthonormalize(start)[0], 0, np.zeros(count)
     with progress("Leading axes", MOST_PASSES) as advance:
         for turn in range(MOST_PASSES):
             room[filled : filled + width], filled = block.T, filled + width
@@ -85,10 +88,10 @@ def _block_krylov(
             projected[:filled, filled - width : filled] = overlaps
             projected[filled - width : filled, :filled] = overlaps.T
             values, rotation = leading_eigenvectors(projected[:filled, :filled], width)
-            before, captured = captured, float(values[:count].sum())
+            before, captured = captured, values[:count]
             advance()
             # Gains shrink several times over with each pass, so the last overstates what is left.
-            settled = filled > width and captured - before <= 4 * tolerance * captured
+            settled = filled > width and _settled(before, captured, 4 * tolerance, start.dtype)
             if settled or turn == MOST_PASSES - 1:
                 break
             if filled == len(room):
@@ -100,15 +103,22 @@ def _block_krylov(
     return product(basis, rotation)
 
 
+def _settled(before: Array, values: Array, tolerance: float, dtype: np.dtype) -> bool:
+    """A dominant eigenvalue counts for little, or it would hide that the others still grow."""
+    weight = np.minimum(values, DOMINANT * values[-1]).sum()
+    return bool(np.sum(values - before) <= tolerance * weight + 4 * np.finfo(dtype).eps * values[0])
+
+
 def _beyond(basis: Array, block: Array, overlaps: Array) -> Array | None:
     """What the block adds to the basis, orthonormal. None if the matrix has no more rank."""
-    for _ in range(2):
+    eps = np.finfo(block.dtype).eps
+    for _ in range(3):
         block, lengths = orthonormalize(block - product(basis, overlaps))
         # Rounding leaves a trace of what was taken away, which matters if little else is left.
-        if np.finfo(block.dtype).eps * np.linalg.norm(overlaps, 2) < 1e-5 * lengths[-1]:
-            return block if lengths[-1] > 0 else None
+        if lengths[-1] > eps**0.3 * max(np.linalg.norm(overlaps, 2), lengths[0]):
+            return block
         overlaps = _overlaps(basis, block)
-    return None if np.abs(overlaps).max() > 1e-3 else block
+    return None
 
 
 def _overlaps(first: Array, second: Array) -> Array:
@@ -122,7 +132,7 @@ def _overlaps(first: Array, second: Array) -> Array:
 def _shifted_powers(
     times: Callable[[Array], Array], start: Array, count: int, tolerance: float
 ) -> Array:
-    basis, shift, captured = start, 0.0, 0.0
+    basis, shift, captured = start, 0.0, np.zeros(count)
     with progress("Leading axes", MOST_PASSES) as advance:
         for turn in range(MOST_PASSES):
             image = times(basis)
@@ -131,8 +141,8 @@ def _shifted_powers(
             advance()
             if turn == 0:
                 continue  # the start is not orthonormal, so these values say nothing
-            before, captured = captured, float(np.sum(values[:count] + shift))
-            if captured - before <= tolerance * captured:
+            before, captured = captured, values[:count] + shift
+            if _settled(before, captured, tolerance, start.dtype):
                 break
             # Centring the unwanted eigenvalues on zero makes them fade in about half the passes.
             shift = max(shift, (values[-1] + shift) / 2)

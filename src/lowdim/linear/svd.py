@@ -65,11 +65,12 @@ def leading_axes(
     power = power if abs(power) > 8 else 0
     exact = min(rows.shape) <= max(ROUGH_EXACT_SIDE if rough else EXACT_SIDE, 3 * count, exact_side)
     # Passes are cheap when few axes are wanted, and then each of them is looked at.
-    tolerance = (
-        max(1e-4, 1e-6 * count**2)
-        if rough
-        else float(np.clip((2e-7 if center else 2e-6) * count**2, 1e-5, 1e-3 if center else 1e-2))
-    )
+    if rough:
+        tolerance = max(1e-4, 1e-6 * count**2)
+    elif center:
+        tolerance = float(np.clip(2e-7 * count**2, 1e-5, 1e-3))
+    else:
+        tolerance = float(np.clip(2e-6 * count**2, 5e-5, 1e-2))
 
     def solve(dtype: np.dtype) -> Spectrum:
         problem = _Problem(
@@ -85,23 +86,31 @@ def leading_axes(
             return problem.by_rows()
         return problem.by_columns()
 
+    def offset_of(found: Spectrum) -> float:
+        return float(np.sqrt(rows.shape[0]) * np.linalg.norm(found.mean))
+
+    def lacks_digits(found: Spectrum) -> bool:
+        return found.steep or (late_centring and offset_of(found) > 30 * found.singular_values[-1])
+
+    late_centring = center and sp.issparse(sample)
     small = rows.shape[0] * rows.shape[1] <= ALWAYS_PRECISE
-    dtype = (
-        np.dtype(np.float64) if small or (exact and center and sp.issparse(sample)) else rows.dtype
-    )
+    dtype = np.dtype(np.float64) if small or (exact and late_centring) else rows.dtype
     found = None
     if dtype != np.float64:
         # A far row that the sample missed may overflow float32.
         with suppress(ValueError), np.errstate(over="ignore", invalid="ignore"):
             found = solve(dtype)
-    if found is None or not np.isfinite(found.total) or (found.steep and not rough):
+    if found is None or not np.isfinite(found.total) or (not rough and lacks_digits(found)):
         found = solve(np.dtype(np.float64))
 
-    values = found.singular_values
+    values, total = found.singular_values, found.total
+    noise = values[0] * 8 * np.finfo(rows.dtype).eps
+    if late_centring:
+        noise = max(noise, 1e-7 * offset_of(found))
     return Spectrum(
         _with_fixed_signs(found.axes).astype(rows.dtype),
-        np.ldexp(np.where(values > values[0] * 8 * np.finfo(rows.dtype).eps, values, 0), power),
-        float(np.ldexp(found.total, power)),
+        np.ldexp(np.where(values > noise, values, 0), power),
+        float(np.ldexp(total if total > noise else 0, power)),
         np.ldexp(found.mean, power) + (0 if shift is None else shift),
     )
 

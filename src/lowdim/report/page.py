@@ -9,12 +9,12 @@ import jinja2
 import numpy as np
 from markupsafe import Markup
 
-from lowdim.features.roles import CATEGORY, DATE, ID, LABEL, NUMBER
-from lowdim.features.table import written
 from lowdim.io.dataset import Dataset, numbered
 from lowdim.plot.colors import Coloring
 from lowdim.runtime.errors import counted
 from lowdim.runtime.types import Array
+from lowdim.tables.columns import written
+from lowdim.tables.roles import CATEGORY, DATE, ID, LABEL, NUMBER
 
 SCRIPTS = ("camera.js", "painter.js", "gestures.js", "main.js")
 MOST_COLUMNS = 12

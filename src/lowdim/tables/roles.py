@@ -7,8 +7,22 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from lowdim.tables.columns import (
+    SAMPLED_ROWS,
+    SAMPLED_RUNS,
+    as_strings,
+    coded,
+    is_list,
+    is_numeric,
+    is_vector,
+    sampled,
+    share_matching,
+)
+from lowdim.tables.dates import DATE_PATTERN
+
 NUMBER, CATEGORY, DATE, TEXT = "number", "category", "date", "text"
-LABEL, ID, IGNORED = "label", "id", "ignored"
+VECTOR, LABEL, ID, IGNORED = "vector", "label", "id", "ignored"
+ROLES = NUMBER, CATEGORY, DATE, TEXT, VECTOR, LABEL, ID, IGNORED
 
 SAMPLED_CELLS = 2000
 FEW_VALUES = 50
@@ -20,23 +34,32 @@ _LABEL_NAME = re.compile(r"labels?|class(es)?|categor(y|ies)|target|topics?|tags
 _TEXT_NAME = re.compile(
     r"text|body|content|title|message|description|comment|review", re.IGNORECASE
 )
-_MONTH = "(jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*[.]?"
-_DAY = (
-    r"\d{4}[-/.]\d\d?([-/.]\d\d?)?|\d\d?[-/.] ?\d\d?[-/.] ?\d{2,4}"
-    rf"|(\w+, )?(\d\d?[-. ]+)?{_MONTH}[- ](\d\d?(st|nd|rd|th)?,? )?\d{{2,4}}"
-)
-_TIME = r"\d\d?(:\d\d(:[\d.]+)?|[.]\d\d[.]\d\d) ?([ap]m)? ?(z|utc|gmt|[+-][\d:]+)?"
-DATE_PATTERN = rf"(?i)^(({_DAY})(,?[T ]{_TIME})?|{_TIME})$"
 # Three words, or a few characters of a script that has no spaces.
 _PROSE = r"\pL\S*\s+\S+\s+\S*\pL|[\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}]{4}"
 
 
-def is_numeric(column: pa.ChunkedArray) -> bool:
-    return pa.types.is_integer(column.type) or pa.types.is_floating(column.type)
+def is_label_name(name: str) -> bool:
+    return bool(_LABEL_NAME.fullmatch(name))
 
 
-def share_matching(cells: pa.ChunkedArray, pattern: str) -> float:
-    return pc.mean(pc.match_substring_regex(cells, pattern)).as_py() or 0.0
+def all_roles(
+    table: pa.Table, given: Mapping[str, str], features_named: bool, texts_named: bool = False
+) -> dict[str, str]:
+    """Naming the columns to compare by leaves out the others. A feature is given as NUMBER."""
+    table, given = sampled(table), dict(given)
+    for name, role in given.items():
+        if role == NUMBER and not is_numeric(table[name]):
+            found = role_of(name, table[name])
+            given[name] = {DATE: NUMBER, TEXT: TEXT, VECTOR: VECTOR}.get(found, CATEGORY)
+    roles = infer_roles(table, given)
+    spared = {LABEL} if features_named else {LABEL, VECTOR}
+    if features_named or texts_named:
+        for name in roles.keys() - given.keys():
+            if roles[name] not in spared and name.lower() != "id":
+                roles[name] = IGNORED
+    vectors = [name for name, role in roles.items() if role == VECTOR]
+    vectors.sort(key=lambda name: (name not in given, -getattr(table[name].type, "list_size", 0)))
+    return roles | dict.fromkeys(vectors[1:], IGNORED)
 
 
 def infer_roles(table: pa.Table, given: Mapping[str, str]) -> dict[str, str]:
@@ -45,7 +68,7 @@ def infer_roles(table: pa.Table, given: Mapping[str, str]) -> dict[str, str]:
     if LABEL not in roles.values():
         free = {name: role for name, role in roles.items() if name not in given}
         candidates = label_candidates(table, free)
-        named = [name for name in candidates if _LABEL_NAME.fullmatch(name)]
+        named = [name for name in candidates if is_label_name(name)]
         # Beside texts, a lone column of repeated values can be nothing else.
         others = [name for name, role in roles.items() if role in (NUMBER, CATEGORY)]
         evident = named or (candidates if TEXT in roles.values() and len(others) == 1 else [])
@@ -64,8 +87,8 @@ def infer_roles(table: pa.Table, given: Mapping[str, str]) -> dict[str, str]:
 
 
 def _are_twins(table: pa.Table, first: str, second: str) -> bool:
-    pairs = len(table.group_by([first, second]).aggregate([]))
-    return pairs == len(table[first].unique()) == len(table[second].unique())
+    one, other = (coded(table[name])[1] for name in (first, second))
+    return len(set(zip(one, other, strict=True))) == len(set(one)) == len(set(other))
 
 
 def label_candidates(table: pa.Table, roles: Mapping[str, str]) -> list[str]:
@@ -77,7 +100,7 @@ def label_candidates(table: pa.Table, roles: Mapping[str, str]) -> list[str]:
         name
         for name, role in roles.items()
         if role == CATEGORY
-        or (role in (NUMBER, ID) and _LABEL_NAME.fullmatch(name) and repeats(table[name]))
+        or (role in (NUMBER, ID) and is_label_name(name) and repeats(table[name]))
         or (
             role == NUMBER
             and few_numbers
@@ -94,16 +117,18 @@ def role_of(name: str, column: pa.ChunkedArray) -> str:
     named_as_id = bool(_ID_NAME.fullmatch(name))
     if is_numeric(column):
         return _role_of_whole_numbers(name, column) if pa.types.is_integer(column.type) else NUMBER
+    if is_vector(column) or is_list(column):
+        return CATEGORY if is_list(column) or is_label_name(name) else VECTOR
 
-    cells = column.drop_null()
-    sample = cells.take(np.arange(0, filled, max(1, filled // SAMPLED_CELLS)))
-    if share_matching(sample, DATE_PATTERN) >= 0.9:
+    sample = as_strings(sampled(column)).drop_null()
+    if share_matching(sample.filter(pc.greater(pc.utf8_length(sample), 3)), DATE_PATTERN) >= 0.9:
         return DATE
-    distinct = pc.count_distinct(cells).as_py()
+    distinct, filled = pc.count_distinct(sample).as_py(), len(sample)
+    sample = sample.take(np.arange(0, filled, max(1, filled // SAMPLED_CELLS)))
     varied = distinct > filled / 2
     if named_as_id and varied:
         return ID
-    if _LABEL_NAME.fullmatch(name):
+    if is_label_name(name):
         return CATEGORY
     if _TEXT_NAME.fullmatch(name) and (varied or share_matching(sample, _PROSE) >= 0.5):
         return TEXT
@@ -114,7 +139,10 @@ def role_of(name: str, column: pa.ChunkedArray) -> str:
 
 def _role_of_whole_numbers(name: str, column: pa.ChunkedArray) -> str:
     values = column.drop_null().to_numpy()
-    counts_rows = len(values) >= 20 and values[0] in (0, 1) and (np.diff(values) == 1).all()
+    steps = np.diff(values)
+    # A sample is made of runs, and jumps between them.
+    jumps = SAMPLED_RUNS if len(column) == SAMPLED_ROWS else 0
+    counts_rows = len(values) >= 20 and values[0] in (0, 1) and np.sum(steps != 1) <= jumps
     if counts_rows or name in ("unnamed 1", "Unnamed: 0", "index"):
         return ID
     if _ID_NAME.fullmatch(name) and name.lower().endswith("id"):

@@ -4,8 +4,8 @@ import pytest
 from sklearn.preprocessing import scale
 
 from lowdim import InputError
-from lowdim.features.roles import infer_roles
-from lowdim.features.table import TableEncoder
+from lowdim.tables.encoder import TableEncoder
+from lowdim.tables.roles import infer_roles
 
 
 def test_roles_of_mixed_columns(stories):

@@ -1,0 +1,90 @@
+"""Which columns of a large delimited file Arrow can convert as it reads, to judge by some rows."""
+
+import re
+from dataclasses import dataclass, field, replace
+from typing import Any, Self
+
+import pyarrow as pa
+import pyarrow.compute as pc
+import pyarrow.csv
+
+from lowdim.io.dataset import Options
+from lowdim.io.header import Row
+from lowdim.io.layout import Layout
+from lowdim.io.tidying import blank_rows
+from lowdim.tables.columns import CATEGORIES, is_numeric, share_matching
+from lowdim.tables.numbers import GAPS, parse_columns
+from lowdim.tables.roles import NUMBER, is_label_name, role_of
+
+_GAPS = sorted({spell(gap) for gap in GAPS for spell in (str, str.upper, str.title)} | {"NaN"})
+MOST_RETRIES = 2
+
+
+@dataclass(frozen=True)
+class ColumnTypes:
+    types: dict[str, Any] = field(default_factory=dict)  # by position; the rest are strings
+    decimal_mark: str = "."
+    retries: int = 0
+
+    @classmethod
+    def judged(cls, rows: list[Row], layout: Layout, options: Options) -> Self:
+        if len(rows) < 10 or any(len(row) != layout.width for row in rows):
+            return cls()
+        keys = list(map(str, range(layout.width)))
+        cells = pa.table(list(map(list, zip(*rows, strict=True))), keys)
+        parsed = parse_columns(cells, separator=layout.dialect.separator)
+        commas = any(is_numeric(parsed[k]) and share_matching(cells[k], ",") for k in keys[:50])
+        mark = "," if commas and layout.dialect.separator != "," else "."
+        plain = rf"^ *(-?\d+(\{mark}\d+)?([eE][-+]?\d+)?)? *$"
+        # Ids and labels count as they were written.
+        as_written = {*options.label, *options.text, options.id}
+        as_written |= {
+            c for c, role in options.remembered.get("roles", {}).items() if role != NUMBER
+        }
+
+        types = {}
+        for position, key in enumerate(keys):
+            name = layout.header[position].strip() if layout.header else str(position + 1)
+            column, numbers = cells[key], parsed[key]
+            if not is_numeric(numbers):
+                if numbers.null_count < len(rows) and 4 * pc.count_distinct(column).as_py() < len(
+                    rows
+                ):
+                    types[key] = CATEGORIES
+            elif (
+                not ({name, str(position + 1)} & as_written or is_label_name(name))
+                and (role_of(name, numbers) == NUMBER or not share_matching(column, "^0."))
+                and share_matching(
+                    column.filter(pc.invert(pc.is_in(column, pa.array(_GAPS)))), plain
+                )
+                == 1
+            ):
+                whole = pa.types.is_integer(numbers.type) and not share_matching(
+                    column, r"\d[.,eE]"
+                )
+                types[key] = pa.int64() if whole else pa.float64()
+        return cls(types, mark)
+
+    def conversion(self, names: list[str]) -> Any:
+        return pyarrow.csv.ConvertOptions(
+            column_types=dict.fromkeys(names, pa.string()) | self.types,
+            null_values=_GAPS,
+            decimal_point=self.decimal_mark,
+        )
+
+    def without_cause_of(self, error: Exception) -> Self | None:
+        """What to try after a later row held something else. None if no type is the cause."""
+        cause = re.match(r"In CSV column #(\d+)", str(error))
+        if cause is None or cause[1] not in self.types:
+            return None
+        types = {key: kind for key, kind in self.types.items() if key != cause[1]}
+        return replace(
+            self, types=types if self.retries < MOST_RETRIES else {}, retries=self.retries + 1
+        )
+
+    def kept_every_row(self, cells: pa.Table) -> bool:
+        """A row of gaps such as NA would now pass for an empty row, which is dropped."""
+        numbers = [column for column in cells.columns if is_numeric(column)]
+        if not numbers or not all(column.null_count for column in numbers):
+            return True
+        return not len(blank_rows(cells))

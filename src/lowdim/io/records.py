@@ -1,0 +1,152 @@
+"""JSON and JSON Lines, in the shapes that hold a table."""
+
+import json
+import re
+from collections.abc import Iterator
+from typing import Any
+
+import pyarrow as pa
+
+from lowdim.io.dataset import Cells, Options, numbered
+from lowdim.io.decoding import decode
+from lowdim.io.limits import MOST_COLUMNS, MOST_NESTED
+from lowdim.io.source import Source
+from lowdim.runtime.errors import InputError, counted, listed
+from lowdim.runtime.memory import check_fits
+from lowdim.tables.frames import cells_of, column_of
+
+Columns = dict[str, list[Any]]
+
+_BETWEEN = re.compile(r"[\s,\0\x1a\x1e\ufeff]*")
+_TOO_DEEP = f"is nested deeper than the limit of {MOST_NESTED} levels."
+
+
+def read_json(source: Source, options: Options) -> Cells:
+    text = decode(source.data, source.name, options.encoding)
+    return cells_of_json(text, source.name)
+
+
+def cells_of_json(text: str, name: str, first_line: int = 1, lines: bool = False) -> Cells:
+    """With `lines`, even a lone value is one row."""
+    try:
+        values = list(_values(text))
+        if not values:
+            raise InputError(f"{name} is empty.")
+        is_whole = len(values) == 1 and not lines and not re.search(r"\.(jsonl|ndjson)\b", name)
+        one_list = len(values) == 1 and isinstance(values[0], list) and not lines
+        columns = _columns(_rows(values[0], name) if is_whole or one_list else values, name)
+    except json.JSONDecodeError as error:
+        raise InputError(
+            f"{name}, line {error.lineno + first_line - 1}: this is not JSON, or it is cut off "
+            f"({error.msg.removesuffix(' at')}, column {error.colno})."
+        ) from None
+    except RecursionError:
+        raise InputError(f"{name} {_TOO_DEEP}") from None
+    if not columns:
+        raise InputError(f"{name} has no rows.")
+    names = [key.encode(errors="replace").decode() for key in columns]
+    return Cells(cells_of(pa.table(list(map(column_of, columns.values())), names)))
+
+
+def _values(text: str) -> Iterator[Any]:
+    """One after another, whether or not each has a line to itself."""
+    decoder, at = json.JSONDecoder(strict=False), 0
+    while (between := _BETWEEN.match(text, at)) and between.end() < len(text):
+        try:
+            value, at = decoder.raw_decode(text, between.end())
+        except json.JSONDecodeError as error:
+            # A line that is cut off runs on into the next, which would get the blame.
+            is_line = (
+                at and "\n" in text[between.end() : error.pos] and text[between.end() + 1] != "\n"
+            )
+            raise (
+                json.JSONDecodeError(error.msg, text, between.end()) if is_line else error
+            ) from None
+        yield value
+
+
+def _rows(value: Any, name: str) -> list[Any]:
+    """Of one JSON value: a list, an object around a list, or an object of columns or of rows."""
+    if not isinstance(value, dict):
+        return value if isinstance(value, list) else [value]
+    if {"columns", "data"} <= value.keys() and all(isinstance(x, list) for x in value["data"]):
+        return [list(map(str, value["columns"])), *value["data"]]
+    parts = list(value.values())
+    lists = {key: part for key, part in value.items() if isinstance(part, list)}
+    if len(parts) > 1 and len(lists) == len(parts) and len(set(map(len, parts))) == 1:
+        return [dict(zip(value, row, strict=True)) for row in zip(*parts, strict=True)]
+    if len(parts) > 1 and all(isinstance(part, dict) for part in parts):
+        by_row = not all(map(str.isdecimal, parts[0])) and (
+            all(map(str.isdecimal, value)) or len(parts) > len(parts[0])
+        )
+        if by_row:
+            return [{"id": key} | part for key, part in value.items()]
+        keys = dict.fromkeys(key for part in parts for key in part)
+        return [{"index": key} | {c: part.get(key) for c, part in value.items()} for key in keys]
+    tables = {key: part for key, part in lists.items() if part and isinstance(part[0], dict | list)}
+    if len(tables) > 1:
+        raise InputError(f"{name} holds several tables: {listed(tables)}. Save the one to use.")
+    if tables or len(parts) == 1:
+        return _rows(next(iter(tables.values() or parts)), name)
+    return [value]
+
+
+def _columns(rows: list[Any], name: str) -> Columns:
+    rows = [row for row in rows if row is not None]
+    kinds = {type(row) if isinstance(row, dict | list) else str for row in rows}
+    if len(kinds) > 1:
+        odd = next(at for at, row in enumerate(rows, 1) if type(row) is not type(rows[0]))
+        raise InputError(f"{name}: row {odd} is not of the same form as row 1. Mend or remove it.")
+    if kinds == {str}:
+        return {"text" if isinstance(rows[0], str) else "1": rows}
+    if kinds == {list}:
+        rows = _named(rows, name)
+    columns: Columns = {}
+    for number, row in enumerate(rows):
+        for key, value in _flat(row, "", 1):
+            if key not in columns:
+                if len(columns) == MOST_COLUMNS:
+                    raise InputError(f"{name} has more than the limit of {MOST_COLUMNS:,} keys.")
+                check_fits(32 * len(rows) * len(columns), name, "Its rows share too few keys.")
+                columns[key] = [None] * len(rows)
+            columns[key][number] = value
+    return columns
+
+
+def _named(rows: list[list[Any]], name: str) -> list[dict[str, Any]]:
+    for number, row in enumerate(rows, 1):
+        if len(row) != len(rows[0]):
+            raise InputError(
+                f"{name}: row {number} has {counted(len(row), 'value')} where the first has "
+                f"{len(rows[0])}."
+            )
+    words = [[isinstance(cell, str) for cell in row] for row in rows[:2]]
+    has_header = len(rows) > 1 and all(words[0]) and not all(words[1])
+    names = rows[0] if has_header else numbered(len(rows[0]))
+    return [dict(zip(names, row, strict=True)) for row in rows[has_header:]]
+
+
+def _flat(record: dict[str, Any], prefix: str, depth: int) -> Iterator[tuple[str, Any]]:
+    """Nested objects become columns such as "address.town"."""
+    if depth > MOST_NESTED:
+        raise RecursionError
+    for key, value in record.items():
+        if isinstance(value, dict):
+            yield from _flat(value, f"{prefix}{key}.", depth + 1)
+            continue
+        if isinstance(value, list) and value and isinstance(value[0], list | dict):
+            _check_depth(value, depth + 1)
+            value = json.dumps(value, ensure_ascii=False)
+        # MongoDB wraps a value in its type, as in {"$date": "2009-04-01"}.
+        yield (
+            prefix[:-1] if prefix and key.startswith("$") and len(record) == 1 else prefix + key,
+            value,
+        )
+
+
+def _check_depth(value: Any, depth: int) -> None:
+    if isinstance(value, list | dict):
+        if depth > MOST_NESTED:
+            raise RecursionError
+        for part in value.values() if isinstance(value, dict) else value:
+            _check_depth(part, depth + 1)

@@ -1,0 +1,77 @@
+"""What stands among a table's cells and is no part of its data."""
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from lowdim.io.dataset import Cells
+from lowdim.io.header import Row, is_units_row
+from lowdim.io.layout import Layout
+from lowdim.runtime.errors import InputError, counted, listed
+from lowdim.runtime.types import Array
+from lowdim.tables.columns import Column, is_numeric, written
+from lowdim.tables.frames import distinct_names
+
+
+def tidied(cells: pa.Table, layout: Layout, name: str) -> Cells:
+    """Without units, repeats of the header, empty rows, and empty columns that have no name."""
+    notes, header = [], layout.header
+    if header is not None:
+        top = _rows_of(cells[:20])
+        if is_units_row(top):
+            notes.append(
+                f"Skipped a row of units below the header: {listed(filter(None, top[0]), 3)}."
+            )
+            cells = cells[1:]
+        if len(header) > 1 and len(repeats := _rows_like(cells, header[:8])):
+            notes.append(f"Skipped {counted(len(repeats), 'repeat')} of the header.")
+            cells = _without(cells, repeats)
+    if len(blanks := blank_rows(cells)):
+        notes.append(f"Skipped {counted(len(blanks), 'row')} with every cell empty.")
+        cells = _without(cells, blanks)
+    if not len(cells):
+        raise InputError(f"{name} has a header but no rows.")
+    return Cells(_named(cells, header), notes, layout.dialect.separator)
+
+
+def blank_rows(cells: pa.Table) -> Array:
+    return _rows_like(cells, [""] * cells.num_columns)
+
+
+def _rows_of(cells: pa.Table) -> list[Row]:
+    columns = (map(str.strip, written(column).to_pylist()) for column in cells.columns)
+    return list(map(list, zip(*columns, strict=True)))
+
+
+def _rows_like(cells: pa.Table, row: Row) -> Array:
+    """Those that begin with these cells. Numbers, the quickest to compare, rule out most."""
+    pairs = sorted(zip(cells.columns, row, strict=False), key=lambda pair: not is_numeric(pair[0]))
+    found = None
+    for column, cell in pairs:
+        same = np.flatnonzero(_equal(column if found is None else column.take(found), cell))
+        found = same if found is None else found[same]
+        if not len(found):
+            break
+    return found if found is not None else np.empty(0, int)
+
+
+def _equal(column: Column, cell: str) -> Array:
+    if is_numeric(column):
+        return column.is_null().to_numpy() & (not cell)
+    trimmed = pc.ascii_trim_whitespace(written(column))
+    return pc.equal(trimmed, cell).to_numpy()
+
+
+def _without(cells: pa.Table, rows: Array) -> pa.Table:
+    kept = np.ones(len(cells), bool)
+    kept[rows] = False
+    return cells.filter(kept)
+
+
+def _named(cells: pa.Table, header: Row | None) -> pa.Table:
+    kept = []
+    for position, column in enumerate(cells.columns):
+        name = " ".join(header[position].split()) if header else ""
+        if name or not (_equal(column[:10], "").all() and _equal(column, "").all()):
+            kept.append((name or f"{'unnamed ' * bool(header)}{position + 1}", column))
+    return pa.table([column for _, column in kept], distinct_names(name for name, _ in kept))

@@ -1,0 +1,159 @@
+"""How a file was understood, and what in it would mislead."""
+
+from collections import Counter
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+from sklearn.pipeline import Pipeline
+
+from lowdim.features.labels import Labels
+from lowdim.io.dataset import Dataset
+from lowdim.linear.kernels import squared_lengths
+from lowdim.neighbors.copies import distinct_rows
+from lowdim.rows.blocks import MemoryRows, dense
+from lowdim.runtime.errors import counted, listed
+from lowdim.runtime.types import Array
+from lowdim.tables.columns import as_strings, coded, is_numeric, is_vector, sampled
+from lowdim.tables.encoder import numbers_in
+from lowdim.tables.roles import CATEGORY, IGNORED, NUMBER, TEXT, VECTOR, label_candidates
+from lowdim.tables.vectors import vectors_in
+
+# In spans of the middle nine tenths of the values, beyond either end of those.
+FAR = 10
+
+
+@dataclass(frozen=True)
+class Column:
+    name: str
+    role: str
+    missing: int
+    summary: str = ""
+
+
+@dataclass(frozen=True)
+class Inspection:
+    rows: int
+    columns: list[Column]
+    labels: dict[str, int]
+    notes: list[str]
+
+
+def inspect_dataset(dataset: Dataset) -> Inspection:
+    columns = [_column(dataset.table, name, role) for name, role in dataset.roles.items()]
+    if dataset.matrix is not None:
+        size = counted(dataset.matrix.shape[1], "number")
+        columns.insert(0, Column(dataset.matrix_name or "X", VECTOR, 0, size))
+    elif dataset.table is None:
+        columns.append(Column("text", TEXT, sum(not text.strip() for text in dataset.texts)))
+    counts: Counter[str] = Counter()
+    notes = list(dataset.notes)
+    if dataset.labels is not None:
+        lists = Labels.parse(dataset.labels, len(dataset)).lists
+        counts.update(str(label) for some in lists for label in some)
+    elif dataset.roles and (candidates := label_candidates(sampled(dataset.table), dataset.roles)):
+        notes.append(f"No column is evidently the label. --label may name {listed(candidates)}.")
+    notes += _constants(dataset) + _duplicates(dataset) + _outliers(dataset)
+    return Inspection(len(dataset), columns, dict(counts.most_common()), notes)
+
+
+def _column(table: Any, name: str, role: str) -> Column:
+    column = table[name]
+    if role == IGNORED:
+        summary = ""
+    elif is_vector(column):
+        summary = counted(column.type.list_size, "number")
+    elif role == NUMBER and is_numeric(column) and column.null_count < len(column):
+        summary = " to ".join(f"{end:g}" for end in pc.min_max(column).as_py().values())
+    else:
+        examples = pc.unique(as_strings(column[:1000]).drop_null()).to_pylist()
+        summary = listed(examples[: 1 if role == TEXT else 3]) + ", ..." * (len(examples) > 3)
+    return Column(name, role, column.null_count, summary)
+
+
+def _constants(dataset: Dataset) -> list[str]:
+    if dataset.matrix is not None:
+        highest, lowest = (dense(end(axis=0)) for end in (dataset.matrix.max, dataset.matrix.min))
+        count = int(np.count_nonzero(highest == lowest))
+        return [f"The same in every row: {counted(count, 'column')}."] if count else []
+    table: Any = dataset.table
+    names = [name for name in dataset.columns(NUMBER, CATEGORY) if _is_constant(table[name])]
+    return [f"Constant, and so of no use: {listed(names)}."] if names else []
+
+
+def _is_constant(column: Any) -> bool:
+    return all(len(pc.unique(as_strings(some).drop_null())) <= 1 for some in (column[:50], column))
+
+
+def _numbers(dataset: Dataset) -> dict[str, Array]:
+    """The columns that give the distances, as numbers. Any code will do for a word."""
+    table: pa.Table = dataset.table
+    return {
+        name: numbers_in(table, name) if is_numeric(table[name]) else coded(table[name])[1]
+        for name in dataset.columns(NUMBER, CATEGORY, TEXT)
+    }
+
+
+def _vectors(dataset: Dataset) -> Any:
+    names = dataset.columns(VECTOR)
+    return np.nan_to_num(vectors_in(dataset.table, names[0])) if names else dataset.matrix
+
+
+def _duplicates(dataset: Dataset) -> list[str]:
+    if (rows := _vectors(dataset)) is not None:
+        distinct = len(distinct_rows(rows, "euclidean")[0])
+    elif dataset.table is None:
+        distinct = len(set(dataset.texts))
+    elif columns := list(_numbers(dataset).values()):
+        distinct = len(distinct_rows(np.column_stack(columns), "euclidean")[0])
+    else:
+        return []
+    if distinct == len(dataset):
+        return []
+    copies = counted(len(dataset) - distinct, "row")
+    return [f"Duplicates of an earlier row: {copies}. On a map they share its point."]
+
+
+def _outliers(dataset: Dataset) -> list[str]:
+    if (rows := _vectors(dataset)) is not None:
+        middle = 0 if hasattr(rows, "nnz") else np.median(rows[:: 1 + len(rows) // 1000], axis=0)
+        lengths = MemoryRows(rows).stack(
+            lambda block: squared_lengths((block - middle).astype(float))
+        )
+        columns = {"the rows' distances from the middle": np.sqrt(lengths)}
+    else:
+        table: Any = dataset.table
+        names = [name for name in dataset.columns(NUMBER) if is_numeric(table[name])]
+        columns = {repr(name): numbers_in(table, name) for name in names}
+    notes = []
+    for name, values in columns.items():
+        if np.count_nonzero(known := np.isfinite(values)) >= 20:
+            low, high = np.quantile(values[known], [0.05, 0.95], method="nearest")
+            far = np.flatnonzero(np.maximum(values - high, low - values) > FAR * (high - low))
+            if len(far) and high > low:
+                ids = listed([dataset.ids[row] for row in far], 3)
+                notes.append(f"Far outliers in {name}: {counted(len(far), 'row')} ({ids}).")
+    return notes[:5] + [f"{len(notes) - 5} more columns have far outliers."] * (len(notes) > 5)
+
+
+def inspect_model(model: Any) -> dict[str, Any]:
+    """Its steps, the columns that it wants, and its labels."""
+    model = getattr(model, "model", model)  # of a saved Map
+    steps = [step for _, step in model.steps] if isinstance(model, Pipeline) else [model]
+    roles = getattr(model, "input_flags_", {}).get("roles") or getattr(steps[0], "roles_", {})
+    return {
+        "model": [type(step).__name__ for step in steps],
+        "parameters": [
+            {key: value for key, value in step.get_params(deep=False).items() if _is_plain(value)}
+            for step in steps
+        ],
+        "columns": [{"name": name, "role": role} for name, role in roles.items()],
+        "labels": getattr(steps[-1], "classes_", np.empty(0)).tolist(),
+        "holds_training_rows": any(hasattr(s, "_anchors") or hasattr(s, "_basis") for s in steps),
+    }
+
+
+def _is_plain(value: Any) -> bool:
+    return isinstance(value, str | int | float | tuple)

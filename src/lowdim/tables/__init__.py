@@ -1,0 +1,1 @@
+"""Tables of mixed columns: what each column holds, and all of them as comparable numbers."""

@@ -1,0 +1,270 @@
+"""A table of mixed columns as numbers that can be compared."""
+
+import re
+from collections import defaultdict
+from collections.abc import Mapping
+from typing import Any, Self
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+from sklearn.base import BaseEstimator, TransformerMixin
+from sklearn.utils.validation import check_is_fitted, validate_data
+
+from lowdim.features.labels import spelling_key
+from lowdim.features.text import TextVectorizer
+from lowdim.linear.lsi import LSI
+from lowdim.rows.blocks import unit_rows
+from lowdim.runtime.errors import InputError, check_choice, listed
+from lowdim.runtime.memory import check_fits
+from lowdim.runtime.threads import parallel_map, spans
+from lowdim.runtime.types import Array
+from lowdim.tables.columns import Column, check_columns, coded, is_list, is_numeric, joined_texts
+from lowdim.tables.dates import days_in
+from lowdim.tables.frames import cells_of, is_frame
+from lowdim.tables.numbers import parse_columns
+from lowdim.tables.roles import (
+    CATEGORY,
+    DATE,
+    FEW_VALUES,
+    IGNORED,
+    NUMBER,
+    ROLES,
+    TEXT,
+    VECTOR,
+    all_roles,
+    role_of,
+)
+from lowdim.tables.vectors import vectors_in
+
+SCALES = ("auto", "standard", "none")
+TEXT_COMPONENTS = 50
+
+
+class TableEncoder(TransformerMixin, BaseEstimator):
+    """Encode the columns of a table by their roles, and later find them again by name.
+
+    Two standardised numbers, two different categories and two unrelated texts are all about
+    equally far apart. A gap among numbers is filled with the column's median. A column of vectors
+    is used alone. Ids, dates and the label are left out.
+
+    Parameters
+    ----------
+    columns : list of names, dict from name to role, or None
+        A list names the only columns to use. A dict gives some their roles: "number", "category",
+        "text", "vector", "date", "label", "id" or "ignored". Other roles are inferred.
+    ignore : list of names, or None
+    scale : "auto", "standard" or "none"
+        "auto" standardises numbers, but ten or more that share a unit keep their proportions.
+
+    Attributes
+    ----------
+    roles_ : dict from each column's name to its role
+    gaps_ : dict from a column's name to how many of its cells were filled in
+
+    Examples
+    --------
+    >>> table = pa.table({"mass": [1.0, None, 3.0], "kind": ["a", "b", "a"]})
+    >>> TableEncoder().fit_transform(table).tolist()
+    [[-1.0, 1.0, 0.0], [0.0, 0.0, 1.0], [1.0, 1.0, 0.0]]
+    """
+
+    def __init__(self, columns: Any = None, *, ignore: Any = None, scale: str = "auto") -> None:
+        self.columns = columns
+        self.ignore = ignore
+        self.scale = scale
+
+    def fit(self, X: Any, y: Any = None) -> Self:
+        check_choice("scale", self.scale, SCALES)
+        table = self._table(X, fitting=True)
+        self.roles_ = self._roles(table) if is_frame(X) else self._roles(table, NUMBER)
+        vectors, *others = (
+            [name for name, role in self.roles_.items() if role == wanted]
+            for wanted in (VECTOR, NUMBER, CATEGORY, TEXT)
+        )
+        self.vectors_ = vectors
+        self.numbers_, categories, self.texts_ = ([], [], []) if vectors else others
+        if not (vectors or any(others)):
+            raise InputError(
+                "No column holds numbers, categories or text to compare the rows by. "
+                "Name some with --features or --text."
+            )
+        self.categories_ = {name: _commonest(table[name]) for name in categories}
+        self.vectorizer_ = self.lsi_ = None
+        if self.texts_:
+            self.vectorizer_ = TextVectorizer(sublinear_tf=True)
+            terms = self.vectorizer_.fit_transform(joined_texts(table, self.texts_))
+            self.lsi_ = LSI(min(TEXT_COMPONENTS, *terms.shape)).fit(terms)
+        self._fit_numbers(table, alone=not (categories or self.texts_))
+        return self
+
+    def _table(self, X: Any, fitting: bool) -> pa.Table:
+        if is_frame(X):
+            table = cells_of(X)
+            if fitting:
+                self.n_features_in_ = table.num_columns
+                self.feature_names_in_ = np.array(table.column_names, object)
+                return table
+            used = [*self.vectors_, *self.numbers_, *self.categories_, *self.texts_]
+            check_columns(used, table.column_names)
+            return table
+        if not fitting and hasattr(self, "feature_names_in_"):
+            raise InputError("The columns are matched by name, so give a table, not an array.")
+        X = validate_data(
+            self, X, reset=fitting, dtype=[np.float64, np.float32], ensure_all_finite=False
+        )
+        return pa.table(list(X.T), [f"x{column}" for column in range(X.shape[1])])
+
+    def _roles(self, table: pa.Table, default: str | None = None) -> dict[str, str]:
+        named = not isinstance(self.columns, Mapping | None)
+        given = dict.fromkeys(_names(self.columns), NUMBER) if named else dict(self.columns or {})
+        given |= dict.fromkeys(_names(self.ignore), IGNORED)
+        check_columns(given, table.column_names)
+        for role in given.values():
+            check_choice("A role", role, ROLES)
+        if default:
+            return dict.fromkeys(table.column_names, IGNORED if named else default) | given
+        if len(given) == table.num_columns and not named:
+            return given
+        return all_roles(parse_columns(table), given, features_named=named)
+
+    def _numbers(self, table: pa.Table) -> list[Array]:
+        """Each number that a row has, as a column."""
+        if self.vectors_:
+            parsed = parse_columns(table.select(self.vectors_))
+            return [column for name in self.vectors_ for column in vectors_in(parsed, name).T]
+        parsed = parse_columns(table.select(self.numbers_), numbers=self.numbers_)
+        return [numbers_in(parsed, name) for name in self.numbers_]
+
+    def _fit_numbers(self, table: pa.Table, alone: bool) -> None:
+        statistics = np.reshape(parallel_map(_statistics, self._numbers(table)), (-1, 5))
+        self.fill_, means, spreads, ranges, gaps = statistics.T.copy()
+        owners = zip(self.numbers_ or self.vectors_[:1] * len(gaps), gaps, strict=True)
+        self.gaps_ = {name: int(count) for name, count in owners if count}
+        groups = []
+        if self.scale == "auto":
+            everything = [list(range(len(means)))]
+            groups = everything if self.vectors_ else _sharing_a_unit(self.numbers_, ranges)
+        self.standardized_ = self.scale != "none" and sum(map(len, groups)) < len(means)
+        if self.scale == "none" or (alone and [len(group) for group in groups] == [len(means)]):
+            self.offset_, self.divisor_ = np.zeros_like(means), np.ones_like(means)
+            return
+        for group in groups:
+            spreads[group] = spreads[group].mean()
+        self.offset_, self.divisor_ = means, np.where(spreads > 0, spreads, 1)
+
+    def transform(self, X: Any) -> Array:
+        check_is_fitted(self)
+        table = self._table(X, fitting=False)
+        numbers, width = self._numbers(table), len(self.get_feature_names_out())
+        if len(numbers) != len(self.fill_):
+            raise InputError(
+                f"{listed(self.vectors_)} has {len(numbers)} numbers a row, not {len(self.fill_)}."
+            )
+        check_fits(8 * len(table) * width, "The encoded table", "Leave out some columns or rows.")
+        single = numbers and all(column.dtype == np.float32 for column in numbers)
+        rows = np.zeros((len(table), width), np.float32 if single else np.float64)
+
+        def encode_numbers(span: slice) -> None:
+            block = np.array([column[span] for column in numbers]).T
+            filled = np.where(np.isfinite(block), block, self.fill_)
+            rows[span, : len(numbers)] = (filled - self.offset_) / self.divisor_
+
+        parallel_map(encode_numbers, spans(len(table), 4096) if numbers else [])
+        first = len(numbers)
+        for name, known in self.categories_.items():
+            cells, places = _places(table[name], known)
+            rows[cells[places >= 0], first + places[places >= 0]] = 1
+            first += len(known)
+        if self.vectorizer_ is not None and self.lsi_ is not None:
+            terms = self.vectorizer_.transform(joined_texts(table, self.texts_))
+            rows[:, first:] = unit_rows(self.lsi_.transform(terms))
+        return rows
+
+    def unseen(self, table: pa.Table) -> dict[str, int]:
+        """For each column of few categories, how many cells hold one that the fit never saw."""
+        counts = {
+            name: int(np.count_nonzero(_places(table[name], known)[1] < 0))
+            for name, known in self.categories_.items()
+            if len(known) < FEW_VALUES
+        }
+        return {name: count for name, count in counts.items() if count}
+
+    def get_feature_names_out(self, input_features: Any = None) -> Array:
+        check_is_fitted(self)
+        names = self.numbers_ or [f"{self.vectors_[0]}[{at}]" for at in range(len(self.fill_))]
+        names = names + [f"{name}={x}" for name, known in self.categories_.items() for x in known]
+        topics = 0 if self.lsi_ is None else len(self.lsi_.components_)
+        return np.array(names + [f"text{topic}" for topic in range(topics)], object)
+
+    def __sklearn_tags__(self) -> Any:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.allow_nan = True
+        tags.transformer_tags.preserves_dtype = ["float64", "float32"]
+        return tags
+
+
+def _names(given: Any) -> list[str]:
+    return [] if given is None else [given] if isinstance(given, str) else list(map(str, given))
+
+
+def numbers_in(table: pa.Table, name: str) -> Array:
+    """With NaN for gaps. Dates count in days."""
+    column = table[name]
+    if is_numeric(column) or column.null_count == len(column):
+        wanted = column.type if column.type == pa.float32() else pa.float64()
+        return column.cast(wanted, safe=False).to_numpy()
+    if role_of(name, column) == DATE:
+        return days_in(column, name)
+    raise InputError(
+        f"The column {name!r} should hold numbers, but holds {listed(column.drop_null()[:3], 3)}."
+    )
+
+
+def _statistics(column: Array) -> list[float]:
+    """The median, mean, standard deviation and range, and the number of gaps."""
+    values = column[np.isfinite(column)].astype(np.float64, copy=False)
+    gaps = len(column) - len(values)
+    if len(values) and (size := np.ptp(values)):
+        return [np.median(values), values.mean(), (values / size).std() * size, size, gaps]
+    return [values[0], values[0], 0, 0, gaps] if len(values) else [0, 0, 0, 0, gaps]
+
+
+def _entries(column: Column) -> tuple[Array, list[str], Array]:
+    """The row of each filled entry, the distinct values, and each entry's place among those."""
+    listing = is_list(column)
+    values, codes = coded(pc.list_flatten(column) if listing else column)
+    rows = np.arange(len(column))
+    if listing:
+        rows = rows.repeat(pc.fill_null(pc.list_value_length(column), 0).to_numpy())
+    filled = np.array([*(bool(value.strip()) for value in values), False])[codes]
+    return rows[filled], values, codes[filled]
+
+
+def _commonest(column: Column) -> list[str]:
+    _, values, codes = _entries(column)
+    counts = np.bincount(codes, minlength=len(values))
+    kinds: dict[str, str] = {}
+    for count, value in sorted(zip(-counts, values, strict=True)):
+        if count:
+            kinds.setdefault(spelling_key(value), value.strip())
+    return list(kinds.values())[:FEW_VALUES]
+
+
+def _places(column: Column, known: list[str]) -> tuple[Array, Array]:
+    """The row of each filled entry, and its place among the known categories, or -1."""
+    rows, values, codes = _entries(column)
+    place_of = {spelling_key(value): place for place, value in enumerate(known)}
+    return rows, np.array([place_of.get(spelling_key(value), -1) for value in values], int)[codes]
+
+
+def _sharing_a_unit(names: list[str], ranges: Array) -> list[list[int]]:
+    """Pixels, embeddings, components: standardising those one by one would blow up their noise."""
+    alike = defaultdict(list)
+    for position, name in enumerate(names):
+        alike[re.sub(r"[\d.]+", "", name)].append(position)
+    return [
+        some
+        for some in alike.values()
+        if len(some) >= 10 and np.median(ranges[some]) >= ranges[some].max() / 20
+    ]

@@ -1,0 +1,215 @@
+"""Numbers as people write them: 1234.5, 1,234.5, 1.234,5, 1 234,5, $12, 12% and <0.01."""
+
+import re
+from collections.abc import Collection
+from contextlib import suppress
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from lowdim.runtime.errors import counted, listed
+from lowdim.runtime.threads import parallel_map
+from lowdim.runtime.types import Array
+from lowdim.tables.columns import (
+    CATEGORIES,
+    SAMPLED_ROWS,
+    Column,
+    is_numeric,
+    recoded,
+    sampled,
+    share_matching,
+)
+from lowdim.tables.vectors import parse_vectors
+
+GAPS = frozenset([
+    "", "na", "n/a", "n.a.", "nan", "null", "none", "missing", "?", "-", "--", "\u2013", "\u2014",
+    ".", "..", "...", "#n/a", "#div/0!", "#value!", "#num!", "#ref!", "n.d.", "inf", "-inf",
+    "+inf", "infinity", "-infinity",
+])  # fmt: skip
+# A column with fewer numbers than this among its cells is not a column of numbers.
+MOSTLY = 0.9
+
+_SPACES = " '\u00a0\u202f\u2019"
+_UNITS = "[$\u20ac\u00a3\u00a5%]"
+
+
+def _pattern(decimal: str, thousands: str) -> str:
+    in_lakhs = f"([{thousands}][0-9]{{2}})*[{thousands}][0-9]{{3}}"
+    in_thousands = f"([{thousands}{_SPACES}][0-9]{{3}})+"
+    whole = f"[1-9][0-9]{{0,2}}({in_lakhs}|{in_thousands})|[0-9]+"
+    digits = f"(({whole})([{decimal}][0-9]*)?|[{decimal}][0-9]+)([eE][+-]?[0-9]+)?"
+    unit = f"[{_SPACES}]?{_UNITS}?[{_SPACES}]?"
+    return f"^(([<>] ?)?[+\u2212-]?{unit}-?{digits}{unit}|[(]{unit}{digits}{unit}[)])$"
+
+
+_STYLES = {".": _pattern(".", ","), ",": _pattern(",", ".")}
+_ANY_STYLE = re.compile("|".join(_STYLES.values()))
+_CODE = r"^0[0-9]+$"  # such as 007, whose zeros a number would lose
+
+
+def looks_like_number(cell: str) -> bool:
+    return bool(_ANY_STYLE.match(cell))
+
+
+def parse_columns(
+    cells: pa.Table,
+    missing: Collection[str] = (),
+    separator: str = ",",
+    notes: dict[str, str] | None = None,
+    *,
+    numbers: Collection[str] = (),
+    words: Collection[str] = (),
+) -> pa.Table:
+    """Trimmed text with nulls for blanks, or numbers or vectors wherever a column holds them.
+
+    The columns `numbers` are known to hold numbers, however few, and `words` to hold none.
+    """
+    notes = {} if notes is None else notes
+    columns = dict(zip(cells.column_names, cells.columns, strict=True))
+    votes = {
+        name: _vote(_with_nulls(sampled(column.cast(pa.string())), missing), name in numbers)
+        for name, column in columns.items()
+        if name not in words
+        and (column.type == pa.string() or (column.type == CATEGORIES and name in numbers))
+    }
+    # "1,234" means one thing or another, so a column of only such values follows the others.
+    evident = [marks[0] for marks in votes.values() if len(marks) == 1]
+    usual = max(sorted(set(evident)), key=evident.count) if evident else None
+    stand_ins = [
+        float(value.replace(",", "."))
+        for value in missing
+        if re.fullmatch(r"-?\d+([.,]\d+)?", value)
+    ]
+
+    def parsed(name: str) -> Column:
+        column = columns[name]
+        if marks := votes.get(name):
+            column = column.cast(pa.string())
+            mark = (
+                marks[0]
+                if len(marks) == 1
+                else usual or _likelier_mark(name, column, separator, notes)
+            )
+            column = _parse(name, column, mark, missing, notes)
+        if is_numeric(column):
+            return _without(column, stand_ins)
+        if column.type == CATEGORIES:
+            return recoded(
+                column,
+                lambda values, _: _with_nulls(pa.array(values, pa.string()), missing).to_pylist(),
+            )
+        if column.type != pa.string():
+            return column
+        vectors = None if name in words else parse_vectors(column)
+        return _with_nulls(column, missing) if vectors is None else vectors
+
+    return pa.table(parallel_map(parsed, cells.column_names), cells.column_names)
+
+
+def _without(column: Column, stand_ins: list[float]) -> Column:
+    """With nulls for these values, and for any that is not finite."""
+    if stand_ins:
+        gaps = pc.is_in(column.cast(pa.float64(), safe=False), pa.array(stand_ins))
+        column = pc.if_else(gaps, None, column)
+    if pa.types.is_floating(column.type) and not np.isfinite(pc.sum(column, min_count=0).as_py()):
+        column = pc.if_else(pc.is_finite(column), column, None)
+    return column
+
+
+def _with_nulls(column: Column, missing: Collection[str]) -> Column:
+    if not missing and len(column) > SAMPLED_ROWS and _is_trimmed(column):
+        return column
+    trimmed = pc.utf8_trim_whitespace(column)
+    return pc.if_else(pc.is_in(trimmed, pa.array(["", *missing])), None, trimmed)
+
+
+def _is_trimmed(column: Column) -> bool:
+    """A look at the ends of each cell, which spares a long column two copies."""
+    for chunk in getattr(column, "chunks", [column]):
+        _, offsets, letters = chunk.buffers()
+        edges = np.frombuffer(offsets, np.int32, len(chunk) + 1, 4 * chunk.offset)
+        if len(chunk) and not np.diff(edges).all():
+            return False
+        letters = np.frombuffer(letters or b"", np.uint8)
+        if (letters[edges[:-1]] <= 32).any() or (letters[edges[1:] - 1] <= 32).any():
+            return False
+    return True
+
+
+def _in_plain_digits(column: Column) -> Column:
+    full_width = pc.match_substring_regex(column, "^[\uff0b-\uff19,.0-9-]+$")
+    return pc.if_else(full_width, pc.utf8_normalize(column, "NFKC"), column)
+
+
+def _filled(column: Column) -> Column:
+    column = column.drop_null()
+    return column.filter(pc.invert(pc.is_in(pc.ascii_lower(column), pa.array(list(GAPS)))))
+
+
+def _are_codes(values: Column) -> bool:
+    padded = share_matching(values, _CODE)
+    return padded >= 0.05 or (padded > 0 and len(pc.unique(pc.utf8_length(values))) == 1)
+
+
+def _vote(column: Column, expected: bool) -> list[str]:
+    """The decimal marks under which the column holds numbers."""
+    values = _filled(column)
+    if not len(values):
+        return ["."] if expected else []
+    if share_matching(values[:200], r"^\PL*(\pL\PL*)?$") < 0.2:
+        return []  # words, which need no closer look
+    values = _in_plain_digits(values)
+    if _are_codes(values) and not expected:
+        return []
+    shares = {mark: share_matching(values, pattern) for mark, pattern in _STYLES.items()}
+    least = 0.5 if expected else MOSTLY
+    return [mark for mark, share in shares.items() if share >= max(least, *shares.values())]
+
+
+def _likelier_mark(name: str, column: Column, separator: str, notes: dict[str, str]) -> str:
+    example = column.filter(pc.match_substring(column, ","))[:1]
+    if not len(example):
+        return "."
+    mark = "," if separator == ";" else "."
+    meaning = "a decimal mark" if mark == "," else "a thousands separator"
+    notes[name] = f"In {name!r}, the comma of {listed(example)} was read as {meaning}."
+    return mark
+
+
+def _parse(
+    name: str, column: Column, mark: str, missing: Collection[str], notes: dict[str, str]
+) -> Column:
+    if mark == "." and not missing:
+        with suppress(pa.ArrowInvalid):
+            return column.cast(pa.int64())
+        with suppress(pa.ArrowInvalid):
+            return _as_column(column.cast(pa.float64()).to_numpy())
+    # Each distinct spelling is parsed once.
+    column = _with_nulls(column, missing)
+    encoded = pc.dictionary_encode(column).combine_chunks()
+    spellings = _in_plain_digits(encoded.dictionary)
+    valid = pc.match_substring_regex(spellings, _STYLES[mark])
+    strays = _filled(spellings.filter(pc.invert(valid)))
+    if len(strays):
+        count = pc.sum(pc.is_in(column, strays)).as_py()
+        notes[name] = (
+            f"{name!r} has {counted(count, 'non-number')}, taken as missing: {listed(strays, 3)}."
+        )
+    plain = pc.if_else(valid, spellings, None)
+    if share_matching(plain, "[^0-9eE.-]" if mark == "." else "[^0-9eE-]") > 0:
+        plain = pc.replace_substring_regex(plain, "[(\u2212]", "-")
+        plain = pc.replace_substring(
+            pc.replace_substring_regex(plain, f"[^0-9eE{mark}-]", ""), ",", "."
+        )
+        plain = pc.replace_substring(plain, "--", "-")
+    values = plain.cast(pa.float64()).to_numpy(zero_copy_only=False)
+    return pa.chunked_array([_as_column(values).take(encoded.indices)])
+
+
+def _as_column(values: Array) -> Column:
+    """Integers if they are all whole."""
+    gaps = ~np.isfinite(values)
+    values = np.where(gaps, 0, values)
+    whole = (values == values.round()).all() and np.abs(values).max(initial=0) < 2**63
+    return pa.array(values.astype(np.int64) if whole else values, mask=gaps)

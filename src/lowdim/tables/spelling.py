@@ -1,0 +1,30 @@
+"""Categories that were typed in more than one way."""
+
+import unicodedata
+
+import numpy as np
+
+from lowdim.features.labels import spelling_key
+from lowdim.runtime.errors import listed
+from lowdim.runtime.types import Array
+from lowdim.tables.columns import Column, is_list, is_numeric, is_vector, recoded
+
+
+def one_spelling(name: str, column: Column, notes: list[str]) -> Column:
+    """Values that differ only in case, spaces, Unicode form or a full stop become the commonest."""
+
+    def respelled(values: list[str], counts: Array) -> list[str | None]:
+        typed = [unicodedata.normalize("NFC", value) for value in values]
+        usual: dict[str, str] = {}
+        for place in np.argsort(-counts, kind="stable"):
+            usual.setdefault(spelling_key(typed[place]), typed[place])
+        meant = [usual[spelling_key(value)] for value in typed]
+        if changed := {old: new for old, new in zip(typed, meant, strict=True) if old != new}:
+            notes.append(
+                f"In {name!r}, {listed(changed, 3)} counted as {listed(changed.values(), 3)}."
+            )
+        return list(meant)
+
+    if is_numeric(column) or is_list(column) or is_vector(column):
+        return column
+    return recoded(column, respelled)
