@@ -1,22 +1,26 @@
 PYTHON ?= python3
 BIN := .venv/bin
 PEERS := .venv-peers
+NPM := $(shell command -v npm)
 
 .PHONY: demo test bench format
 
 demo: .venv/.installed
 	$(BIN)/lowdim demo
 
-test: .venv/.developing
+test: .venv/.developing $(if $(NPM),node_modules/.installed)
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports
+	$(if $(NPM),npm run --silent check,@echo "npm is not installed, so the viewer's JavaScript is not checked.")
 	$(BIN)/pytest
 
-format: .venv/.developing
+format: .venv/.developing $(if $(NPM),node_modules/.installed)
+	$(if $(NPM),npm run --silent format)
 	$(BIN)/ruff check --fix-only .
 	$(BIN)/ruff format .
+	$(BIN)/python docs/build_reference.py
 
 # make bench DATA=folder [ONLY="tsne pca"] [ALONE=1]
 # These two settings pin OpenBLAS to an older kernel, which would slow some contestants.
@@ -36,6 +40,10 @@ bench: .venv/.benchmarking $(if $(DATA),$(PEERS)/.installed)
 
 .venv/.benchmarking: .venv/.installed
 	$(BIN)/pip install --quiet --editable ".[bench]"
+	touch $@
+
+node_modules/.installed: package.json
+	npm install --silent --no-package-lock --no-audit --no-fund
 	touch $@
 
 $(PEERS)/.installed: benchmarks/requirements.txt

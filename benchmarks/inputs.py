@@ -26,6 +26,11 @@ SOURCES = {
     "Pearce), from https://github.com/PAIR-code/understanding-umap",
     "tweets-100k.txt.gz": "100,000 lines of TweetEval (Barbieri et al.), from "
     "https://github.com/cardiffnlp/tweeteval",
+    "ag-news.csv": "the 7,600 test rows of AG News (Gulli; Zhang, Zhao and LeCun): label, title "
+    "and description, with no header",
+    "SMSSpamCollection.tsv": "the SMS Spam Collection (Almeida and Gomez Hidalgo, UCI)",
+    "chinese-titles.tsv": "10,000 THUCNews headlines (THUNLP, Tsinghua University), each with a "
+    "tab and its label",
     "reuters21578.tar.gz": "Reuters-21578 (Reuters, Carnegie Group, Lewis; research use only), "
     "from https://archive.ics.uci.edu/dataset/137",
 }

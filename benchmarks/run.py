@@ -13,7 +13,7 @@ from pathlib import Path
 
 from threadpoolctl import threadpool_info
 
-from benchmarks import inputs, page, placing, reuters
+from benchmarks import categorising, doors, inputs, page, pages, placing, reading, scale, start
 from benchmarks.contestants import CONTESTANTS, OURS
 from benchmarks.jobs import JOBS
 
@@ -87,9 +87,22 @@ def main():
         sys.exit(f"Run: make bench DATA=folder, with these in the folder:{wanted}")
 
     work = [partial(contest, job, args) for job in JOBS if is_wanted(job, args.only)]
-    for name, module in {"placing": placing, "reuters": reuters}.items():
-        if not args.only or name in args.only:
-            work.append(partial(module.report, args.data))
+    reports = {
+        "placing": placing.report,
+        "reading": reading.report,
+        "pages": pages.report,
+        "accuracy": categorising.against_svm,
+        "ablation": categorising.ablation,
+        "suspects": categorising.suspects,
+        "classic": categorising.classic,
+        "streaming": scale.streaming,
+        "doors": doors.report,
+        "start": partial(start.report, peers=args.peers),
+        "dask": partial(scale.on_dask, peers=args.peers),
+    }
+    work += [
+        partial(reports[name], args.data) for name in reports if name in (args.only or reports)
+    ]
     if not work:
         sys.exit(f"No job matches {' '.join(args.only)}.")
     kernels = {library.get("architecture") for library in threadpool_info()} - {None}

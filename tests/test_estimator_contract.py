@@ -37,6 +37,8 @@ each_estimator = pytest.mark.parametrize("estimator", ESTIMATORS, ids=repr)
         lowdim.TableEncoder(),
         lowdim.TextVectorizer(),
         lowdim.Categorizer(),
+        lowdim.SOMClassifier(),
+        lowdim.SOMClassifier("classic"),
     ]
 )
 def test_scikit_learn_checks(estimator, check):

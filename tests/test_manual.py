@@ -1,4 +1,5 @@
 import re
+import runpy
 from pathlib import Path
 
 import matplotlib.pyplot as plt
@@ -17,3 +18,8 @@ def test_an_example_runs(code, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     exec(code, {})
     plt.close("all")
+
+
+def test_the_reference_is_that_of_the_source():
+    built = runpy.run_path(ROOT / "docs/build_reference.py")["reference"]()
+    assert (ROOT / "docs/reference.md").read_text() == built, "Run make format."

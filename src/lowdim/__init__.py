@@ -11,17 +11,19 @@ _HOMES = {
     "InputError": "runtime.errors",
     "KernelPCA": "linear.kernel_pca",
     "LSI": "linear.lsi",
-    "Map": "jobs.explore",
+    "Map": "jobs.map",
     "NeighborGraph": "neighbors.graph",
     "PCA": "linear.pca",
     "PaCMAP": "maps.pacmap",
     "RandomLSI": "linear.random_mapping",
     "RandomMapping": "linear.random_mapping",
     "SOM": "som.som",
+    "SOMClassifier": "categorize.som_classifier",
     "TSNE": "maps.tsne",
     "TableEncoder": "tables.encoder",
     "TextVectorizer": "features.text",
     "UMAP": "maps.umap",
+    "assess": "quality.assess",
     "explore": "jobs.explore",
     "load": "io.model_file",
     "neighbor_graph": "neighbors.graph",
@@ -33,13 +35,14 @@ __all__ = [*_HOMES, "plot"]
 if TYPE_CHECKING:
     from lowdim import plot as plot
     from lowdim.categorize.categorizer import Categorizer as Categorizer
+    from lowdim.categorize.som_classifier import SOMClassifier as SOMClassifier
     from lowdim.features.text import TextVectorizer as TextVectorizer
     from lowdim.io.dataset import Dataset as Dataset
     from lowdim.io.model_file import load as load
     from lowdim.io.model_file import save as save
     from lowdim.io.read import read as read
-    from lowdim.jobs.explore import Map as Map
     from lowdim.jobs.explore import explore as explore
+    from lowdim.jobs.map import Map as Map
     from lowdim.linear.kernel_pca import KernelPCA as KernelPCA
     from lowdim.linear.lsi import LSI as LSI
     from lowdim.linear.pca import PCA as PCA
@@ -50,6 +53,7 @@ if TYPE_CHECKING:
     from lowdim.maps.umap import UMAP as UMAP
     from lowdim.neighbors.graph import NeighborGraph as NeighborGraph
     from lowdim.neighbors.graph import neighbor_graph as neighbor_graph
+    from lowdim.quality.assess import assess as assess
     from lowdim.runtime.errors import InputError as InputError
     from lowdim.som.hierarchy import HierarchicalSOM as HierarchicalSOM
     from lowdim.som.som import SOM as SOM

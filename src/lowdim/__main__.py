@@ -1,3 +1,4 @@
 from lowdim.cli import main
 
-raise SystemExit(main())
+if __name__ == "__main__":  # a local cluster's workers import this file too
+    raise SystemExit(main())

@@ -11,7 +11,8 @@ from sklearn.model_selection import GridSearchCV
 from sklearn.preprocessing import MultiLabelBinarizer
 
 from lowdim import Categorizer, InputError
-from lowdim.categorize.histograms import Histograms, best_threshold
+from lowdim.categorize.classic import Histograms
+from lowdim.categorize.verdicts import best_threshold
 
 
 @pytest.mark.parametrize(
@@ -25,8 +26,9 @@ from lowdim.categorize.histograms import Histograms, best_threshold
         {"normalize": False},
     ],
 )
-def test_one_label_a_text(settings, stories):
-    model = Categorizer(**settings).fit(*stories(300))
+@pytest.mark.parametrize("recipe", ["accurate", "classic"])
+def test_one_label_a_text(settings, recipe, stories):
+    model = Categorizer(recipe, **settings).fit(*stories(300))
     texts, labels = stories(100, seed=1)
     predicted, chances = model.predict(texts), model.predict_proba(texts)
     assert model.score(texts, labels) == np.mean(predicted == labels) > 0.95
@@ -34,8 +36,9 @@ def test_one_label_a_text(settings, stories):
     np.testing.assert_array_equal(model.classes_[chances.argmax(axis=1)], predicted)
 
 
-def test_several_labels_or_none_scored_as_scikit_learn_does(stories):
-    model = Categorizer(n_components=5).fit(*stories(900, several=True))
+@pytest.mark.parametrize("recipe", ["accurate", "classic"])
+def test_several_labels_or_none_scored_as_scikit_learn_does(recipe, stories):
+    model = Categorizer(recipe, n_components=5).fit(*stories(900, several=True))
     texts, labels = stories(200, seed=1, several=True)
     predicted, scores = model.predict(texts), model.evaluate(texts, labels)
     assert {len(some) for some in predicted} >= {0, 1, 2}
@@ -88,7 +91,7 @@ def test_few_texts_still_decide_and_no_known_term_gets_the_base_rates():
         "grain",
         "oil",
     ]
-    np.testing.assert_allclose(model.predict_proba(["unheard words"]), [[0.4, 0.6]])
+    np.testing.assert_allclose(model.predict_proba(["unheard zzz"]), [[0.4, 0.6]])
 
 
 def test_a_lone_label_trains_and_a_new_one_is_missed_and_named(stories):
@@ -120,7 +123,9 @@ def test_top_keeps_every_text_and_labelled_only_narrows_the_score(stories):
 def test_it_works_in_a_grid_search_and_keeps_the_type_of_its_labels(stories):
     texts, labels = stories(90)
     numbers = np.unique(labels, return_inverse=True)[1]
-    search = GridSearchCV(Categorizer(), {"n_components": [1, 10]}, cv=3).fit(texts, numbers)
+    search = GridSearchCV(Categorizer("classic"), {"n_components": [1, 10]}, cv=3).fit(
+        texts, numbers
+    )
     assert search.best_params_ == {"n_components": 10}
     np.testing.assert_array_equal(pickle.loads(pickle.dumps(search)).predict(texts), numbers)
 
@@ -129,7 +134,7 @@ def test_it_works_in_a_grid_search_and_keeps_the_type_of_its_labels(stories):
     ("labels", "message"),
     [
         (["a", "a"], "same label"),
-        ([None, ""], "No text has a label"),
+        ([None, ""], "No row has a label"),
         (["a"], "2 rows but 1"),
         (["a", 1], "mix"),
         (np.eye(2), "matrix"),

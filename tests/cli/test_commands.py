@@ -1,8 +1,11 @@
+import base64
 import csv
 import io
 import json
+import re
 import subprocess
 import sys
+import zlib
 from pathlib import Path
 
 import numpy as np
@@ -81,9 +84,12 @@ def test_what_is_left_out_reaches_no_page_then_or_later(flags, run):
     Path("staff.csv").write_text("\n".join(["ssn,a,b,pay", *rows]))
     run(f"map staff.csv {flags} --save model -o first.html")
     run("map staff.csv --model model -o again.html")
-    assert [
-        b"secret" in Path(name).read_bytes() for name in ("first.html", "again.html", "model")
-    ] == [False] * 3
+    assert b"secret" not in Path("model").read_bytes()
+    for name in "first.html", "again.html":
+        page = Path(name).read_text()
+        pieces = " ".join(re.findall(r'"text/plain">([^<]*)', page)).split()
+        held = page.encode() + b"".join(zlib.decompress(base64.b64decode(x)) for x in pieces)
+        assert (b"secret" in held, b"4\n5\n6\n" in held) == (False, True)
 
 
 def test_output_never_replaces_or_joins_the_documents_of_a_folder(run, write, stories):
@@ -165,7 +171,10 @@ def test_map_writes_what_the_library_gives(run, digits):
         ("map empty.csv", "empty.csv is empty"),
         ("train old.csv --label dsek -o out.csv", "no column 'dsek'. Did you mean 'desk'?"),
         ("train old.csv -o out.csv", "--label: 'desk', 'town'"),
-        ("train digits.npz -o out.csv", "needs texts"),
+        ("compare digits.npz", "needs texts"),
+        ("train digits.npz -k 3 -o out.csv", "no corpus of texts"),
+        ("map digits.npz --image-shape 9x9", "takes 81 numbers"),
+        ("reduce digits.npz --method rm -k 99999999999 -o out.csv", "the limit here is"),
         ("map old.csv -o ./old.csv", "would replace"),
         ("map old.csv -o out.csv --save out.csv", "would replace"),
         ("map old.csv -o out.doc", "must end in"),
@@ -196,3 +205,53 @@ def test_the_demo_says_where_it_wrote_each_result():
     record = json.loads(printed.stdout)
     assert sorted(map(Path, record["files"])) == sorted(Path("lowdim-demo").iterdir())
     assert (record["micro_f1"] > 0.7, printed.stderr) == (True, b"")
+
+
+def test_inspect_points_out_what_would_mislead(run, rng):
+    frame = pd.DataFrame(
+        {"a": rng.random(60), "b": rng.random(60), "same": 1.5, "kind": ["x", "y", "NA"] * 20}
+    )
+    frame.loc[[3, 4, 5], "a"], frame.loc[41, "b"], frame.loc[59] = -999, 500, frame.loc[0]
+    frame.to_csv("t.csv", index=False)
+    record = run("inspect t.csv --json")
+    assert [(x["role"], x["missing"]) for x in record["columns"]] == [("number", 0)] * 3 + [
+        ("category", 19)
+    ]
+    for words in "--missing=-999", "no use: 'same'", "earlier row: 1 row", "in 'b': 1 row ('42')":
+        assert words in " ".join(record["notes"])
+    assert run("inspect t.csv --label kind --json")["labels"] == {"x": 21, "y": 20}
+    run("map t.csv --save model")
+    assert "holds training rows" in run("inspect model")
+
+
+def test_a_table_of_numbers_is_learned_and_handed_back_as_a_workbook(run, digits):
+    frame = pd.DataFrame(digits[0][:400]).add_prefix("p").assign(id="=1+1", digit=digits[1][:400])
+    frame.to_csv("t.csv", index=False)
+    assert run("train t.csv --label digit --id id -o model --json")["micro_f1"] > 0.95
+    assert run("evaluate model t.csv --json")["seen_in_training"] == 400
+    run("predict model t.csv --explain -o out.xlsx")
+    found = pd.read_excel("out.xlsx", engine="calamine")
+    assert list(found) == [*frame, "predicted", "confidence", "words", "neuron", "similar"]
+    pd.testing.assert_frame_equal(found[list(frame)], frame, check_dtype=False)
+    assert np.mean(found["predicted"] == frame["digit"]) > 0.99
+
+
+def test_a_categoriser_colours_a_map_by_predictions_and_mistakes(run):
+    run("train old.csv --text story --label desk -o model")
+    frame = pd.read_csv("new.csv")
+    frame.loc[4, "desk"] = "oil" if frame["desk"][4] != "oil" else "grain"
+    frame.to_csv("new.csv", index=False)
+    assert run("evaluate model new.csv --json")["suspects"] == ["4"]
+    made = lowdim.explore("new.csv", model=lowdim.load("model"))
+    assert made.predictions["mistakes"] == ["right"] * 4 + ["wrong"] + ["right"] * 115
+    assert '"title":"mistakes"' in made.page()[0]
+
+
+def test_compare_runs_every_reducer_k_and_seed(run):
+    record = run("compare old.csv --text story --label desk -k 1,12 --seeds 2 --json")
+    runs = {(x["reducer"], x["k"], x["seed"]): x for x in record["runs"]}
+    assert (len(runs), record["smallest_k"], record["tested_on"]) == (12, 12, 30)
+    assert runs["lsi", 1, 0]["micro_f1"] < 0.6 < 0.95 < runs["lsi", 12, 0]["micro_f1"]
+    assert list(runs["rm", 12, 1]["f1_by_threshold"]) == [
+        f"{cut / 100:.2f}" for cut in range(1, 31)
+    ]

@@ -70,7 +70,7 @@ def test_the_fast_pass_cuts_as_a_regular_expression_does(texts):
 )
 def test_the_shortcuts_find_the_words_that_the_pattern_finds(texts):
     with patch.object(chunks, "PART_CHARACTERS", 10):
-        counts = Analyzer(frozenset(["the", "éé"]), None, (1, 1)).count(texts)
+        counts = Analyzer(frozenset(["the", "éé"]), "english", stem=False).count(texts)
     for each, row in zip(texts, counts.matrix.toarray(), strict=True):
         words = words_in(each.replace("\n", " "))
         expected = Counter(

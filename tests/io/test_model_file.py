@@ -1,15 +1,17 @@
 import json
 import pickle
 import zipfile
+from pathlib import Path
 
 import numpy as np
+import pyarrow as pa
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from sklearn.decomposition import TruncatedSVD
 from sklearn.exceptions import NotFittedError
 
-from lowdim import PCA, Categorizer, InputError, load, save
+from lowdim import PCA, Categorizer, InputError, explore, load, save
 from lowdim.io import model_file
 
 
@@ -81,3 +83,39 @@ def test_an_altered_or_newer_file_is_refused(change, reseal, message, saved):
 def test_a_pickle_is_refused(write):
     with pytest.raises(InputError, match="not a lowdim model"):
         load(write("model.pkl", pickle.dumps(PCA())))
+
+
+@given(
+    st.data(), st.sampled_from(sorted(Path(__file__).parents[1].glob("models/*/numbers-*.lowdim")))
+)
+def test_arrays_that_do_not_fit_together_are_refused_before_a_kernel_sees_them(
+    tmp_path_factory, data, path
+):
+    changed = tmp_path_factory.mktemp("changed") / "model"
+    with zipfile.ZipFile(path) as old, zipfile.ZipFile(changed, "w") as new:
+        target = data.draw(st.sampled_from(old.namelist()[1:]))
+        for name in old.namelist():
+            with old.open(name) as source, new.open(name, "w") as entry:
+                if name != target:
+                    entry.write(source.read())
+                    continue
+                array = np.load(source)
+                wrong = [array[1:], array[..., 1:], array[None], np.full_like(array, 10**4)]
+                np.save(entry, data.draw(st.sampled_from(wrong)))
+        new.comment = model_file._seal(new)
+    try:
+        model = load(changed)
+    except InputError:
+        return
+    with np.errstate(all="ignore"):
+        assert (
+            getattr(model, "predict", getattr(model, "transform", None))(np.ones((3, 4))).shape[0]
+            == 3
+        )
+
+
+def test_a_map_comes_back_whole_but_for_ignored_columns(tmp_path, rng):
+    frame = pa.table({"a": rng.random(40), "b": ["x", "y"] * 20, "pay": ["hush"] * 40})
+    save(made := explore(frame, method="tsne,som", ignore="pay"), tmp_path / "map")
+    assert load(tmp_path / "map").page() == made.page()
+    assert b"hush" not in (tmp_path / "map").read_bytes()

@@ -24,8 +24,8 @@ def test_a_frame_is_mapped_as_its_file_is(frame, form, tmp_path):
     np.testing.assert_allclose(
         made.coordinates, explore(tmp_path / "frame.csv", method="pca").coordinates
     )
-    made.save(tmp_path / "map.html")
-    assert f'"{frame["id"][0]}"' in (tmp_path / "map.html").read_text()
+    assert made.dataset.ids == list(map(str, frame["id"]))
+    assert made._repr_html_().startswith('<iframe srcdoc="&lt;!doctype')
 
 
 def test_a_model_matches_columns_by_name_and_categories_in_any_case(frame):

@@ -212,3 +212,21 @@ def test_many_equal_sparse_rows_have_no_variance(dtype, rng):
     model = PCA(2).fit(sp.vstack([row] * 1200))
     assert not model.explained_variance_ratio_.any()
     np.testing.assert_allclose(np.linalg.norm(model.components_, axis=1), 1, rtol=1e-4)
+
+
+@pytest.mark.parametrize(("columns", "slack"), [(40, 1e-9), (400, 1e-3)])
+@pytest.mark.parametrize("form", [np.asarray, sp.csr_array])
+@pytest.mark.parametrize("wanted", [5, 0.9])
+def test_batches_give_what_all_rows_give(columns, slack, form, wanted, rng):
+    X = (
+        np.sort(rng.normal(size=(900, columns)), axis=0) / 9
+        + rng.normal(size=(900, columns)) / np.arange(1, columns + 1)
+        + 7
+    )
+    model, whole = PCA(wanted), PCA(wanted).fit(X)
+    for batch in np.split(X, [200, 201, 650]):
+        model.partial_fit(form(batch))
+    np.testing.assert_allclose(
+        model.explained_variance_ratio_, whole.explained_variance_ratio_, rtol=slack
+    )
+    np.testing.assert_allclose(model.transform(X), whole.transform(X), atol=10 * slack)

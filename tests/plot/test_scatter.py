@@ -3,7 +3,8 @@ import numpy as np
 from matplotlib.colors import to_hex
 
 import lowdim
-from lowdim.plot.colors import PALETTE, Coloring
+from lowdim.colors import PALETTE, Coloring
+from lowdim.tables.groups import Groups
 
 
 def test_each_point_has_its_labels_colour_and_names_stay_text():
@@ -22,6 +23,6 @@ def test_each_point_has_its_labels_colour_and_names_stay_text():
 
 
 def test_labels_beyond_the_palette_share_a_grey():
-    coloring = Coloring.of([*range(30), *range(10, 30)], 50)
+    coloring = Coloring.of(Groups.of([*range(30), *range(10, 30)], 50))
     assert coloring.names == [*map(str, range(10, 30)), "(other)"]
     assert coloring.codes[:10].tolist() == [len(PALETTE)] * 10

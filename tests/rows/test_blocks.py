@@ -40,7 +40,7 @@ def test_one_block_and_many_give_the_same_axes(X, form, center, exact_side, monk
 @dense_and_sparse
 def test_one_block_and_many_give_the_same_som(X, form):
     first, *others = (
-        train_batch(rows, Grid(5, 4, "rectangular"), 8, 1.0, np.random.default_rng(0))
+        train_batch(rows, Grid(5, 4, "rectangular"), 8, 1.0, np.random.default_rng(0))[0]
         for rows in one_block_and_many(form(X))
     )
     for other in others:

@@ -5,7 +5,7 @@ from scipy.spatial.distance import cdist
 
 from lowdim import SOM, HierarchicalSOM
 from lowdim.rows.blocks import MemoryRows
-from lowdim.som.batch import batch_epoch
+from lowdim.som.batch import blurred, totals_of
 from lowdim.som.grid import Grid
 from lowdim.som.online import pull
 
@@ -22,7 +22,9 @@ def test_a_batch_epoch_follows_the_rule(form, rng):
     X, weights = rng.normal(size=(90, 5)), rng.normal(size=(12, 5))
     shares = closeness(1.3)[:, cdist(X, weights).argmin(axis=1)]
     expected = shares @ X / shares.sum(axis=1, keepdims=True)
-    np.testing.assert_allclose(batch_epoch(MemoryRows(form(X)), weights, GRID, 1.3), expected)
+    np.testing.assert_allclose(
+        blurred(totals_of(MemoryRows(form(X)), weights), GRID, 1.3), expected
+    )
 
 
 def test_online_steps_follow_the_rule(rng):
@@ -86,3 +88,11 @@ def test_crowded_neurons_with_mixed_labels_get_children(rng):
     histograms = model.transform(X).toarray()
     np.testing.assert_array_equal(histograms[:, :4].argmax(axis=1), winners)
     np.testing.assert_array_equal(histograms.sum(axis=1), 1 + np.isin(winners, list(expected)))
+
+
+def test_batches_of_one_class_at_a_time_leave_room_for_all(digits):
+    (X, y), som = digits, SOM((8, 8))
+    for digit in range(10):
+        som.partial_fit(X[y == digit])
+    assert som.quantization_error(X) < 1.05 * SOM((8, 8)).fit(X).quantization_error(X)
+    assert som.topographic_error(X) < 0.15

@@ -1,4 +1,6 @@
 import numpy as np
+import pandas as pd
+import polars as pl
 import pyarrow as pa
 import pytest
 from sklearn.preprocessing import scale
@@ -62,3 +64,36 @@ def test_pixels_keep_their_common_unit(setting, expected, digits):
     table = pa.table(list(digits[0].T), names=[f"pixel{number}" for number in range(64)])
     encoder = TableEncoder(dict.fromkeys(table.column_names, "number"), scale=setting)
     np.testing.assert_allclose(encoder.fit_transform(table), expected(digits[0]), atol=1e-9)
+
+
+@pytest.mark.parametrize("form", [pd.DataFrame, pl.DataFrame])
+def test_roles_are_inferred_from_a_frame_and_may_be_overruled(form):
+    frame = form(
+        {
+            "id": ["a", "b", "c"],
+            "price": ["1,5", "2,5", None],
+            "floor": [1, 2, 1],
+            "pay": [9.0, 1, 5],
+        }
+    )
+    encoder = TableEncoder({"floor": "category"}, ignore="pay").fit(frame)
+    assert encoder.get_feature_names_out().tolist() == ["price", "floor=1", "floor=2"]
+    assert (encoder.transform(frame).tolist(), encoder.gaps_) == (
+        [[-1, 1, 0], [1, 0, 1], [0, 1, 0]],
+        {"price": 1},
+    )
+    assert TableEncoder(["pay"]).fit(frame).get_feature_names_out().tolist() == ["pay"]
+    with pytest.raises(InputError, match="matched by name"):
+        encoder.transform(np.ones((3, 4)))
+
+
+def test_a_date_counts_in_days_when_asked_for_and_its_order_is_never_guessed():
+    encoder = TableEncoder(["when"], scale="none")
+    for dates in (
+        ["13/01/1970", "01/02/1970"],
+        ["01/13/1970", "Feb 1, 1970"],
+        ["1970-01-13", "01.02.1970"],
+    ):
+        assert encoder.fit_transform(pa.table({"when": dates})).ravel().tolist() == [12, 31]
+    with pytest.raises(InputError, match="day first or the month"):
+        encoder.fit(pa.table({"when": ["01/02/1970", "03/04/1970"]}))

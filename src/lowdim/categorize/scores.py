@@ -2,11 +2,18 @@
 
 from collections import Counter
 from collections.abc import Collection, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+from functools import cache
+from itertools import product
 from typing import Any
+
+import numpy as np
 
 from lowdim.features.labels import Labels, spelling_key
 from lowdim.runtime.errors import InputError, listed
+from lowdim.runtime.types import Array
+
+NONE = "(none)"  # what a missed label was taken for, or a false one stood in for
 
 
 def f1(right: float, predicted: float, true: float) -> float:
@@ -22,60 +29,100 @@ class LabelScore:
 
 
 @dataclass(frozen=True)
+class Confusion:
+    true: str
+    predicted: str
+    count: int
+
+
+@dataclass(frozen=True)
+class Suspect:
+    row: int
+    given: list[Any]
+    likely: list[Any]
+    doubt: float  # the chance, by the model, that the given labels are wrong
+
+
+@dataclass(frozen=True)
 class Evaluation:
     documents: int
+    micro_precision: float
+    micro_recall: float
     micro_f1: float
+    macro_precision: float
+    macro_recall: float
     macro_f1: float
-    per_label: dict[str, LabelScore]  # most frequent first
+    per_label: dict[str, LabelScore] = field(repr=False)  # most frequent first
+    confusions: list[Confusion] = field(repr=False)  # likewise
     unknown_labels: list[str]  # which the model has never seen; they count as missed
+    scored: Array = field(repr=False, compare=False)  # which of the labelled rows
+    suspects: list[Suspect] = field(default_factory=list, repr=False)  # the likeliest first
+    seen_in_training: int = 0
 
 
 def score(
     truth: Labels,
-    predictions: Sequence[Any],
-    classes: Collection[Any],
+    predictions: Sequence[list[Any]],
+    classes: Sequence[Any],
     left_out: Collection[Any] = (),
     labelled_only: bool = False,
-) -> Evaluation:
-    """Score one prediction for each labelled row. Labels `left_out` on purpose do not count.
+) -> tuple[Evaluation, Array]:
+    """Score a list of labels for each labelled row. Also says which row has which of the classes.
 
-    With `labelled_only`, only the `classes` count, and only the rows that have one of them.
+    Labels `left_out` on purpose do not count. With `labelled_only`, only the `classes` count, and
+    only the rows that have one of them.
     """
-    known, ignored = set(map(_name, classes)), set(map(_name, left_out))
-    as_learned = {_key(name): name for name in known | ignored}
+    column = {_name(label): number for number, label in enumerate(classes)}
+    ignored = set(map(_name, left_out))
+    as_learned = {_key(name): name for name in column.keys() | ignored}
 
+    @cache
     def named(label: Any) -> str:
         name = _name(label)
-        return name if name in known else as_learned.get(_key(name), name)
+        return name if name in column else as_learned.get(_key(name), name)
 
-    right: Counter[str] = Counter()
-    predicted: Counter[str] = Counter()
-    true: Counter[str] = Counter()
-    documents = 0
-    for labels, guess in zip(truth.lists, predictions, strict=True):
-        actual = set(map(named, labels)) - ignored
-        if labelled_only and not (actual := actual & known):
-            continue
-        guessed = set(map(_name, guess if isinstance(guess, list) else [guess]))
-        right.update(actual & guessed)
-        predicted.update(guessed)
-        true.update(actual)
-        documents += 1
-    if not documents:
+    given, scored = np.zeros((len(predictions), len(classes)), bool), []
+    outcomes: Counter[tuple[frozenset[str], frozenset[str]]] = Counter()
+    for row, (labels, guesses) in enumerate(zip(truth.lists, predictions, strict=True)):
+        actual = frozenset(map(named, labels)) - ignored
+        known = actual.intersection(column) if not actual <= column.keys() else actual
+        for name in known:
+            given[row, column[name]] = True
+        if known or not labelled_only:
+            outcomes[known if labelled_only else actual, frozenset(map(named, guesses))] += 1
+            scored.append(row)
+    if not scored:
         raise InputError(f"No document has one of the model's labels: {listed(classes)}.")
+    return _tallied(outcomes, column.keys(), np.array(scored)), given
 
-    per_label = {
-        name: LabelScore(
-            right[name] / (predicted[name] or 1),
-            right[name] / (true[name] or 1),
-            f1(right[name], predicted[name], true[name]),
-            true[name],
-        )
-        for name in sorted(true | predicted, key=lambda name: (-true[name], name))
-    }
-    micro = f1(right.total(), predicted.total(), true.total())
-    macro = sum(label.f1 for label in per_label.values()) / (len(per_label) or 1)
-    return Evaluation(documents, micro, macro, per_label, sorted(set(true) - known))
+
+def _tallied(outcomes: Counter[Any], known: Collection[str], scored: Array) -> Evaluation:
+    right, predicted, true = Counter[str](), Counter[str](), Counter[str]()
+    confused: Counter[tuple[str, str]] = Counter()
+    for (actual, guessed), count in outcomes.items():
+        for tally, names in (right, actual & guessed), (predicted, guessed), (true, actual):
+            tally.update(dict.fromkeys(names, count))
+        if actual != guessed:
+            pairs = product(sorted(actual - guessed) or [NONE], sorted(guessed - actual) or [NONE])
+            confused.update(dict.fromkeys(pairs, count))
+
+    def figures(right: int, predicted: int, true: int) -> tuple[float, float, float]:
+        return right / (predicted or 1), right / (true or 1), f1(right, predicted, true)
+
+    names = sorted(true | predicted, key=lambda name: (-true[name], name))
+    each = {name: figures(right[name], predicted[name], true[name]) for name in names}
+    macro = np.mean(list(each.values()) or [(0, 0, 0)], axis=0).tolist()
+    return Evaluation(
+        len(scored),
+        *figures(right.total(), predicted.total(), true.total()),
+        macro[0],
+        macro[1],
+        macro[2],
+        {name: LabelScore(*each[name], true[name]) for name in names},
+        [Confusion(*pair, count) for pair, count in confused.most_common()],
+        sorted(set(true) - set(known)),
+        scored,
+    )
 
 
 def _name(label: Any) -> str:

@@ -10,7 +10,7 @@ from collections.abc import Sequence
 from typing import NoReturn
 
 import lowdim
-from lowdim.cli import demo, evaluate, inspect, map_, predict, reduce, train
+from lowdim.cli import compare, demo, evaluate, inspect, map_, predict, reduce, train
 from lowdim.cli.flags import add_general_flags
 from lowdim.runtime.errors import InputError
 
@@ -21,6 +21,7 @@ COMMANDS = {
     "train": train,
     "predict": predict,
     "evaluate": evaluate,
+    "compare": compare,
     "inspect": inspect,
 }
 
@@ -30,7 +31,7 @@ class _Parser(ArgumentParser):
         raise InputError(f"{message}. See {self.prog} --help.")
 
 
-def _parser() -> ArgumentParser:
+def build_parser() -> ArgumentParser:
     parser = _Parser(prog="lowdim", description=lowdim.__doc__, allow_abbrev=False)
     parser.add_argument("--version", action="store_true", help="print the version and stop")
     commands = parser.add_subparsers(dest="command", title="commands", metavar="COMMAND")
@@ -44,7 +45,7 @@ def _parser() -> ArgumentParser:
 
 
 def _run(argv: Sequence[str] | None) -> None:
-    parser = _parser()
+    parser = build_parser()
     args = parser.parse_args(argv)
     if args.version:
         print(f"lowdim {lowdim.__version__}")
@@ -68,10 +69,10 @@ def main(argv: Sequence[str] | None = None) -> int:
         print("lowdim:", *str(error).splitlines(), file=sys.stderr)
         return 2
     except MemoryError:
-        print(
-            "lowdim: This job does not fit in memory. Use fewer rows or components.",
-            file=sys.stderr,
-        )
+        from lowdim.runtime.memory import memory_limit
+
+        limit = f"{memory_limit() / 2**30:,.1f} GB"
+        print(f"lowdim: This job needs more memory than the limit here, {limit}.", file=sys.stderr)
         return 2
     except KeyboardInterrupt:
         return 130

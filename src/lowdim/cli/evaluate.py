@@ -1,21 +1,19 @@
-"""Score a trained model on labelled texts."""
+"""Score a trained model on labelled texts or rows."""
 
 from argparse import ArgumentParser, Namespace
-from dataclasses import asdict
 from pathlib import Path
-from typing import TYPE_CHECKING
 
-from lowdim.cli.flags import add_input, describe, load_categorizer, read_input
-from lowdim.cli.printing import result
+from lowdim.cli.flags import add_input, add_report_flag, describe, load_categorizer, read_input
+from lowdim.cli.printing import as_text, result
 from lowdim.runtime.errors import counted, listed
 
-if TYPE_CHECKING:
-    from lowdim.categorize.scores import Evaluation
+LISTED, LETTERS = 5, 60
 
 
 def add_flags(parser: ArgumentParser) -> None:
     parser.add_argument("model", type=Path, metavar="MODEL", help="from lowdim train")
     add_input(parser)
+    add_report_flag(parser)
     parser.add_argument(
         "--labelled-only",
         action="store_true",
@@ -24,32 +22,32 @@ def add_flags(parser: ArgumentParser) -> None:
 
 
 def run(args: Namespace) -> None:
+    from lowdim.io.output import check_output
+    from lowdim.jobs.inputs import notes_on_new_rows
+    from lowdim.jobs.training import as_record, evaluate
+    from lowdim.report import tables
+
+    if args.output:
+        check_output(args.output, (".html",), [args.input, args.model])
     model = load_categorizer(args.model)
     dataset = read_input(args, like=model)
-    scores = model.evaluate(
-        dataset.require_texts(), dataset.require_labels(), labelled_only=args.labelled_only
-    )
-    notes = list(dataset.notes)
+    scores = evaluate(model, dataset, args.labelled_only)
+    notes = dataset.notes + notes_on_new_rows(model, dataset)
     if scores.unknown_labels:
         notes.append(
             "The model never saw these labels, which count as missed: "
             f"{listed(scores.unknown_labels)}."
         )
+    if seen := scores.seen_in_training:
+        notes.append(f"Seen in training, which flatters the scores: {counted(seen, 'document')}.")
+    if args.output:
+        from lowdim.report.reports import write_evaluation
+
+        title = f"{args.model.name} on {Path(dataset.name).name}"
+        write_evaluation(args.output, title, scores, dataset, notes)
+
     describe(args, dataset, notes)
-    result(args, asdict(scores) | {"notes": notes}, _as_text(scores))
-
-
-def _as_text(scores: "Evaluation") -> str:
-    width = max(map(len, ["label", *scores.per_label]))
-    lines = [
-        f"{counted(scores.documents, 'document')}: micro-F1 {scores.micro_f1:.3f}, macro-F1 "
-        f"{scores.macro_f1:.3f}",
-        "",
-        f"{'label':{width}}  precision  recall     F1  documents",
-    ]
-    for name, label in scores.per_label.items():
-        lines.append(
-            f"{name:{width}}  {label.precision:9.3f}  {label.recall:6.3f}  {label.f1:5.3f}  "
-            f"{label.support:9,}"
-        )
-    return "\n".join(lines)
+    text = as_text(
+        tables.finding(scores), tables.of_evaluation(scores, dataset, LISTED, LETTERS), args.output
+    )
+    result(args, as_record(scores, dataset) | {"notes": notes}, text)

@@ -1,6 +1,7 @@
 """The flags that commands share, and reading the input by them."""
 
 from argparse import ArgumentParser, ArgumentTypeError, BooleanOptionalAction, Namespace
+from collections.abc import Iterable
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -9,7 +10,6 @@ from lowdim.cli.printing import note
 from lowdim.runtime.errors import InputError, counted, listed
 
 if TYPE_CHECKING:
-    from lowdim.categorize.categorizer import Categorizer
     from lowdim.io.dataset import Dataset
 
 _REPEATED: dict[str, Any] = {"action": "append", "metavar": "COL"}
@@ -51,6 +51,40 @@ def add_model_flags(parser: ArgumentParser) -> None:
     either.add_argument("--model", type=Path, help="apply this saved model, and fit nothing")
 
 
+def add_scheduler_flag(parser: ArgumentParser) -> None:
+    parser.add_argument(
+        "--scheduler",
+        metavar="ADDRESS",
+        help="work on this Dask cluster; local starts one on this machine",
+    )
+
+
+def add_report_flag(parser: ArgumentParser) -> None:
+    parser.add_argument(
+        "-o", "--output", type=Path, metavar="FILE", help="also write a page (.html)"
+    )
+
+
+def add_recipe_flags(parser: ArgumentParser, recipe: str) -> None:
+    add = parser.add_argument
+    add("--recipe", choices=("accurate", "classic"), help=f"(default: {recipe})")
+    add("--top", type=int, metavar="N", help="learn only the N most frequent labels")
+    add("--language", metavar="NAME", help="whose stems and stop words to use (default: english)")
+    add(
+        "--no-normalize",
+        dest="normalize",
+        action="store_false",
+        default=None,
+        help="leave reduced rows at their own length",
+    )
+    add(
+        "--training",
+        choices=("batch", "online"),
+        help="of the self-organising maps (default: batch)",
+    )
+    add("--n-random", type=int, metavar="N", help="rm+lsi: the width of the random step")
+
+
 def add_general_flags(parser: ArgumentParser) -> None:
     group = parser.add_argument_group("general")
     group.add_argument(
@@ -68,23 +102,47 @@ def _seed(text: str) -> int:
 
 
 def read_input(args: Namespace, like: Any = None, **more: Any) -> "Dataset":
-    return lowdim.read(
-        args.input, like=like, **{name: getattr(args, name) for name in _INPUT_FLAGS}, **more
+    return lowdim.read(args.input, like=like, **given(args, _INPUT_FLAGS) | more)
+
+
+def open_input(args: Namespace, like: Any = None, least: int | None = None, **more: Any) -> Any:
+    """A Dataset or, from `least` bytes on or for a cluster, a series of them."""
+    from lowdim.io.read import options_from
+    from lowdim.io.streaming import LARGE, Streamed
+
+    options = options_from(given(args, _INPUT_FLAGS) | more, like)
+    streamed = Streamed.at(
+        args.input.expanduser(), options, 0 if args.scheduler else least or LARGE
     )
+    return streamed or read_input(args, like, **more)
 
 
-def describe(args: Namespace, dataset: "Dataset", notes: list[str]) -> None:
+def given(args: Namespace, names: Iterable[str]) -> dict[str, Any]:
+    """Those of these flags that the user set. The library has the defaults."""
+    return {name: value for name in names if (value := getattr(args, name)) is not None}
+
+
+def describe(args: Namespace, dataset: "Dataset", notes: list[str], rows: int = 0) -> None:
     """Say how the input was understood. It comes after the work, so that an error stands alone."""
-    note(args, f"Read {counted(len(dataset), 'row')} from {dataset.name}.")
+    note(args, f"Read {counted(rows or len(dataset), 'row')} from {dataset.name}.")
     for role in dict.fromkeys(dataset.roles.values()):
         note(args, f"  {role}: {listed(dataset.columns(role))}")
     for line in notes:
         note(args, line)
 
 
-def load_categorizer(path: Path) -> "Categorizer":
+def load_model(args: Namespace) -> Any:
+    """That of --model, if any. A saved Map stands for its own."""
+    model = args.model and lowdim.load(args.model)
+    return getattr(model, "model", model)
+
+
+def load_categorizer(path: Path) -> Any:
+    from lowdim.categorize.labelling import Labelling
+    from lowdim.jobs.inputs import last_step
+
     model = lowdim.load(path)
-    if not isinstance(model, lowdim.Categorizer):
+    if not isinstance(last_step(model), Labelling):
         raise InputError(f"{path} is not a categoriser. Make one with lowdim train.")
     return model
 

@@ -3,22 +3,35 @@
 import time
 from argparse import ArgumentParser, Namespace
 from pathlib import Path
+from typing import Any
 
 import lowdim
-from lowdim.cli.flags import add_input, add_model_flags, check_outputs, describe, read_input
-from lowdim.cli.printing import note, result
+from lowdim.cli.flags import (
+    add_input,
+    add_model_flags,
+    add_scheduler_flag,
+    check_outputs,
+    describe,
+    given,
+    load_model,
+    open_input,
+)
+from lowdim.cli.printing import result
 from lowdim.runtime.errors import counted
+
+SETTINGS = ("method", "metric", "perplexity", "n_neighbors", "min_dist", "sample")
 
 
 def add_flags(parser: ArgumentParser) -> None:
     add_input(parser)
     parser.add_argument(
         "-o", "--output", type=Path, metavar="FILE",
-        help=".html, .png, .svg, .csv, .parquet or .npy (default: the input's name, ending in "
+        help=".html, .png, .svg, .csv, .parquet, .npy or .h5ad (default: the input's name, ending "
+        "in "
         ".map.html)",
     )  # fmt: skip
     parser.add_argument(
-        "--method", choices=("tsne", "umap", "pacmap", "pca", "kpca"), help="(default: tsne)"
+        "--method", help="tsne (the default), umap, pacmap, pca, kpca or som; several with commas"
     )
     parser.add_argument(
         "--metric",
@@ -32,6 +45,7 @@ def add_flags(parser: ArgumentParser) -> None:
     )
     parser.add_argument(
         "--neighbors",
+        dest="n_neighbors",
         type=int,
         metavar="N",
         help="UMAP and PaCMAP: neighbours (default: 15 and 10)",
@@ -42,47 +56,66 @@ def add_flags(parser: ArgumentParser) -> None:
     parser.add_argument(
         "--sample", type=int, metavar="N", help="fit on N random rows, and place the rest"
     )
+    parser.add_argument(
+        "--no-data",
+        dest="data",
+        action="store_false",
+        help="put only points and colours on the page",
+    )
     add_model_flags(parser)
+    add_scheduler_flag(parser)
 
 
 def run(args: Namespace) -> None:
-    from lowdim.jobs.explore import ENDINGS
+    from lowdim.jobs.map import ENDINGS
 
     start = time.perf_counter()
-    args.output = args.output or Path(f"{Path(args.input.resolve().stem).stem}.map.html")
+    stem = Path(args.input.resolve().name.removesuffix(".gz").removesuffix(".tar")).stem
+    args.output = args.output or Path(f"{stem if stem != '-' else 'input'}.map.html")
     check_outputs(args, ENDINGS)
-    model = args.model and lowdim.load(args.model)
-    dataset = read_input(args, like=model)
-    made = lowdim.explore(
-        dataset,
-        method=args.method,
-        metric=args.metric,
-        perplexity=args.perplexity,
-        n_neighbors=args.neighbors,
-        min_dist=args.min_dist,
-        sample=args.sample,
-        model=model,
-        random_state=args.seed,
-    )
-    made.save(args.output)
+    made, rows = _mapped(args)
+    judged = made.assessment
     if args.save:
         lowdim.save(made.model, args.save)
 
-    describe(args, dataset, made.notes)
-    if args.output.suffix.lower() == ".html":
-        from lowdim.report.page import contents
-
-        note(args, contents(dataset))
     seconds = round(time.perf_counter() - start, 2)
+    figures = "neighbors_kept", "trustworthiness", "triplet_accuracy", "verdict", "explanation"
     record = {
-        "rows": len(dataset),
-        "method": made.method,
+        "rows": rows,
+        "method": ",".join(layout.method for layout in made.layouts),
+        **{name: getattr(judged, name, None) for name in figures},
+        "regions": [{"name": region.name, "size": region.size} for region in made.regions],
         "output": str(args.output),
         "notes": made.notes,
         "seconds": seconds,
     }
-    result(
-        args,
-        record,
-        f"Mapped {counted(len(dataset), 'row')} in {seconds:.1f} s. Wrote {args.output}",
-    )
+    done = f"Mapped {counted(rows, 'row')} in {seconds:.1f} s. Wrote {args.output}"
+    result(args, record, f"{judged}\n{done}" if judged else done)
+
+
+def _mapped(args: Namespace) -> tuple[Any, int]:
+    """Writes the output. Of an input in blocks, the Map is that of a sample."""
+    from lowdim.jobs.large import thinned
+    from lowdim.jobs.placing import place_in_blocks, streams_from
+    from lowdim.rows.dask import cluster_at
+
+    model = load_model(args)
+    source = open_input(args, like=model, least=streams_from(model, args.output))
+    settings = given(args, SETTINGS) | {"model": model, "random_state": args.seed}
+    if isinstance(source, lowdim.Dataset):
+        made = lowdim.explore(source, **settings)
+        contents = made.save(args.output, data=args.data)
+        describe(args, source, [*made.notes, contents] if contents else made.notes)
+        return made, len(source)
+
+    sample = thinned(source, settings.pop("sample", None) or (20_000 if model else 200_000))
+    made = lowdim.explore(sample, **settings)
+    made.notes[:] = dict.fromkeys(source.notes + made.notes)
+    if len(sample) == source.rows:
+        made.save(args.output, data=args.data)
+    else:
+        with cluster_at(args.scheduler) as client:
+            place_in_blocks(source, made, args.output, client, args.data)
+        made.notes.append(f"The verdict is that of a sample of {len(sample):,} rows.")
+    describe(args, sample, made.notes, source.rows)
+    return made, source.rows

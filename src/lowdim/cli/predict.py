@@ -1,10 +1,11 @@
-"""Label texts with a trained model."""
+"""Label texts or rows with a trained model."""
 
 import sys
 from argparse import ArgumentParser, Namespace
+from contextlib import nullcontext
 from pathlib import Path
 
-from lowdim.cli.flags import add_input, describe, load_categorizer, read_input
+from lowdim.cli.flags import add_input, add_scheduler_flag, describe, load_categorizer, open_input
 from lowdim.cli.printing import result
 from lowdim.runtime.errors import counted
 
@@ -17,36 +18,37 @@ def add_flags(parser: ArgumentParser) -> None:
         "--output",
         type=Path,
         metavar="FILE",
-        help=".csv or .jsonl (default: CSV on standard output)",
+        help=".csv, .xlsx or .jsonl (default: CSV on standard output)",
     )
+    parser.add_argument(
+        "--explain",
+        action="store_true",
+        help="add the words for each label, the neuron, and like training rows",
+    )
+    add_scheduler_flag(parser)
 
 
 def run(args: Namespace) -> None:
     from lowdim.io.output import check_output, replacing
-    from lowdim.jobs.predictions import Predictions
+    from lowdim.io.streaming import BLOCK_BYTES
+    from lowdim.jobs.predictions import ENDINGS, predict
+    from lowdim.rows.dask import cluster_at
 
     if args.output:
-        check_output(args.output, (".csv", ".jsonl"), [args.input, args.model])
+        check_output(args.output, ENDINGS, [args.input, args.model])
     model = load_categorizer(args.model)
-    dataset = read_input(args, like=model, verbatim=True)
-    predictions = Predictions.of(model, dataset)
-    if args.output:
-        with replacing(args.output) as file:
-            (
-                predictions.write_csv
-                if args.output.suffix.lower() == ".csv"
-                else predictions.write_jsonl
-            )(file)
+    source = open_input(args, like=model, least=BLOCK_BYTES, verbatim=True)
+    ending = args.output.suffix.lower() if args.output else None if args.json else ".csv"
+    with (
+        cluster_at(args.scheduler) as client,
+        replacing(args.output) if args.output else nullcontext(sys.stdout.buffer) as file,
+    ):
+        done = predict(model, source, file, ending, args.explain, client)
 
-    notes = list(dataset.notes)
-    if blind := predictions.without_evidence:
-        answer = "no label" if model.multilabel_ else "the commonest label"
-        notes.append(f"Given {answer}, for want of known terms: {counted(blind, 'document')}.")
-    describe(args, dataset, notes)
+    describe(args, done.first, done.notes, done.documents)
+    record = {"documents": done.documents, "notes": done.notes}
     if args.output:
-        record = {"documents": len(dataset), "output": str(args.output)}
-        result(args, record, f"Labelled {counted(len(dataset), 'document')}. Wrote {args.output}")
+        text = f"Labelled {counted(done.documents, 'document')}. Wrote {args.output}"
+        result(args, record | {"output": str(args.output)}, text)
     elif args.json:
-        result(args, {"documents": len(dataset), "predictions": predictions.records()}, "")
-    else:
-        predictions.write_csv(sys.stdout.buffer)
+        result(args, record | {"predictions": done.records}, "")

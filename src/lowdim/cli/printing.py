@@ -26,6 +26,15 @@ def _printable(text: str) -> str:
     )
 
 
+def as_text(finding: str, tables: list[Any], written: Any) -> str:
+    lines = [finding]
+    for table in tables:
+        if table.rows:
+            lines += ["", f"{table.title}. {table.remark}" if table.remark else table.title]
+            lines += aligned([table.header, *table.rows], table.sides)
+    return "\n".join(lines + ["", f"Wrote {written}"] * bool(written))
+
+
 def aligned(rows: list[list[str]], sides: str) -> list[str]:
     """Lines of a table. `sides` has < or > for each column."""
     widths = [max(map(len, column)) for column in zip(*rows, strict=True)]

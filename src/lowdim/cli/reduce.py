@@ -4,7 +4,16 @@ from argparse import ArgumentParser, ArgumentTypeError, Namespace
 from pathlib import Path
 
 import lowdim
-from lowdim.cli.flags import add_input, add_model_flags, check_outputs, describe, read_input
+from lowdim.cli.flags import (
+    add_input,
+    add_model_flags,
+    add_scheduler_flag,
+    check_outputs,
+    describe,
+    given,
+    load_model,
+    open_input,
+)
 from lowdim.cli.printing import result
 from lowdim.runtime.errors import InputError, counted
 
@@ -41,6 +50,7 @@ def add_flags(parser: ArgumentParser) -> None:
         "--eps", type=float, help="rm with -k auto: the error allowed (default: 0.1)"
     )
     add_model_flags(parser)
+    add_scheduler_flag(parser)
 
 
 def _count_or_share(text: str) -> int | float | str:
@@ -55,43 +65,30 @@ def _count_or_share(text: str) -> int | float | str:
 
 
 def run(args: Namespace) -> None:
-    from lowdim.io.output import MATRIX_ENDINGS, write_matrix
-    from lowdim.jobs.inputs import apply, notes_on_new_rows
-    from lowdim.jobs.reduce import reduce
+    from lowdim.io.output import MATRIX_ENDINGS
+    from lowdim.jobs.reduce import Request, reduce, reduce_with
+    from lowdim.rows.dask import cluster_at
 
     check_outputs(args, MATRIX_ENDINGS)
-    settings = {name: getattr(args, name) for name in SETTINGS if getattr(args, name) is not None}
+    settings = given(args, SETTINGS)
     if args.model and (args.method or args.k is not None or settings):
         raise InputError("A saved model has its own method and settings. Leave those out.")
-    model = args.model and lowdim.load(args.model)
-    dataset = read_input(args, like=model)
-    if args.model:
-        rows, kept, error, notes = apply(model, dataset), None, None, dataset.notes
-        notes = notes + notes_on_new_rows(model, dataset)
-    else:
-        made = reduce(dataset, args.method, args.k, args.seed, **settings)
-        rows, model, notes = made.rows, made.model, made.notes
-        kept, error = made.variance_kept, made.distance_error
-    write_matrix(
-        args.output, dataset.ids, rows, [f"c{number + 1}" for number in range(rows.shape[1])]
-    )
+    source = open_input(args, like=(model := load_model(args)))
+    with cluster_at(args.scheduler) as client:
+        if args.model:
+            made = reduce_with(model, source, args.output, client)
+        else:
+            made = reduce(
+                source, Request(args.method, args.k, args.seed, settings), args.output, client
+            )
     if args.save:
-        lowdim.save(model, args.save)
+        lowdim.save(made.model, args.save)
 
-    describe(args, dataset, notes)
-    record = {
-        "rows": len(rows),
-        "k": rows.shape[1],
-        "variance_kept": kept,
-        "distance_error": error,
-        "output": str(args.output),
-        "notes": notes,
-    }
+    describe(args, made.dataset, made.notes, made.rows)
+    figures = "rows", "k", "variance_kept", "distance_error", "notes"
+    record = {name: getattr(made, name) for name in figures} | {"output": str(args.output)}
+    kept, error = made.variance_kept, made.distance_error
     share = "" if kept is None else f", keeping {kept:.1%} of the variance"
     share += "" if error is None else f", changing a typical distance by {error:.1%}"
-    result(
-        args,
-        record,
-        f"Reduced {counted(len(rows), 'row')} to {counted(rows.shape[1], 'column')}{share}. Wrote "
-        f"{args.output}",
-    )
+    done = f"Reduced {counted(made.rows, 'row')} to {counted(made.k, 'column')}{share}"
+    result(args, record, f"{done}. Wrote {args.output}")

@@ -1,77 +1,92 @@
-"""Learn categories from labelled texts."""
+"""Learn categories from labelled texts, or from a labelled table."""
 
 import time
 from argparse import ArgumentParser, Namespace
 from pathlib import Path
 
 import lowdim
-from lowdim.cli.flags import add_input, describe, read_input
+from lowdim.cli.flags import add_input, add_recipe_flags, describe, given, read_input
 from lowdim.cli.printing import result
 from lowdim.runtime.errors import counted
+
+SETTINGS = (
+    "recipe",
+    "reducer",
+    "n_components",
+    "n_random",
+    "normalize",
+    "training",
+    "top",
+    "language",
+)
 
 
 def add_flags(parser: ArgumentParser) -> None:
     add_input(parser)
     add = parser.add_argument
     add("-o", "--output", type=Path, required=True, metavar="MODEL", help="the model file to write")
-    add("--recipe", choices=("classic",), default="classic", help="(default: classic)")
-    add("--reducer", choices=("lsi", "rm", "rm+lsi"), default="lsi", help="(default: lsi)")
-    add("-k", type=int, default=350, metavar="N", help="columns after the reducer (default: 350)")
-    add("--top", type=int, metavar="N", help="learn only the N most frequent labels")
+    add("--report", type=Path, metavar="FILE", help="a page of cross-validated scores and suspects")
     add(
-        "--language",
-        default="english",
-        metavar="NAME",
-        help="whose stems and stop words to use (default: english)",
+        "--labelled-only",
+        action="store_true",
+        help="pass over documents with none of the --top labels",
     )
+    add("--reducer", choices=("lsi", "rm", "rm+lsi"), help="(default: lsi)")
     add(
-        "--no-normalize",
-        dest="normalize",
-        action="store_false",
-        help="leave reduced rows at their own length",
-    )
-    add(
-        "--training",
-        choices=("batch", "online"),
-        default="batch",
-        help="of the self-organising maps (default: batch)",
-    )
-    add(
-        "--n-random",
+        "-k",
+        dest="n_components",
         type=int,
         metavar="N",
-        help="rm+lsi: the width of the random step (default: 4 times k)",
+        help="columns after the reducer (default: 100; classic, 350)",
     )
+    add_recipe_flags(parser, "accurate")
 
 
 def run(args: Namespace) -> None:
     from lowdim.io.output import check_output
+    from lowdim.jobs.inputs import last_step
+    from lowdim.jobs.training import as_record, train
 
     start = time.perf_counter()
     check_output(args.output, (), [args.input])
+    if args.report:
+        check_output(args.report, (".html",), [args.input, args.output])
     dataset = read_input(args)
-    model = lowdim.Categorizer(
-        args.recipe,
-        reducer=args.reducer,
-        n_components=args.k,
-        n_random=args.n_random,
-        normalize=args.normalize,
-        training=args.training,
-        top=args.top,
-        language=args.language,
-        random_state=args.seed,
-    ).fit(dataset.require_texts(), dataset.require_labels())
-    lowdim.save(dataset.remembered_by(model), args.output)
+    notes = list(dataset.notes)
+    model = train(
+        dataset, notes, args.labelled_only, random_state=args.seed, **given(args, SETTINGS)
+    )
+    lowdim.save(model, args.output)
+    judge = last_step(model)
+    scores = judge.cross_validation_
+    if args.report:
+        from lowdim.report.reports import write_evaluation
 
-    describe(args, dataset, dataset.notes)
-    documents, seconds = len(dataset) - model.n_unlabelled_, round(time.perf_counter() - start, 2)
-    record = {
-        "documents": documents,
-        "labels": model.classes_.tolist(),
-        "threshold": model.threshold_ if model.multilabel_ else None,
+        how = "Each document is judged without its own label, as a new one would be."
+        write_evaluation(
+            args.report,
+            f"Cross-validation on {Path(dataset.name).name}",
+            scores,
+            dataset,
+            [how, *notes],
+        )
+
+    describe(args, dataset, notes)
+    seconds = round(time.perf_counter() - start, 2)
+    record = as_record(scores, dataset) | {
+        "labels": judge.classes_.tolist(),
+        "threshold": judge.threshold_ if judge.multilabel_ else None,
         "output": str(args.output),
-        "notes": dataset.notes,
+        "notes": notes,
         "seconds": seconds,
     }
-    learned = f"{counted(len(model.classes_), 'label')} from {counted(documents, 'document')}"
-    result(args, record, f"Learned {learned} in {seconds:.1f} s. Wrote {args.output}")
+    learned = (
+        f"{counted(len(judge.classes_), 'label')} from {counted(scores.documents, 'document')}"
+    )
+    written = " and ".join(str(path) for path in (args.output, args.report) if path)
+    result(
+        args,
+        record,
+        f"Learned {learned} in {seconds:.1f} s. Wrote {written}\n"
+        f"Cross-validated: micro-F1 {scores.micro_f1:.3f}, macro-F1 {scores.macro_f1:.3f}.",
+    )

@@ -14,7 +14,7 @@ import Stemmer
 import stop_words
 from sklearn.feature_extraction.text import ENGLISH_STOP_WORDS
 
-from lowdim.features.chunks import NEWLINE, split
+from lowdim.features.chunks import NEWLINE, Chunks, split
 from lowdim.rows.blocks import MemoryRows
 from lowdim.runtime.errors import InputError, check_choice
 from lowdim.runtime.types import Array, Sparse
@@ -73,46 +73,77 @@ class Counts(NamedTuple):
     words: Array  # for each term, how it is most often written
 
 
+class Usage(NamedTuple):
+    """How many of some documents have each term."""
+
+    terms: list[str]
+    words: Array
+    frequencies: Array
+    documents: int
+
+    @classmethod
+    def of(cls, counts: Counts) -> "Usage":
+        frequencies = np.bincount(counts.matrix.indices, minlength=len(counts.terms))
+        return cls(counts.terms, counts.words, frequencies, counts.matrix.shape[0])
+
+    @classmethod
+    def merged(cls, parts: "list[Usage]") -> "Usage":
+        if len(parts) < 2:
+            return parts[0] if parts else cls([], np.empty(0, object), np.empty(0, int), 0)
+        terms, words, frequencies, documents = zip(*parts, strict=True)
+        distinct, numbers = numbered(list(chain(*terms)))
+        firsts = np.unique(numbers, return_index=True)[1]
+        totals = np.bincount(numbers, np.concatenate(frequencies)).astype(int)
+        return cls(distinct, np.concatenate(words)[firsts], totals, sum(documents))
+
+
+class Tokens(NamedTuple):
+    sequence: Array  # of every term of every text, its place in `terms`
+    starts: Array  # text i has sequence[starts[i] : starts[i + 1]]
+    terms: list[str]
+    words: Array
+
+
 @dataclass(frozen=True)
 class Analyzer:
     stop_words: frozenset[str]
-    stemmer: str | None
-    ngram_range: tuple[int, int]
+    language: str
+    stem: bool = True
+    numbers: bool = False  # whether a number is a term, which says only how many digits it has
 
-    def count(self, texts: Sequence[str]) -> Counts:
-        """How often each text has each of the terms that occur in these texts."""
+    def count(self, texts: Sequence[str], sizes: tuple[int, int] = (1, 1)) -> Counts:
+        """How often each text has each of the runs of so many terms that occur in these texts."""
+        if sizes != (1, 1):
+            return _ngrams(self.tokens(texts), sizes)
+        chunks, terms_by_chunk, terms, words = self._cut(texts)
+        chunks_by_text = MemoryRows(_ones(chunks.numbers, chunks.starts, terms_by_chunk.shape[0]))
+        return Counts(chunks_by_text.stack(lambda block: block @ terms_by_chunk), terms, words)
+
+    def tokens(self, texts: Sequence[str]) -> Tokens:
+        chunks, terms_by_chunk, terms, words = self._cut(texts)
+        in_order = terms_by_chunk[chunks.numbers]
+        return Tokens(in_order.indices, in_order.indptr[chunks.starts], terms, words)
+
+    def _cut(self, texts: Sequence[str]) -> tuple[Chunks, Sparse, list[str], Array]:
+        """The chunks, (chunks, terms), the terms, and how each is most often written."""
+        if self.language == "turkish":
+            texts = [text.replace("I", "\u0131") for text in texts]  # whose lower case has no dot
         # As a first text, the plain stop words get the first numbers.
         chunks = split([" ".join(filter(str.isascii, self.stop_words)), *texts])
         words, words_by_chunk = self._words(chunks.spelled, stopped := chunks.starts[1])
-        chunks = chunks._replace(
-            numbers=chunks.numbers[stopped:], starts=chunks.starts[1:] - stopped
-        )
-        stems = Stemmer.Stemmer(self.stemmer, 0).stemWords(words) if self.stemmer else words
+        chunks = Chunks(chunks.spelled, chunks.numbers[stopped:], chunks.starts[1:] - stopped)
+        stems = words
+        if self.stem and self.language in Stemmer.algorithms():
+            stems = Stemmer.Stemmer(self.language, 0).stemWords(words)
+        if self.numbers:
+            stems = ["0" * len(stem) if stem.isdecimal() else stem or "_" for stem in stems]
         terms, term_of_word = numbered(stems)
         uses = np.bincount(chunks.numbers, minlength=words_by_chunk.shape[0]) @ words_by_chunk
         commonest = np.empty(len(terms), np.intp)
         by_use = np.argsort(-uses, kind="stable")[::-1]
         commonest[term_of_word[by_use]] = by_use  # the last to be written stays
-        readable = np.fromiter(words, object, len(words))[commonest]
-
-        terms_by_chunk = _ones(
-            term_of_word[words_by_chunk.indices], words_by_chunk.indptr, len(terms)
-        )
-        if self.ngram_range == (1, 1):
-            chunks_by_text = MemoryRows(
-                _ones(chunks.numbers, chunks.starts, terms_by_chunk.shape[0])
-            )
-            return Counts(
-                chunks_by_text.stack(lambda block: block @ terms_by_chunk), terms, readable
-            )
-        in_order = terms_by_chunk[chunks.numbers]
-        return _ngrams(
-            in_order.indices,
-            in_order.indptr[chunks.starts],
-            terms,
-            readable.tolist(),
-            self.ngram_range,
-        )
+        by_chunk = _ones(term_of_word[words_by_chunk.indices], words_by_chunk.indptr, len(terms))
+        return chunks, by_chunk, terms, np.fromiter(words, object, len(words))[commonest]
 
     def _words(self, spelled: bytes, stopped: int) -> tuple[list[str], Sparse]:
         """The words that count, and which of them each chunk has, in order.
@@ -123,14 +154,18 @@ class Analyzer:
         sizes = np.diff(np.flatnonzero(letters == NEWLINE), prepend=-1)
         highest = np.maximum.reduceat(letters, sizes.cumsum() - sizes) if len(sizes) else sizes
         # A chunk in ASCII is a word as it stands, which spares most of them any work in Python.
-        intricate, plain = highest > 127, (ord("a") <= highest) & (highest <= 127) & (sizes > 2)
+        intricate, plain = highest > 127, (highest <= 127) & (self.numbers | (highest >= ord("a")))
+        plain &= (sizes > 2) | (highest <= ord("9"))
         plain[:stopped] = False
         words = letters[np.repeat(plain, sizes)].tobytes().decode().split()
 
         found = words_in(letters[np.repeat(intricate, sizes)].tobytes().decode())
         skipped = self.stop_words
         kind = np.array(
-            [_END if word == "\n" else not (word in skipped or word.isdecimal()) for word in found],
+            [
+                _END if word == "\n" else not (word in skipped or word.isdecimal() > self.numbers)
+                for word in found
+            ],
             np.uint8,
         )
         counts = plain.astype(np.int32)
@@ -148,10 +183,9 @@ def numbered(items: list[str]) -> tuple[list[str], Array]:
     return list(places), np.cumsum(firsts == np.arange(len(items)), dtype=np.int32)[firsts] - 1
 
 
-def _ngrams(
-    sequence: Array, starts: Array, terms: list[str], words: list[str], sizes: tuple[int, int]
-) -> Counts:
+def _ngrams(tokens: Tokens, sizes: tuple[int, int]) -> Counts:
     """Runs of terms that follow each other in one text, once stop words are gone."""
+    sequence, starts, terms, words = *tokens[:3], tokens.words.tolist()
     text_of = np.repeat(np.arange(len(starts) - 1), np.diff(starts))
     positions, runs, run_terms, run_words = np.arange(len(sequence)), sequence, terms, words
     parts = []

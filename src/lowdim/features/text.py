@@ -8,15 +8,16 @@ from typing import Any, Self
 
 import numpy as np
 import scipy.sparse as sp
-import Stemmer
 from sklearn.base import BaseEstimator, TransformerMixin
 from sklearn.preprocessing import normalize
 from sklearn.utils.validation import check_is_fitted
 
 from lowdim.features.chunks import text_spans
 from lowdim.features.labels import is_blank
-from lowdim.features.terms import Analyzer, Counts, numbered, stop_list
+from lowdim.features.terms import Analyzer, Counts, Usage, stop_list
 from lowdim.rows.blocks import MemoryRows
+from lowdim.rows.dask import DaskBlocks, blockwise, is_dask, no_sparse_rows
+from lowdim.rows.outside import Blocks
 from lowdim.runtime.checks import check_count, check_number
 from lowdim.runtime.errors import InputError, check_choice
 from lowdim.runtime.estimator import ReadsTexts, threaded
@@ -108,54 +109,66 @@ class TextVectorizer(ReadsTexts, TransformerMixin, BaseEstimator):
         self.n_jobs = n_jobs
         self.verbose = verbose
 
+    @threaded
     def fit(self, X: Any, y: Any = None) -> Self:
-        self.fit_transform(X)
+        blocks = DaskBlocks.of(X) if is_dask(X) else X
+        self._settle()
+        if not isinstance(blocks, Blocks):
+            self._learn(self._usage_of(check_texts(X)))
+        else:
+            self._learn(blocks.fold(lambda _, texts: self._usage_of(texts), Usage.merged))
         return self
 
     @threaded
     def fit_transform(self, X: Any, y: Any = None) -> Sparse:
+        if is_dask(X):
+            return self.fit(X).transform(X)
+        self._settle()
+        parts = list(self._counts(check_texts(X)))
+        columns = self._learn(Usage.merged(list(map(Usage.of, parts))))
+        if len(parts) == 1:
+            return self._weigh(parts[0].matrix, columns)
+        return _stacked(list(map(self._weigh_by_name, parts)))
+
+    @blockwise(no_sparse_rows)
+    @threaded
+    def transform(self, X: Any) -> Sparse:
+        check_is_fitted(self)
+        return _stacked(list(map(self._weigh_by_name, self._counts(check_texts(X)))))
+
+    def _settle(self) -> None:
         if self.norm is not None:
             check_choice("norm", self.norm, ("l2", "l1"))
-        texts = check_texts(X)
         # Kept with the model, so that it reads new texts alike whatever list a library ships later.
         self._stop_words = sorted(stop_list(self.stop_words, self.language))
-        parts = list(self._counts(texts))
-        seen, words, numbers = parts[0].terms, parts[0].words, np.arange(len(parts[0].terms))
-        if len(parts) > 1:
-            seen, numbers = numbered([term for part in parts for term in part.terms])
-            firsts = np.unique(numbers, return_index=True)[1]
-            words = np.concatenate([part.words for part in parts])[firsts]
-        edges = np.cumsum([len(part.terms) for part in parts])[:-1]
-        blocks = [
-            (part.matrix, own) for part, own in zip(parts, np.split(numbers, edges), strict=True)
-        ]
-        if not seen:
+
+    def _usage_of(self, texts: Any) -> Usage:
+        parts = self._counts(check_texts(texts)) if len(texts) else []
+        return Usage.merged(list(map(Usage.of, parts)))
+
+    def _learn(self, usage: Usage) -> Array:
+        """Gives the column of each of the terms, or -1."""
+        if not usage.terms:
             raise InputError(
                 "The texts have no terms: only stop words, numbers and single letters. "
                 "If those carry the meaning, pass stop_words=None."
             )
-        frequencies = np.zeros(len(seen), np.int64)
-        for matrix, numbers in blocks:
-            frequencies[numbers] += np.bincount(matrix.indices, minlength=len(numbers))
-        kept = np.flatnonzero(self._within_limits(frequencies, len(texts)))
-        terms = list(map(seen.__getitem__, kept.tolist()))
+        kept = np.flatnonzero(self._within_limits(usage.frequencies, usage.documents))
+        terms = list(map(usage.terms.__getitem__, kept.tolist()))
         order = sorted(range(len(terms)), key=terms.__getitem__)
         kept = kept[order]
         self.vocabulary_ = dict(zip(map(terms.__getitem__, order), count()))
-        self.words_ = words[kept].tolist()
-        self.idf_ = (np.log((1 + len(texts)) / (1 + frequencies[kept])) + 1).astype(np.float32)
-        column_of = np.full(len(seen), -1, np.int32)
-        column_of[kept] = np.arange(len(kept))
-        return _stacked([self._weigh(matrix, column_of[numbers]) for matrix, numbers in blocks])
+        self.words_ = usage.words[kept].tolist()
+        self.idf_ = (np.log((1 + usage.documents) / (1 + usage.frequencies[kept])) + 1).astype(
+            np.float32
+        )
+        columns = np.full(len(usage.terms), -1, np.int32)
+        columns[kept] = np.arange(len(kept))
+        return columns
 
-    @threaded
-    def transform(self, X: Any) -> Sparse:
-        check_is_fitted(self)
-        blocks = []
-        for counts in self._counts(check_texts(X)):
-            columns = [self.vocabulary_.get(term, -1) for term in counts.terms]
-            blocks.append(self._weigh(counts.matrix, np.array(columns, np.int32)))
-        return _stacked(blocks)
+    def _weigh_by_name(self, counts: Counts) -> Sparse:
+        columns = [self.vocabulary_.get(term, -1) for term in counts.terms]
+        return self._weigh(counts.matrix, np.array(columns, np.int32))
 
     def get_feature_names_out(self, input_features: Any = None) -> Array:
         check_is_fitted(self)
@@ -168,16 +181,11 @@ class TextVectorizer(ReadsTexts, TransformerMixin, BaseEstimator):
             )
         fewest = check_count("ngram_range", self.ngram_range[0])
         most = int(check_number("The end of ngram_range", self.ngram_range[1], fewest, 5))
-        can_stem = self.stem and self.language in Stemmer.algorithms()
-        analyzer = Analyzer(
-            frozenset(self._stop_words), self.language if can_stem else None, (fewest, most)
-        )
-        if self.language == "turkish":
-            texts = [text.replace("I", "\u0131") for text in texts]  # whose lower case has no dot
+        analyzer = Analyzer(frozenset(self._stop_words), self.language, bool(self.stem))
         blocks = text_spans(texts, BLOCK_CHARACTERS)
         with progress("Terms", len(blocks)) as advance:
             for block in blocks:
-                yield analyzer.count(texts[block])
+                yield analyzer.count(texts[block], (fewest, most))
                 advance()
 
     def _within_limits(self, frequencies: Array, documents: int) -> Array:

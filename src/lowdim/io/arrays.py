@@ -89,7 +89,9 @@ def _check_sparse_size(name: str, rows: int, columns: int, entries: int = 0) -> 
     check_fits(size, f"{name}, of {rows:,} x {columns:,},", "Split it.")
 
 
-def dataset_of_matrix(matrix: Matrix, labels: Any, name: str, options: Options) -> Dataset:
+def dataset_of_matrix(
+    matrix: Matrix, labels: Any, name: str, options: Options, fill: bool = True
+) -> Dataset:
     if matrix.dtype.kind not in "biuf":
         raise InputError(f"{name} holds values of the type {matrix.dtype}, not numbers.")
     if not matrix.ndim or 0 in matrix.shape:
@@ -110,7 +112,7 @@ def dataset_of_matrix(matrix: Matrix, labels: Any, name: str, options: Options) 
         )
         dataset.roles = dict.fromkeys(dataset.table.column_names, NUMBER)
     else:
-        dataset.matrix = _without_gaps(matrix, dataset.notes)
+        dataset.matrix = _without_gaps(matrix, dataset.notes) if fill else matrix
     if labels is not None:
         if labels.shape not in ((count,), (count, 1)):
             raise InputError(f"{name} has {count:,} rows, but its y has the shape {labels.shape}.")

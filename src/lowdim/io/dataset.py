@@ -1,18 +1,22 @@
 """What every reader gives, and what it is asked for."""
 
+import math
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any
 
+import numpy as np
 import pyarrow as pa
 
 from lowdim.features.labels import Labels
+from lowdim.rows.blocks import dense
 from lowdim.runtime.errors import InputError, listed
-from lowdim.runtime.types import Matrix
+from lowdim.runtime.types import Array, Matrix
 from lowdim.tables.columns import sampled
-from lowdim.tables.encoder import TableEncoder
-from lowdim.tables.roles import CATEGORY, NUMBER, TEXT, VECTOR, label_candidates
+from lowdim.tables.encoder import TableEncoder, numbers_in
+from lowdim.tables.roles import CATEGORY, IGNORED, LABEL, NUMBER, TEXT, VECTOR, label_candidates
+from lowdim.tables.vectors import vectors_in
 
 
 @dataclass(frozen=True)
@@ -44,6 +48,7 @@ class Cells:
     table: pa.Table
     notes: list[str] = field(default_factory=list)
     separator: str = ","  # which hints at what a comma in a number means
+    layout: Any = None  # of delimited text, for reading more of it
 
 
 class _OnDemand:
@@ -82,6 +87,7 @@ class Dataset:
     matrix_name: str | None = None
     matrix_columns: list[str] | None = None
     image_shape: tuple[int, ...] | None = None  # if each row of numbers is an image
+    has_splits: bool = False  # whether it is a train and a test split, read together
     origin: Any = None  # the AnnData that it was read from
 
     def __len__(self) -> int:
@@ -111,8 +117,40 @@ class Dataset:
             return False
         return bool(self.columns(NUMBER, CATEGORY, VECTOR) or not self.columns(TEXT))
 
+    @property
+    def label_title(self) -> str:
+        return ", ".join(name for name in self.columns(LABEL) if not name.isdecimal()) or "label"
+
+    def vectors(self) -> Matrix | None:
+        """The matrix, or the column of vectors, that alone gives the distances."""
+        names = self.columns(VECTOR)
+        return np.nan_to_num(vectors_in(self.table, names[0])) if names else self.matrix
+
+    def images(self) -> Array | None:
+        """(rows, height, width), or with a last axis of colours, if the rows are images."""
+        if self.image_shape is None:
+            return None
+        rows = self.vectors()
+        if rows is None and (names := self.columns(NUMBER)):
+            rows = np.column_stack([numbers_in(self.table, name) for name in names])
+        if rows is None or rows.shape[1] != math.prod(self.image_shape):
+            raise InputError(
+                f"An image of {' x '.join(map(str, self.image_shape))} takes "
+                f"{math.prod(self.image_shape):,} numbers, and the rows of {self.name} have "
+                f"{0 if rows is None else rows.shape[1]:,}."
+            )
+        return dense(rows).reshape(-1, *self.image_shape)
+
     def columns(self, *roles: str) -> list[str]:
         return [name for name, role in self.roles.items() if role in roles]
+
+    def without_ignored(self) -> "Dataset":
+        ignored = self.columns(IGNORED)
+        table, cells = (
+            x if x is None else x.drop_columns(ignored) for x in (self.table, self.cells)
+        )
+        roles = {name: role for name, role in self.roles.items() if role != IGNORED}
+        return replace(self, table=table, cells=cells, roles=roles, origin=None)
 
     def with_labels(self, labels: Any) -> "Dataset":
         parsed = Labels.parse(labels, len(self))
@@ -125,6 +163,8 @@ class Dataset:
         """Each row's labels as one string."""
         if self.labels is None:
             return None
+        if set(map(type, self.labels)) <= {str, type(None)}:
+            return list(self.labels)
         return [
             None
             if label is None
@@ -140,7 +180,11 @@ class Dataset:
 
     def remembered_by(self, model: Any) -> Any:
         """Note on a model which columns it learned from, for `read(path, like=model)`."""
-        model.input_flags_ = {
+        model.input_flags_ = self.as_remembered()
+        return model
+
+    def as_remembered(self) -> dict[str, Any]:
+        return {
             "roles": self.roles,
             "label_separator": self.options.label_separator,
             "missing": list(self.options.missing),
@@ -148,7 +192,21 @@ class Dataset:
             "matrix_columns": self.matrix_columns,
             "image_shape": self.image_shape,
         }
-        return model
+
+    def taken(self, rows: Array) -> "Dataset":
+        def of(part: Any) -> Any:
+            if isinstance(part, list):
+                return [part[row] for row in rows]
+            return (
+                part.take(rows)
+                if isinstance(part, pa.Table)
+                else None
+                if part is None
+                else part[rows]
+            )
+
+        names = "ids", "labels", "texts", "matrix", "table", "cells"
+        return replace(self, **{name: of(getattr(self, name)) for name in names})
 
     def require_texts(self) -> list[str]:
         if self.texts is not None:

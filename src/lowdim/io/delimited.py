@@ -39,7 +39,9 @@ def read_delimited(source: Source, options: Options, separator: str | None = Non
     if layout is None:
         raise InputError(f"{source.name} is empty.")
     text = Delimited(layout, source.name, well_quoted(layout.dialect.separator))
-    cells = tidied(text.cells(body, layout.body_line - 1, 1, options), layout, source.name)
+    cells = tidied(text.cells(body, layout.body_line - 1, 1, options), layout)
+    if not len(cells.table):
+        raise InputError(f"{source.name} has a header but no rows.")
     if layout.first_line > 1:
         cells.notes.insert(0, f"Skipped {counted(layout.first_line - 1, 'line')} above the table.")
     if layout.header is None:
@@ -47,6 +49,14 @@ def read_delimited(source: Source, options: Options, separator: str | None = Non
             "The table has no header, so its columns are numbered. If it has one, add --header."
         )
     return cells
+
+
+def more_cells(data: bytes, layout: Layout, name: str, line: int, options: Options) -> Cells | None:
+    """From later lines of a file, in UTF-8. None if they are all blank."""
+    body = memoryview(data)[: len(data) - _padding(data)]
+    text = Delimited(layout, name, is_well_quoted(body, layout.dialect.separator))
+    cells = tidied(text.cells(body, 0, line, options), layout, is_start=False)
+    return cells if len(cells.table) else None
 
 
 def _padding(data: Any) -> int:

@@ -77,6 +77,10 @@ def read_folder(members: Iterable[Member], path: Path, options: Options) -> Data
             f"{listed(sorted(skipped), 3)}."
         )
     dataset.notes += notes
+    dataset.has_splits = options.split is None and all(
+        any(_is_split(parts, level, side) for parts in wanted for level in range(len(parts) - 2))
+        for side in ("train", "test")
+    )
     return dataset
 
 
@@ -121,20 +125,25 @@ def _one_table(files: dict[Parts, bytes], path: Path, options: Options) -> Datas
                 f"so {path} is not one table. Name one file."
             )
     tables = [part.table for part in parts]
+    notes = list(dict.fromkeys(note for part in parts for note in part.notes))
+    notes += [f"Read {len(parts):,} tables as one."] * (len(parts) > 1)
+    whole = Cells(joined(tables), notes, parts[0].separator)
+    dataset = dataset_of(whole, str(path), options)
+    folders = [place[1] for place in places_of(files, path, None, []).values()]
+    if dataset.labels is None and len(set(folders)) > 1:
+        dataset.labels = np.repeat(np.array(folders, object), list(map(len, tables))).tolist()
+    return dataset
+
+
+def joined(tables: list[pa.Table]) -> pa.Table:
+    """A column whose type differs between them becomes text, to be understood anew."""
     types = {(field.name, field.type) for table in tables for field in table.schema}
     mixed = {name for name, count in Counter(name for name, _ in types).items() if count > 1}
     alike = [
         pa.table({c: as_strings(table[c]) if c in mixed else table[c] for c in table.column_names})
         for table in tables
     ]
-    notes = list(dict.fromkeys(note for part in parts for note in part.notes))
-    notes += [f"Read {len(parts):,} tables as one."] * (len(parts) > 1)
-    whole = Cells(pa.concat_tables(alike, promote_options="default"), notes, parts[0].separator)
-    dataset = dataset_of(whole, str(path), options)
-    folders = [place[1] for place in places_of(files, path, None, []).values()]
-    if dataset.labels is None and len(set(folders)) > 1:
-        dataset.labels = np.repeat(np.array(folders, object), list(map(len, tables))).tolist()
-    return dataset
+    return pa.concat_tables(alike, promote_options="default")
 
 
 def _as_labels(lists: list[Any]) -> list[Any] | None:

@@ -7,49 +7,35 @@ import dataclasses
 import hashlib
 import json
 import zipfile
+from importlib import import_module
 from os import PathLike
 from pathlib import Path
+from tokenize import TokenError
 from typing import Any
 
 import numpy as np
+import pyarrow as pa
 import scipy.sparse as sp
-from sklearn.pipeline import Pipeline
 from sklearn.utils.validation import check_is_fitted
 
-from lowdim.categorize.categorizer import Categorizer
-from lowdim.categorize.histograms import Calibration, Histograms
-from lowdim.features.text import TextVectorizer
+from lowdim.io.arrays import read_npy
+from lowdim.io.dataset import Dataset
 from lowdim.io.limits import DAMAGE, check_size
+from lowdim.io.model_parts import HOMES, check_part
 from lowdim.io.output import MANIFEST, check_output, replacing
 from lowdim.io.read import check_exists
-from lowdim.linear.kernel_pca import KernelPCA
-from lowdim.linear.kernels import Kernel
-from lowdim.linear.lsi import LSI
-from lowdim.linear.pca import PCA
-from lowdim.linear.random_mapping import RandomLSI, RandomMapping
-from lowdim.maps.anchors import Anchors
-from lowdim.maps.pacmap import PaCMAP
-from lowdim.maps.tsne import TSNE
-from lowdim.maps.umap import UMAP
 from lowdim.runtime.errors import InputError
 from lowdim.runtime.types import Array
-from lowdim.som.hierarchy import HierarchicalSOM
-from lowdim.som.som import SOM
-from lowdim.tables.encoder import TableEncoder
 
 VERSION = 1
-CLASSES: dict[str, type] = {
-    kind.__name__: kind
-    for kind in (
-        Anchors, Calibration, Categorizer, HierarchicalSOM, Histograms, LSI, PCA, Pipeline,
-        RandomLSI, RandomMapping, SOM, TableEncoder, TextVectorizer, TSNE, UMAP, PaCMAP,
-        Kernel, KernelPCA,
-    )
-}  # fmt: skip
+_MALFORMED = (
+    OSError, ValueError, LookupError, TypeError, AttributeError, RuntimeError, ArithmeticError,
+    SyntaxError, TokenError, pa.ArrowException,
+)  # fmt: skip
 
 
 def save(model: Any, path: str | PathLike[str]) -> None:
-    """Write a fitted lowdim estimator, or a Pipeline of them, as one file."""
+    """Write a fitted lowdim estimator, a Pipeline of them, or a Map, as one file."""
     path = Path(path).expanduser()
     check_output(path)
     arrays: list[Array] = []
@@ -58,7 +44,8 @@ def save(model: Any, path: str | PathLike[str]) -> None:
         "version": VERSION,
         "model": _encode(model, arrays, "the model"),
     }
-    check_is_fitted(model)
+    if hasattr(model, "fit"):
+        check_is_fitted(model)
     with replacing(path) as file, zipfile.ZipFile(file, "w") as archive:
         # Entries carry no time, so that one model always gives one file.
         archive.writestr(zipfile.ZipInfo(MANIFEST), json.dumps(manifest), zipfile.ZIP_DEFLATED)
@@ -83,15 +70,22 @@ def load(path: str | PathLike[str]) -> Any:
                 )
             if archive.comment != _seal(archive):
                 raise ValueError
-            return _decode(manifest["model"], archive)
+            model = _decode(manifest["model"], archive)
+            if not hasattr(model, "fit") and type(model).__name__ != "Map":
+                raise ValueError
+            return model
     except InputError:
         raise
     except (PermissionError, IsADirectoryError) as error:
         raise InputError(f"Cannot read {path}: {error.strerror}.") from None
-    except (*DAMAGE, OSError, ValueError, LookupError, TypeError, AttributeError, RuntimeError):
+    except (*DAMAGE, *_MALFORMED):
         raise InputError(
             f"{path} is not a lowdim model, or it has been cut off or altered."
         ) from None
+
+
+def _class(name: str) -> Any:
+    return getattr(import_module(HOMES[name]), name)
 
 
 def _seal(archive: zipfile.ZipFile) -> bytes:
@@ -121,13 +115,19 @@ def _encode(value: Any, arrays: list[Array], place: str) -> Any:
     if isinstance(value, np.ndarray):
         arrays.append(value)
         return {"array": len(arrays) - 1}
+    if isinstance(value, pa.Table):
+        with pa.ipc.new_stream(sink := pa.BufferOutputStream(), value.schema) as stream:
+            stream.write_table(value)
+        return {"table": each([np.frombuffer(sink.getvalue(), np.uint8)])[0]}
+    if isinstance(value, Dataset):
+        value = value.without_ignored()
     if sp.issparse(value):
         rows = value.tocsr()
         return {"csr": each([rows.data, rows.indices, rows.indptr]), "shape": each(rows.shape)}
     if isinstance(value, np.random.Generator | np.random.RandomState) or place == "callback":
         return None  # they served the fit, and are no part of its result
     name = type(value).__name__
-    if CLASSES.get(name) is not type(value):
+    if name not in HOMES or _class(name) is not type(value):
         raise InputError(
             f"Cannot save {place}: {name} is not a part that lowdim made. Use pickle or joblib for "
             "it."
@@ -157,24 +157,28 @@ def _decode(value: Any, archive: zipfile.ZipFile) -> Any:
             return np.array(_decode(items, archive), dtype=object)
         case {"array": int(number)}:
             with archive.open(f"{number}.npy") as entry:
-                array = np.lib.format.read_array(entry, allow_pickle=False)
-                if entry.read(1) or (array.dtype.kind == "f" and not np.isfinite(array).all()):
+                array = read_npy(entry, "The model")
+                if entry.read(1):
                     raise ValueError
             return array
+        case {"table": stream}:
+            table = pa.ipc.open_stream(pa.py_buffer(_decode(stream, archive))).read_all()
+            table.validate(full=True)
+            return table
         case {"csr": parts, "shape": shape}:
             rows = sp.csr_array(tuple(_decode(parts, archive)), shape=tuple(shape))
             rows.check_format(full_check=True)
             return rows
         case {"class": name, "state": state}:
             kind, state = (
-                CLASSES[name],
+                _class(name),
                 {key: _decode(item, archive) for key, item in state.items()},
             )
-            if dataclasses.is_dataclass(kind):
-                return kind(**state)
+            if hasattr(kind, "__dataclass_fields__"):
+                return check_part(kind(**state))
             model: Any = object.__new__(kind)
             vars(model).update(state)
-            return model
+            return check_part(model)
         case dict():
             raise ValueError
     return value

@@ -3,10 +3,11 @@
 import os
 import secrets
 import shutil
-from collections.abc import Collection, Iterator
-from contextlib import contextmanager
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from contextlib import ExitStack, contextmanager
+from itertools import chain
 from pathlib import Path
-from typing import BinaryIO
+from typing import Any, BinaryIO, NamedTuple
 
 import numpy as np
 import pyarrow as pa
@@ -17,6 +18,7 @@ import pyarrow.parquet
 from lowdim.io.members import is_clutter, is_our_page
 from lowdim.runtime.errors import InputError
 from lowdim.runtime.types import Array
+from lowdim.tables.columns import as_strings, is_numeric
 
 MANIFEST = "model.json"  # the first entry of a model file
 MATRIX_ENDINGS = (".npy", ".csv", ".parquet")
@@ -84,12 +86,14 @@ def replacing(path: Path) -> Iterator[BinaryIO]:
         draft.unlink(missing_ok=True)
 
 
-def write_csv(table: pa.Table, file: BinaryIO) -> None:
+def write_csv(table: pa.Table, file: BinaryIO, header: bool = True) -> None:
     columns = [
-        _defused(column) if pa.types.is_string(column.type) else column for column in table.columns
+        column if is_numeric(column) else _defused(as_strings(column)) for column in table.columns
     ]
     names = _defused(pa.array(table.column_names)).to_pylist()
-    pyarrow.csv.write_csv(pa.table(columns, names=names), file)
+    pyarrow.csv.write_csv(
+        pa.table(columns, names=names), file, pyarrow.csv.WriteOptions(include_header=header)
+    )
 
 
 def _defused(cells: pa.Array) -> pa.Array:
@@ -100,23 +104,48 @@ def _defused(cells: pa.Array) -> pa.Array:
     return pc.if_else(risky, pc.binary_join_element_wise("'", cells, ""), cells)
 
 
-def write_matrix(
-    path: Path,
-    ids: list[str],
-    matrix: Array,
-    names: list[str],
-    labels: list[str | None] | None = None,
-) -> None:
-    """An array, or a table of the ids, the named columns and any labels, by the path's ending."""
+class Part(NamedTuple):
+    """Some rows of a result."""
+
+    ids: Any  # a list, or a function that gives one
+    matrix: Any
+    more: Mapping[str, Sequence[Any]] = {}  # columns of text, to follow the numbers
+
+
+def write_matrix(path: Path, parts: Iterable[Part], names: list[str] | None = None) -> int:
+    """An array, or a table that begins with the ids, by the path's ending. Gives the row count."""
     check_output(path, MATRIX_ENDINGS)
-    with replacing(path) as file:
-        if path.suffix.lower() == ".npy":
-            np.save(file, matrix)
-            return
-        table = pa.table([ids, *np.ascontiguousarray(matrix.T)], names=["id", *names])
-        if labels is not None:
-            table = table.append_column("label", pa.array(labels, pa.string()))
-        if path.suffix.lower() == ".csv":
-            write_csv(table, file)
-        else:
-            pyarrow.parquet.write_table(table, file)
+    ending, count = path.suffix.lower(), 0
+    with replacing(path) as file, ExitStack() as writers:
+        if ending == ".npy":
+            return _write_array(file, (part.matrix for part in parts))
+        for ids, matrix, more in parts:
+            numbered = names or [f"c{number + 1}" for number in range(matrix.shape[1])]
+            texts = [pa.array(values, pa.string()) for values in more.values()]
+            table = pa.table(
+                [ids() if callable(ids) else ids, *np.ascontiguousarray(matrix.T), *texts],
+                names=["id", *numbered, *more],
+            )
+            if ending == ".csv":
+                write_csv(table, file, header=not count)
+            else:
+                if not count:
+                    writer = writers.enter_context(
+                        pyarrow.parquet.ParquetWriter(file, table.schema)
+                    )
+                writer.write_table(table.cast(writer.schema))
+            count += len(table)
+    return count
+
+
+def _write_array(file: BinaryIO, blocks: Iterator[Array]) -> int:
+    first = np.ascontiguousarray(next(blocks))
+    header, count = np.lib.format.header_data_from_array_1_0(first), 0
+    np.lib.format.write_array_header_1_0(file, header)  # which leaves room for any row count
+    for block in chain([first], blocks):
+        file.write(np.ascontiguousarray(block, first.dtype).data)
+        count += len(block)
+    if count > len(first):
+        file.seek(0)
+        np.lib.format.write_array_header_1_0(file, header | {"shape": (count, first.shape[1])})
+    return count

@@ -47,7 +47,7 @@ def read_reuters(files: Iterable[tuple[str, bytes]], name: str, split: str | Non
             "Read every story. --split train or --split test picks one side of the ModApte split."
         ]
     )
-    return Dataset(ids, labels, texts, notes=notes, name=name)
+    return Dataset(ids, labels, texts, notes=notes, name=name, has_splits=not split)
 
 
 def _inside(tag: str, story: str) -> str:

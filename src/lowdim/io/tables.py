@@ -4,6 +4,7 @@ import re
 from collections.abc import Sequence
 from dataclasses import replace
 from functools import partial
+from typing import Any
 
 import pyarrow as pa
 import pyarrow.compute as pc
@@ -52,8 +53,7 @@ def dataset_of(found: Cells, name: str, options: Options) -> Dataset:
     notes += _stand_ins(sampled(table.select(dataset.columns(NUMBER)[:200])))
     notes += [f"The distances come from {column!r} alone." for column in dataset.columns(VECTOR)]
 
-    candidates = sorted(dataset.columns(ID), key=lambda column: column not in given)
-    dataset.ids = partial(_ids, cells, candidates, set(given))
+    dataset.ids = partial(_ids, cells, dataset.columns(ID), options)
     dataset.image_shape = options.image_shape
     if texts := dataset.columns(TEXT):
         dataset.texts = partial(joined_texts, cells, texts)
@@ -62,12 +62,25 @@ def dataset_of(found: Cells, name: str, options: Options) -> Dataset:
     return dataset
 
 
-def _ids(cells: pa.Table, candidates: list[str], given: set[str]) -> list[str]:
-    for column in candidates:
-        ids = pc.utf8_trim_whitespace(written(cells[column]))
-        if column in given or pc.count_distinct(ids).as_py() == len(ids):
-            return ids.to_pylist()
-    return numbered(len(cells))
+def id_column(dataset: Dataset) -> str | None:
+    return _id_column(dataset.cells, dataset.columns(ID), dataset.options)
+
+
+def _id_column(cells: pa.Table, candidates: list[str], options: Options) -> str | None:
+    """The one that was named, or else the first that tells all rows apart."""
+    if options.id is not None:
+        return next(iter(_given_roles(cells.column_names, "", Options(id=options.id))))
+    distinct = (x for x in candidates if pc.count_distinct(written(cells[x])).as_py() == len(cells))
+    return next(distinct, None)
+
+
+def _ids(cells: pa.Table, candidates: list[str], options: Options) -> list[str]:
+    column = _id_column(cells, candidates, options)
+    return ids_in(cells[column]) if column else numbered(len(cells))
+
+
+def ids_in(column: Any) -> list[str]:
+    return pc.utf8_trim_whitespace(written(column)).to_pylist()
 
 
 def _given_roles(names: list[str], source: str, options: Options) -> dict[str, str]:

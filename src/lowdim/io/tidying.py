@@ -7,18 +7,18 @@ import pyarrow.compute as pc
 from lowdim.io.dataset import Cells
 from lowdim.io.header import Row, is_units_row
 from lowdim.io.layout import Layout
-from lowdim.runtime.errors import InputError, counted, listed
+from lowdim.runtime.errors import counted, listed
 from lowdim.runtime.types import Array
 from lowdim.tables.columns import Column, is_numeric, written
 from lowdim.tables.frames import distinct_names
 
 
-def tidied(cells: pa.Table, layout: Layout, name: str) -> Cells:
+def tidied(cells: pa.Table, layout: Layout, is_start: bool = True) -> Cells:
     """Without units, repeats of the header, empty rows, and empty columns that have no name."""
     notes, header = [], layout.header
     if header is not None:
         top = _rows_of(cells[:20])
-        if is_units_row(top):
+        if is_start and is_units_row(top):
             notes.append(
                 f"Skipped a row of units below the header: {listed(filter(None, top[0]), 3)}."
             )
@@ -29,9 +29,7 @@ def tidied(cells: pa.Table, layout: Layout, name: str) -> Cells:
     if len(blanks := blank_rows(cells)):
         notes.append(f"Skipped {counted(len(blanks), 'row')} with every cell empty.")
         cells = _without(cells, blanks)
-    if not len(cells):
-        raise InputError(f"{name} has a header but no rows.")
-    return Cells(_named(cells, header), notes, layout.dialect.separator)
+    return Cells(_named(cells, header), notes, layout.dialect.separator, layout)
 
 
 def blank_rows(cells: pa.Table) -> Array:

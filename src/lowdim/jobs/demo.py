@@ -15,7 +15,7 @@ from lowdim.io.dataset import Dataset, numbered
 from lowdim.io.model_file import save
 from lowdim.io.output import replacing
 from lowdim.jobs.explore import explore
-from lowdim.jobs.predictions import Predictions
+from lowdim.jobs.predictions import predict
 from lowdim.plot.files import picture
 from lowdim.plot.scatter import side_by_side
 
@@ -47,10 +47,10 @@ def map_digits(folder: Path, seed: int) -> dict[Path, str]:
         digits.target.tolist(),
         matrix=digits.data,
         name="Handwritten digits",
+        image_shape=(8, 8),
     )
-    linear, neighbors = (
-        explore(dataset, method=method, random_state=seed) for method in ("pca", "tsne")
-    )
+    made = explore(dataset, method="tsne,umap,pca,som", random_state=seed)
+    neighbors, _, linear, _ = made.layouts
     drawing, page = folder / "digits.png", folder / "digits.html"
     with picture(drawing, panels=2) as axes:
         side_by_side(
@@ -59,8 +59,8 @@ def map_digits(folder: Path, seed: int) -> dict[Path, str]:
             images=digits.images,
             ax=axes,
         )
-    neighbors.save(page)
-    return {drawing: "PCA and t-SNE side by side", page: "the t-SNE map, to pan, zoom and hover"}
+    made.save(page)
+    return {drawing: "PCA and t-SNE side by side", page: "t-SNE, UMAP, PCA and a SOM, to explore"}
 
 
 def categorize_docstrings(folder: Path, seed: int) -> Categorized:
@@ -68,14 +68,15 @@ def categorize_docstrings(folder: Path, seed: int) -> Categorized:
     split = train_test_split(
         ids, labels, texts, test_size=0.25, stratify=labels, random_state=seed % 2**32
     )
-    _, test_ids, train_labels, test_labels, train_texts, test_texts = split
-    model = Categorizer(n_components=50, random_state=seed).fit(train_texts, train_labels)
+    train_ids, test_ids, train_labels, test_labels, train_texts, test_texts = split
+    model = Categorizer(random_state=seed).fit(train_texts, train_labels)
 
     saved, table = folder / "scipy.lowdim", folder / "scipy-predictions.csv"
+    model.training_ids_ = train_ids
     save(model, saved)
     with replacing(table) as file:
-        Predictions.of(model, Dataset(test_ids, texts=test_texts)).write_csv(file)
-    files = {saved: "the model", table: "its answers for the held-out docstrings"}
+        predict(model, Dataset(test_ids, texts=test_texts), file, ".csv", True, None)
+    files = {saved: "the model", table: "its answers for the held-out docstrings, with reasons"}
     return Categorized(len(train_texts), model.evaluate(test_texts, test_labels), files)
 
 

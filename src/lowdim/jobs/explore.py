@@ -1,29 +1,39 @@
 """From data to a map in one call."""
 
-from dataclasses import dataclass
-from os import PathLike
-from pathlib import Path
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
 from sklearn.pipeline import Pipeline
 
+from lowdim.categorize.labelling import Labelling
 from lowdim.features.text import TextVectorizer
 from lowdim.io.dataset import Dataset
-from lowdim.io.output import MATRIX_ENDINGS, check_output, replacing, write_matrix
-from lowdim.jobs.inputs import apply, as_dataset, encoded
+from lowdim.jobs.inputs import Steps, as_dataset, encoded, input_for, last_step, notes_on_new_rows
+from lowdim.jobs.map import Map
+from lowdim.jobs.naming import planes_of, traits_of
+from lowdim.jobs.predictions import Predictions
 from lowdim.linear.kernel_pca import KernelPCA
 from lowdim.linear.lsi import LSI
 from lowdim.linear.pca import PCA
+from lowdim.maps.base import NeighborMap
 from lowdim.maps.pacmap import PaCMAP
 from lowdim.maps.tsne import TSNE
 from lowdim.maps.umap import UMAP
-from lowdim.rows.blocks import MemoryRows
-from lowdim.runtime.checks import check_count, generator
+from lowdim.neighbors.graph import NeighborGraph, neighbor_graph
+from lowdim.quality.assess import NEIGHBORS, assess
+from lowdim.quality.regions import find_regions
+from lowdim.report.scene import TITLES, Layout, SomView
+from lowdim.rows.blocks import MemoryRows, dense, unit_rows
+from lowdim.runtime.checks import check_count, check_matrix, generator
 from lowdim.runtime.errors import InputError, check_choice, counted
 from lowdim.runtime.progress import showing_progress
 from lowdim.runtime.threads import using_threads
-from lowdim.runtime.types import Array, Matrix
+from lowdim.runtime.types import Matrix
+from lowdim.som.hierarchy import HierarchicalSOM
+from lowdim.som.places import dots, shape_for
+from lowdim.tables.roles import VECTOR
 
 METHODS: dict[str, Any] = {
     "tsne": TSNE,
@@ -31,61 +41,28 @@ METHODS: dict[str, Any] = {
     "pacmap": PaCMAP,
     "pca": PCA,
     "kpca": KernelPCA,
+    "som": HierarchicalSOM,
 }
-TITLES = {"tsne": "t-SNE", "umap": "UMAP", "pacmap": "PaCMAP", "pca": "PCA", "kpca": "Kernel PCA"}
-ENDINGS = (".html", ".png", ".svg", *MATRIX_ENDINGS)
 TEXT_COMPONENTS = 100
+SHORTEST_EMBEDDING = 16  # shorter vectors are positions or measurements
+BACKDROP_POINTS = 20_000
 
 
-@dataclass(frozen=True, eq=False, repr=False)
-class Map:
-    """Two coordinates for each row of a dataset, and the fitted `model` that places new rows."""
+@dataclass(frozen=True)
+class Features:
+    """The rows as a map compares them."""
 
-    coordinates: Array
-    dataset: Dataset
-    method: str
-    model: Any
-    notes: list[str]
-
-    def __repr__(self) -> str:
-        return f"<Map: {self._summary}>"
-
-    @property
-    def _summary(self) -> str:
-        return f"{TITLES[self.method]} of {counted(len(self.dataset), 'row')}"
-
-    def save(self, path: str | PathLike[str]) -> None:
-        """Write a page (.html), a picture (.png, .svg) or coordinates (.csv, .parquet, .npy)."""
-        path, title = Path(path).expanduser(), Path(self.dataset.name).name
-        check_output(path, ENDINGS)
-        if path.suffix.lower() in MATRIX_ENDINGS:
-            write_matrix(
-                path, self.dataset.ids, self.coordinates, ["x", "y"], self.dataset.label_texts()
-            )
-        elif path.suffix.lower() == ".html":
-            from lowdim.report.page import map_page
-
-            page = map_page(self.coordinates, self.dataset, title, self._summary, self.notes)
-            with replacing(path) as file:
-                file.write(page.encode(errors="replace"))
-        else:
-            from lowdim.plot.files import picture
-            from lowdim.plot.scatter import scatter
-
-            with picture(path) as (ax,):
-                scatter(
-                    self.coordinates,
-                    self.dataset.likeliest_grouping(),
-                    title=f"{title}: {self._summary}",
-                    ax=ax,
-                )
+    steps: Steps  # that made them from the dataset
+    rows: Matrix
+    metric: str
+    terms: Matrix | None = None  # tf-idf, if the first step is a TextVectorizer
 
 
 def explore(
     data: Any,
     *,
     labels: Any = None,
-    method: str | None = None,
+    method: str | Sequence[str] | None = None,
     metric: str | None = None,
     perplexity: float | None = None,
     n_neighbors: int | None = None,
@@ -97,12 +74,13 @@ def explore(
     verbose: bool | None = None,
     **flags: Any,
 ) -> Map:
-    """Map a file or folder, a frame, a Dataset, rows of numbers, or a list of texts.
+    """Map a file or folder, a frame, an AnnData, a Dataset, rows of numbers, or a list of texts.
 
-    `method` is "tsne", the default, "umap", "pacmap", "pca" or "kpca". `metric` is cosine for
-    texts and otherwise Euclidean, unless given. With `sample`, that many rows make the map and
-    the rest are placed on it. With the `model` of an earlier Map, the rows are placed on that map
-    and nothing is fitted. Other keywords go to `read`.
+    `method` is "tsne", the default, "umap", "pacmap", "pca", "kpca" or "som", or several of them.
+    `metric` is cosine for texts and embeddings and otherwise Euclidean, unless given. With
+    `sample`, that many rows make the map and the rest are placed on it. With an earlier Map or its
+    `model`, the rows are placed on that map and nothing is fitted; with a categoriser, they are
+    mapped anew and coloured by its predictions. Other keywords go to `read`.
     """
     tuning = {
         "metric": metric,
@@ -111,71 +89,150 @@ def explore(
         "min_dist": min_dist,
     }
     settings = {name: value for name, value in tuning.items() if value is not None}
+    model = model.model if isinstance(model, Map) else model
     with using_threads(n_jobs), showing_progress(verbose):
         dataset = as_dataset(data, flags, like=model)
         if labels is not None:
             dataset = dataset.with_labels(labels)
-        if model is None:
-            return _fitted(dataset, method or "tsne", settings, sample, random_state)
+        if model is None or isinstance(last_step(model), Labelling):
+            predictions = {} if model is None else Predictions.of(model, dataset).columns()
+            made = _fitted(dataset, _mappers(method, settings, random_state), settings, sample)
+            return replace(made, predictions=predictions)
         if method or settings or sample:
             raise InputError("A saved model has its own method and settings. Leave those out.")
         return _placed(dataset, model)
 
 
+def _mappers(method: Any, settings: dict[str, Any], seed: Any) -> dict[str, Any]:
+    names = (method or "tsne").split(",") if isinstance(method, str | None) else method
+    mappers = {}
+    for name in (str(name).strip() for name in names or [""]):
+        check_choice("method", name, METHODS)
+        own = {"som": {}, "kpca": {"n_components": 2, "kernel": "rbf"}}.get(
+            name, {"n_components": 2}
+        )
+        mappers[name] = METHODS[name](random_state=seed, **own)
+    for setting in settings:
+        if not any(setting in mapper.get_params() for mapper in mappers.values()):
+            raise InputError(f"{TITLES[next(iter(mappers))]} has no {setting}. Leave it out.")
+    return mappers
+
+
 def _fitted(
-    dataset: Dataset, method: str, settings: dict[str, Any], sample: int | None, seed: Any
+    dataset: Dataset, mappers: dict[str, Any], settings: dict[str, Any], sample: int | None
 ) -> Map:
-    check_choice("method", method, METHODS)
-    mapper = METHODS[method](n_components=2, random_state=seed)
-    if unused := settings.keys() - mapper.get_params().keys():
-        raise InputError(f"{TITLES[method]} has no {min(unused)}. Leave it out.")
     if len(dataset) < 2:
         raise InputError(f"{dataset.name} has one row, and a map needs at least two.")
-
-    notes: list[str] = []
-    steps, rows = encoded(
-        dataset, notes, "none" if settings.get("metric") in ("precomputed", "jaccard") else None
+    first, notes = next(iter(mappers.values())), list(dataset.notes)
+    features = _features(dataset, settings.get("metric"), first.random_state, notes)
+    rows, graph = features.rows, None
+    is_sampled = sample is not None and check_count("sample", sample, 2) < len(dataset)
+    if is_sampled and features.metric == "precomputed":
+        raise InputError("A sample cannot be taken of precomputed distances. Leave it out.")
+    fitted = (
+        MemoryRows(rows).sample(sample or 0, generator(first.random_state)) if is_sampled else rows
     )
-    if method == "kpca":
-        mapper.set_params(kernel="rbf")
-    if method == "pca" and rows.shape[1] < 2:
-        mapper.set_params(n_components=1)
-    if method not in ("pca", "kpca") and steps and isinstance(steps[0][1], TextVectorizer):
-        settings = {"metric": "cosine"} | settings
+
+    layouts = []
+    for method, mapper in mappers.items():
+        wanted = settings | {"metric": features.metric, "shape": shape_for(fitted.shape[0])}
+        wanted |= {"n_components": 1} if method == "pca" and rows.shape[1] < 2 else {}
+        mapper.set_params(**{key: wanted[key] for key in wanted.keys() & mapper.get_params()})
+        if isinstance(mapper, NeighborMap) and not is_sampled:
+            graph = mapper.fit_keeping_graph(rows, NEIGHBORS) or graph
+            layouts.append(Layout(method, mapper.embedding_.copy()))
+        else:
+            mapper.fit(_as_seen_by(mapper, fitted, features.metric))
+            layouts.append(_laid_out(method, mapper, features))
+    model = dataset.remembered_by(Pipeline([*features.steps, ("map", first)]))
+    model.metric_ = features.metric
+    model.backdrop_ = layouts[0].coordinates[:: 1 + len(dataset) // BACKDROP_POINTS].copy()
+    return _judged(dataset, features, layouts, graph, model, notes)
+
+
+def _features(dataset: Dataset, metric: str | None, seed: Any, notes: list[str]) -> Features:
+    steps, rows = encoded(dataset, notes, "none" if metric in ("precomputed", "jaccard") else None)
+    if steps and isinstance(steps[0][1], TextVectorizer):
+        metric, terms = metric or "cosine", rows
         # Few terms are shared between any two texts; LSI sees the topics that they have in common.
-        if settings["metric"] == "cosine" and min(rows.shape) > TEXT_COMPONENTS:
+        if metric == "cosine" and min(rows.shape) > TEXT_COMPONENTS:
             steps.append(("reduce", LSI(TEXT_COMPONENTS, random_state=seed)))
             rows = steps[-1][1].fit_transform(rows)
-    if (
-        settings.get("metric") == "cosine"
-        and dataset.texts is None
-        and (zeros := int(np.sum(abs(rows).sum(axis=1) == 0)))
-    ):
+        return Features(steps, rows, metric, terms)
+    if metric is None and dataset.columns(VECTOR) and rows.shape[1] >= SHORTEST_EMBEDDING:
+        metric = "cosine"
+    if metric == "cosine" and (zeros := int(np.sum(abs(rows).sum(axis=1) == 0))):
         notes.append(f"All zeros, and so with no direction: {counted(zeros, 'row')}, in one place.")
-    coordinates = _two_columns(_mapped(mapper.set_params(**settings), rows, sample))
-    model = dataset.remembered_by(Pipeline([*steps, ("map", mapper)]))
-    return Map(coordinates, dataset, method, model, dataset.notes + notes)
+    return Features(steps, rows, metric or "euclidean")
 
 
-def _mapped(mapper: Any, rows: Matrix, sample: int | None) -> Array:
-    if sample is None or check_count("sample", sample, 2) >= rows.shape[0]:
-        return mapper.fit_transform(rows)
-    if getattr(mapper, "metric", None) == "precomputed":
-        raise InputError("A sample cannot be taken of precomputed distances. Leave it out.")
-    return mapper.fit(MemoryRows(rows).sample(sample, generator(mapper.random_state))).transform(
-        rows
-    )
+def _as_seen_by(mapper: Any, rows: Matrix, metric: str) -> Matrix:
+    """A SOM knows only Euclidean distance, which among unit rows orders them as cosine does."""
+    return unit_rows(rows) if isinstance(mapper, HierarchicalSOM) and metric == "cosine" else rows
+
+
+def _laid_out(method: str, mapper: Any, features: Features) -> Layout:
+    rows = _as_seen_by(mapper, features.rows, features.metric)
+    if isinstance(mapper, HierarchicalSOM):
+        neurons = mapper.locate(rows)
+        return Layout(method, dots(mapper, *neurons), som=SomView(mapper, *neurons, {}))
+    points = np.asarray(dense(mapper.transform(rows)))
+    return Layout(method, np.pad(points[:, :2], [(0, 0), (0, max(0, 2 - points.shape[1]))]))
+
+
+def method_of(model: Any) -> str:
+    mapper = last_step(model)
+    method = next((name for name, kind in METHODS.items() if isinstance(mapper, kind)), None)
+    if method is None:
+        raise InputError(
+            f"This model is a {type(mapper).__name__}, not a map. Save one with lowdim map --save."
+        )
+    return method
+
+
+def layout_on(model: Any, dataset: Dataset) -> tuple[Layout, Features]:
+    method, mapper = method_of(model), last_step(model)
+    steps = model.steps[:-1] if isinstance(model, Pipeline) else []
+    rows, terms = input_for(model, dataset), None
+    for _, step in steps:
+        rows = step.transform(rows)
+        terms = rows if isinstance(step, TextVectorizer) else terms
+    metric = getattr(model, "metric_", None) or getattr(mapper, "metric", "euclidean")
+    features = Features(steps, rows, metric, terms)
+    return _laid_out(method, mapper, features), replace(features, rows=check_matrix(rows))
 
 
 def _placed(dataset: Dataset, model: Any) -> Map:
-    last = model[-1] if isinstance(model, Pipeline) else model
-    method = next((name for name, kind in METHODS.items() if isinstance(last, kind)), None)
-    if method is None:
-        raise InputError(
-            f"This model is a {type(last).__name__}, not a map. Save one with lowdim map --save."
+    (layout, features), mapper = layout_on(model, dataset), last_step(model)
+    notes = dataset.notes + notes_on_new_rows(model, dataset)
+    made = _judged(dataset, features, [layout], None, model, notes)
+    backdrop = getattr(model, "backdrop_", getattr(mapper, "embedding_", None))
+    return replace(made, backdrop=backdrop if backdrop is None or backdrop.shape[1] == 2 else None)
+
+
+def _judged(
+    dataset: Dataset,
+    features: Features,
+    layouts: list[Layout],
+    graph: NeighborGraph | None,
+    model: Any,
+    notes: list[str],
+) -> Map:
+    rows, count = features.rows, len(dataset)
+    if count < 2 or (features.metric == "precomputed" and rows.shape[1] != count):
+        return Map(layouts, dataset, [], np.empty((count, 0), np.int32), model, notes)
+    graph = graph or neighbor_graph(rows, min(NEIGHBORS, count - 1), features.metric)
+    encoder = features.steps[0][1] if features.steps else None
+    traits = traits_of(dataset, encoder, features.terms)
+    regions = find_regions(graph.indices, traits, np.random.default_rng(0))
+
+    def finished(layout: Layout) -> Layout:
+        som = layout.som and replace(
+            layout.som, planes=planes_of(dataset, features.steps, rows, regions)
         )
-    return Map(_two_columns(apply(model, dataset)), dataset, method, model, list(dataset.notes))
+        found = assess(
+            rows, layout.coordinates, dataset.labels, metric=features.metric, graph=graph
+        )
+        return replace(layout, assessment=found, som=som)
 
-
-def _two_columns(coordinates: Array) -> Array:
-    return np.pad(coordinates[:, :2], [(0, 0), (0, max(0, 2 - coordinates.shape[1]))])
+    return Map(list(map(finished, layouts)), dataset, regions, graph.indices, model, notes)

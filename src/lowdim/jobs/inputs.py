@@ -1,11 +1,11 @@
 """From a Dataset to what a new model, or a saved one, takes."""
 
-import warnings
 from collections.abc import Iterable, Iterator
 from os import PathLike
 from typing import Any
 
 import numpy as np
+import pyarrow as pa
 import scipy.sparse as sp
 from sklearn.pipeline import Pipeline
 
@@ -61,13 +61,7 @@ def encoded(dataset: Dataset, notes: list[str], scale: str | None = None) -> tup
         encoder = TableEncoder(dataset.roles, scale=scale or dataset.options.scale).fit(
             dataset.table
         )
-        if encoder.numbers_:
-            notes.append(
-                "Numbers were standardised."
-                if encoder.standardized_
-                else "Numbers keep their own scale."
-            )
-        notes += _about_gaps(encoder.gaps_)
+        notes += notes_on(encoder)
         return [("encode", encoder)], encoder.transform(dataset.table)
     if dataset.matrix is not None:
         return [], dataset.matrix
@@ -76,6 +70,13 @@ def encoded(dataset: Dataset, notes: list[str], scale: str | None = None) -> tup
     if empty := int(np.count_nonzero(np.diff(terms.indptr) == 0)):
         notes.append(f"With no term to go by: {counted(empty, 'text')}, all in one place.")
     return [("encode", vectorizer)], terms
+
+
+def notes_on(encoder: TableEncoder) -> list[str]:
+    scale = (
+        "Numbers were standardised." if encoder.standardized_ else "Numbers keep their own scale."
+    )
+    return [scale] * bool(encoder.numbers_) + _about_gaps(encoder.gaps_)
 
 
 def _about_gaps(gaps: dict[str, int]) -> list[str]:
@@ -100,6 +101,10 @@ def notes_on_new_rows(model: Any, dataset: Dataset) -> list[str]:
 
 def first_step(model: Any) -> Any:
     return model[0] if isinstance(model, Pipeline) else model
+
+
+def last_step(model: Any) -> Any:
+    return model[-1] if isinstance(model, Pipeline) else model
 
 
 def input_for(model: Any, dataset: Dataset) -> Any:
@@ -138,13 +143,21 @@ def input_for(model: Any, dataset: Dataset) -> Any:
             "Give an array, or a table with no header."
         )
     check_columns(names, dataset.table.column_names)
-    return np.column_stack([numbers_in(dataset.table, name) for name in names])
+    numbers = {name: numbers_in(dataset.table, name) for name in names}
+    has_names = hasattr(first, "feature_names_in_")
+    return pa.table(numbers) if has_names else np.column_stack(list(numbers.values()))
+
+
+def prepared_for(model: Any, dataset: Dataset) -> Any:
+    """What the last step of a fitted model takes."""
+    rows = input_for(model, dataset)
+    for _, step in model.steps[:-1] if isinstance(model, Pipeline) else ():
+        rows = step.transform(rows)
+    return rows
 
 
 def apply(model: Any, dataset: Dataset) -> Array:
     """Transform the dataset with a fitted model, fitting nothing."""
-    if not hasattr(model, "transform"):
+    if not hasattr(last_step(model), "transform"):
         raise InputError("This model is a categoriser. Use it with predict or evaluate.")
-    with warnings.catch_warnings():
-        warnings.filterwarnings("ignore", "X does not have valid feature names")  # matched above
-        return dense(model.transform(input_for(model, dataset)))
+    return dense(model.transform(input_for(model, dataset)))

@@ -19,7 +19,6 @@ from lowdim.runtime.types import Array
 from lowdim.tables.columns import as_strings, coded, is_numeric, is_vector, sampled
 from lowdim.tables.encoder import numbers_in
 from lowdim.tables.roles import CATEGORY, IGNORED, NUMBER, TEXT, VECTOR, label_candidates
-from lowdim.tables.vectors import vectors_in
 
 # In spans of the middle nine tenths of the values, beyond either end of those.
 FAR = 10
@@ -96,13 +95,8 @@ def _numbers(dataset: Dataset) -> dict[str, Array]:
     }
 
 
-def _vectors(dataset: Dataset) -> Any:
-    names = dataset.columns(VECTOR)
-    return np.nan_to_num(vectors_in(dataset.table, names[0])) if names else dataset.matrix
-
-
 def _duplicates(dataset: Dataset) -> list[str]:
-    if (rows := _vectors(dataset)) is not None:
+    if (rows := dataset.vectors()) is not None:
         distinct = len(distinct_rows(rows, "euclidean")[0])
     elif dataset.table is None:
         distinct = len(set(dataset.texts))
@@ -117,7 +111,7 @@ def _duplicates(dataset: Dataset) -> list[str]:
 
 
 def _outliers(dataset: Dataset) -> list[str]:
-    if (rows := _vectors(dataset)) is not None:
+    if (rows := dataset.vectors()) is not None:
         middle = 0 if hasattr(rows, "nnz") else np.median(rows[:: 1 + len(rows) // 1000], axis=0)
         lengths = MemoryRows(rows).stack(
             lambda block: squared_lengths((block - middle).astype(float))

@@ -1,8 +1,11 @@
 """From data to fewer columns."""
 
 import warnings
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import partial
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -11,7 +14,10 @@ from sklearn.pipeline import Pipeline
 
 from lowdim.features.text import TextVectorizer
 from lowdim.io.dataset import Dataset
-from lowdim.jobs.inputs import encoded
+from lowdim.io.output import Part, write_matrix
+from lowdim.io.streaming import Streamed
+from lowdim.jobs.inputs import Steps, apply, encoded, last_step, notes_on_new_rows
+from lowdim.jobs.large import encoded_in_blocks
 from lowdim.linear.kernel_pca import KernelPCA
 from lowdim.linear.kernels import squared_lengths
 from lowdim.linear.lsi import LSI
@@ -19,6 +25,8 @@ from lowdim.linear.outliers import steering_rows
 from lowdim.linear.pca import PCA
 from lowdim.linear.random_mapping import RandomLSI, RandomMapping
 from lowdim.linear.rank import MOST_AUTOMATIC
+from lowdim.rows.blocks import Rows
+from lowdim.rows.outside import in_order
 from lowdim.runtime.errors import InputError, check_choice, counted, listed
 from lowdim.runtime.types import Array, Matrix
 
@@ -31,56 +39,121 @@ METHODS: dict[str, Any] = {
 }
 USUAL_COMPONENTS = 50
 MEASURED_PAIRS = 2000
+SAMPLED_VALUES = 2**24
 
 
 @dataclass(frozen=True)
 class Reduction:
-    rows: Array
-    method: str
-    model: Pipeline
-    variance_kept: float | None  # for kpca, in the kernel's space
-    distance_error: float | None  # of a random mapping: the median relative change
+    dataset: Dataset  # or its first block
+    rows: int
+    k: int
+    model: Any
     notes: list[str]
+    variance_kept: float | None = None  # for kpca, in the kernel's space
+    distance_error: float | None = None  # of a random mapping: the median relative change
 
 
-def reduce(
-    dataset: Dataset, method: str | None, k: int | float | str | None, seed: int, **settings: Any
-) -> Reduction:
+@dataclass(frozen=True)
+class Request:
     """By default LSI for texts and PCA for the rest, to 50 columns or as many as there are."""
-    notes = list(dataset.notes)
-    steps, rows = encoded(dataset, notes)
-    method = method or ("lsi" if steps and isinstance(steps[0][1], TextVectorizer) else "pca")
-    check_choice("method", method, METHODS)
-    if (
-        not isinstance(k, int | None)
-        and method not in ("pca", "lsi")
-        and (method, k) != ("rm", "auto")
-    ):
-        raise InputError(f"With {method}, -k must be a number of columns, not {k}.")
-    reducer = METHODS[method](
-        min(USUAL_COMPONENTS, *rows.shape) if k is None else k, random_state=seed
+
+    method: str | None
+    k: int | float | str | None
+    seed: int
+    settings: dict[str, Any]
+
+    def reducer(self, steps: Steps, shape: tuple[int, int]) -> Any:
+        is_text = steps and isinstance(steps[0][1], TextVectorizer)
+        method, k = self.method or ("lsi" if is_text else "pca"), self.k
+        check_choice("method", method, METHODS)
+        if (
+            not isinstance(k, int | None)
+            and method not in ("pca", "lsi")
+            and (method, k) != ("rm", "auto")
+        ):
+            raise InputError(f"With {method}, -k must be a number of columns, not {k}.")
+        reducer = METHODS[method](
+            min(USUAL_COMPONENTS, *shape) if k is None else k, random_state=self.seed
+        )
+        if unused := self.settings.keys() - reducer.get_params().keys():
+            raise InputError(f"{method} has no --{min(unused)}. Leave it out.")
+        return reducer.set_params(**self.settings)
+
+
+def reduce(source: Dataset | Streamed, request: Request, output: Path, client: Any) -> Reduction:
+    """Fit a reducer, and write the rows with fewer columns."""
+    notes: list[str] = []
+    if isinstance(source, Dataset):
+        dataset, (steps, rows) = source, encoded(source, notes)
+        reducer, shape = request.reducer(steps, rows.shape), rows.shape
+        with _noting_warnings(notes):
+            reduced = reducer.fit_transform(rows)
+        write_matrix(output, [Part(dataset.ids, reduced)])
+        notes += _about_outliers(reducer, reduced, dataset) if isinstance(reducer, PCA) else []
+    else:
+        with encoded_in_blocks(source, output.parent, client, notes) as found:
+            dataset, steps, shape = found.first, found.steps, found.rows.shape
+            reducer = request.reducer(steps, shape)
+            with _noting_warnings(notes):
+                reducer.fit(_to_fit(reducer, found.rows, request.seed, notes))
+            write_matrix(output, in_order(partial(_reduced, reducer), found.parts, client))
+            rows = next(iter(found.parts)).matrix
+            reduced = reducer.transform(rows)
+
+    notes += [_why(reducer, shape[0], reduced.shape[1])] if request.k == "auto" else []
+    shares = getattr(reducer, "explained_variance_ratio_", None)
+    return Reduction(
+        dataset,
+        shape[0],
+        reduced.shape[1],
+        dataset.remembered_by(Pipeline([*steps, ("reduce", reducer)])),
+        source.notes + notes,
+        None if shares is None else float(shares.sum()),
+        _distance_error(rows, reduced) if isinstance(reducer, RandomMapping | RandomLSI) else None,
     )
-    if unused := settings.keys() - reducer.get_params().keys():
-        raise InputError(f"{method} has no --{min(unused)}. Leave it out.")
+
+
+def reduce_with(model: Any, source: Dataset | Streamed, output: Path, client: Any) -> Reduction:
+    """Write the rows as a fitted model reduces them."""
+    blocks = [source] if isinstance(source, Dataset) else source
+    first = next(iter(blocks))
+    count = write_matrix(
+        output, in_order(partial(_applied, model), zip(blocks, strict=True), client)
+    )
+    notes = source.notes + notes_on_new_rows(model, first)
+    return Reduction(first, count, len(last_step(model).get_feature_names_out()), model, notes)
+
+
+def _applied(model: Any, block: Dataset) -> Part:
+    return Part(block.ids, apply(model, block))
+
+
+def _reduced(reducer: Any, ids: Any, rows: Matrix, more: Any) -> Part:
+    return Part(ids, reducer.transform(rows))
+
+
+def _to_fit(reducer: Any, rows: Rows, seed: int, notes: list[str]) -> Any:
+    if not (isinstance(reducer, KernelPCA) or getattr(reducer, "robust", False)):
+        return rows
+    count = int(np.clip(SAMPLED_VALUES // rows.shape[1], 10_000, 100_000))
+    notes += [f"Fitted on a sample of {count:,} rows."] * (count < rows.shape[0])
+    return rows.sample(count, np.random.default_rng(seed))
+
+
+@contextmanager
+def _noting_warnings(notes: list[str]) -> Iterator[None]:
     with warnings.catch_warnings(record=True) as caught:
         warnings.simplefilter("always", UserWarning)
-        reduced = reducer.set_params(**settings).fit_transform(rows)
-
+        warnings.filterwarnings("ignore", "Sending large graph")
+        yield
     notes += [str(warning.message) for warning in caught]
-    notes += [_why(reducer, rows, reduced.shape[1])] if k == "auto" else []
-    notes += _about_outliers(reducer, reduced, dataset) if method == "pca" else []
-    shares = getattr(reducer, "explained_variance_ratio_", None)
-    kept = None if shares is None else float(shares.sum())
-    error = _distance_error(rows, reduced) if method.startswith("rm") else None
-    model = dataset.remembered_by(Pipeline([*steps, ("reduce", reducer)]))
-    return Reduction(reduced, method, model, kept, error, notes)
 
 
-def _why(reducer: Any, rows: Matrix, count: int) -> str:
+def _why(reducer: Any, rows: int, count: int) -> str:
     if isinstance(reducer, RandomMapping):
         return (
             f"Chose k = {count}: by the Johnson-Lindenstrauss bound, that keeps "
-            f"the squared distances of {rows.shape[0]:,} rows within {reducer.eps:.0%}."
+            f"the squared distances of {rows:,} rows within {reducer.eps:.0%}."
         )
     if count >= MOST_AUTOMATIC and not reducer.next_share_:
         return (

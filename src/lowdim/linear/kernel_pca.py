@@ -18,6 +18,7 @@ from lowdim.linear.kernels import Kernel, KernelMatrix, spread
 from lowdim.linear.projection import check_scores, project
 from lowdim.linear.svd import leading_axes
 from lowdim.rows.blocks import MemoryRows, dense, unit_rows
+from lowdim.rows.dask import blockwise, no_rows
 from lowdim.rows.products import product
 from lowdim.runtime.checks import check_count, check_matrix, check_number, generator
 from lowdim.runtime.errors import InputError, check_choice
@@ -195,6 +196,7 @@ class KernelPCA(Reducer):
             )
         return solve_by_landmarks(X, kernel, basis, min(count, landmarks), rng)
 
+    @blockwise(no_rows)
     @threaded
     def transform(self, X: Any) -> Array:
         X = check_matrix(X, self, fitting=False)

@@ -8,7 +8,7 @@ from sklearn.utils.validation import check_is_fitted
 from lowdim.linear.projection import Projection, check_scores
 from lowdim.linear.rank import wanted_axes
 from lowdim.linear.svd import Spectrum
-from lowdim.rows.blocks import MemoryRows, Rows, dense
+from lowdim.rows.blocks import Rows, dense
 from lowdim.rows.products import product
 from lowdim.runtime.checks import check_count, generator
 from lowdim.runtime.errors import InputError
@@ -51,8 +51,7 @@ class LSI(Projection):
         self.n_jobs = n_jobs
         self.verbose = verbose
 
-    def _fit(self, X: Matrix) -> None:
-        rows = MemoryRows(X)
+    def _fit(self, rows: Rows) -> None:
         found = wanted_axes(rows, self.n_components, generator(self.random_state), center=False)
         self.components_ = found.axes
         self.singular_values_ = found.singular_values

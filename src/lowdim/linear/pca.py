@@ -1,20 +1,25 @@
 """Principal component analysis."""
 
 from numbers import Integral
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
+from sklearn.utils.metaestimators import available_if
 from sklearn.utils.validation import check_is_fitted
 
+from lowdim.linear.merging import axes_to_carry, merged
 from lowdim.linear.outliers import fit_without_outliers, outlier_scores
 from lowdim.linear.projection import Projection, check_scores, project
-from lowdim.linear.rank import wanted_axes
+from lowdim.linear.rank import MOST_AUTOMATIC, wanted_axes, wanted_of
 from lowdim.linear.svd import Spectrum
-from lowdim.rows.blocks import MemoryRows
+from lowdim.rows.blocks import MemoryRows, Rows
 from lowdim.rows.products import product
 from lowdim.runtime.checks import check_matrix, generator
+from lowdim.runtime.errors import InputError, check_choice
 from lowdim.runtime.estimator import threaded
 from lowdim.runtime.types import Array, Matrix
+
+EXACT_SOLVERS = "full", "covariance_eigh"
 
 
 class PCA(Projection):
@@ -31,6 +36,9 @@ class PCA(Projection):
         Scale each output column to unit variance. Columns with no variance stay at zero.
     robust : bool
         Leave far rows out of the fit.
+    svd_solver : str
+        "full" and "covariance_eigh" are exact at any size. "auto", "arpack" and "randomized" choose
+        by the shape.
 
     Attributes
     ----------
@@ -56,6 +64,7 @@ class PCA(Projection):
         *,
         whiten: bool = False,
         robust: bool = False,
+        svd_solver: str = "auto",
         random_state: Any = 0,
         n_jobs: int | None = -1,
         verbose: bool | None = None,
@@ -63,29 +72,61 @@ class PCA(Projection):
         self.n_components = n_components
         self.whiten = whiten
         self.robust = robust
+        self.svd_solver = svd_solver
         self.random_state = random_state
         self.n_jobs = n_jobs
         self.verbose = verbose
 
-    def _fit(self, X: Matrix) -> None:
-        rng, count = generator(self.random_state), X.shape[0]
+    def _fit(self, rows: Rows) -> None:
+        rng = generator(self.random_state)
 
-        def fit(rows: Matrix) -> Spectrum:
-            return wanted_axes(MemoryRows(rows), self.n_components, rng, center=True)
+        check_choice(
+            "svd_solver", self.svd_solver, (*EXACT_SOLVERS, "auto", "arpack", "randomized")
+        )
+        exact_side = max(rows.shape) if self.svd_solver in EXACT_SOLVERS else 0
 
-        if self.robust:
-            wanted = self.n_components if isinstance(self.n_components, Integral) else 2
-            found, trusted = fit_without_outliers(X, fit, least=int(wanted))
+        def fit(some: Rows) -> Spectrum:
+            return wanted_axes(some, self.n_components, rng, True, exact_side)
+
+        if not self.robust:
+            found, count = fit(rows), rows.shape[0]
+        elif isinstance(rows, MemoryRows):
+            least = int(self.n_components) if isinstance(self.n_components, Integral) else 2
+            found, trusted = fit_without_outliers(rows.matrix, lambda X: fit(MemoryRows(X)), least)
             count = len(trusted)
         else:
-            found = fit(X)
+            raise InputError("A robust fit needs its rows in memory. Fit it on a sample.")
+        self._record(found, rows.shape, count)
+        self._carried: Spectrum | None = None
+
+    @available_if(lambda self: not self.robust)  # which needs all rows at once
+    @threaded
+    def partial_fit(self, X: Any, y: Any = None) -> Self:
+        """Take in another batch of rows. With up to 256 columns, the result is that of `fit`."""
+        earlier, seen = getattr(self, "_carried", None), getattr(self, "n_samples_", 0)
+        if seen and earlier is None:  # `fit` kept only the wanted axes
+            total = np.sqrt((self.explained_variance_.sum() + self._rest) * (seen - 1))
+            earlier = Spectrum(self.components_, self.singular_values_, total, self.mean_)
+        X = check_matrix(X, self, fitting=earlier is None, sparse_form="distinct")
+        shape = seen + X.shape[0], X.shape[1]
+        wanted = (
+            self.n_components if isinstance(self.n_components, Integral) else MOST_AUTOMATIC // 2
+        )
+        count = X.shape[1] if self.n_components is None else axes_to_carry(int(wanted), X.shape[1])
+        carried = merged(earlier, seen, MemoryRows(X), count, generator(self.random_state))
+        self._record(wanted_of(carried, self.n_components, shape), shape, shape[0])
+        self._carried = carried
+        return self
+
+    def _record(self, found: Spectrum, shape: tuple[int, int], count: int) -> None:
+        """`count` of the rows were used."""
         self.components_, self.n_components_, self.mean_ = found.axes, len(found.axes), found.mean
-        self.n_samples_, self.n_outliers_ = X.shape[0], X.shape[0] - count
+        self.n_samples_, self.n_outliers_ = shape[0], shape[0] - count
         self.singular_values_ = found.singular_values
         self.explained_variance_ = found.singular_values**2 / max(1, count - 1)
         self.explained_variance_ratio_ = found.shares
         self._rest = max(found.total**2 / max(1, count - 1) - self.explained_variance_.sum(), 0.0)
-        self.noise_variance_ = self._rest / max(1, min(X.shape) - self.n_components_)
+        self.noise_variance_ = self._rest / max(1, min(shape) - self.n_components_)
         self.next_share_ = (found.next_value / (found.total or 1)) ** 2
 
     def _project(self, X: Matrix) -> Array:

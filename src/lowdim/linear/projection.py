@@ -4,7 +4,8 @@ from typing import Any, Self
 
 import scipy.sparse as sp
 
-from lowdim.rows.blocks import MemoryRows
+from lowdim.rows.blocks import MemoryRows, Rows
+from lowdim.rows.dask import as_rows, blockwise, no_rows
 from lowdim.rows.products import product
 from lowdim.runtime.checks import check_matrix
 from lowdim.runtime.errors import InputError
@@ -18,7 +19,7 @@ class Projection(Reducer):
     components_: Array
     _sparse_form = "distinct"
 
-    def _fit(self, X: Matrix) -> None:
+    def _fit(self, rows: Rows) -> None:
         raise NotImplementedError
 
     def _project(self, X: Matrix) -> Array:
@@ -26,15 +27,15 @@ class Projection(Reducer):
 
     @threaded
     def fit(self, X: Any, y: Any = None) -> Self:
-        self._fit(check_matrix(X, self, sparse_form=self._sparse_form))
+        self._fit(as_rows(X, self, self._sparse_form))
         return self
 
     @threaded
     def fit_transform(self, X: Any, y: Any = None) -> Array:
-        X = check_matrix(X, self, sparse_form=self._sparse_form)
-        self._fit(X)
-        return self._project(X)
+        self._fit(rows := as_rows(X, self, self._sparse_form))
+        return self._project(rows.matrix) if isinstance(rows, MemoryRows) else self.transform(X)
 
+    @blockwise(no_rows)
     @threaded
     def transform(self, X: Any) -> Array:
         return self._project(check_matrix(X, self, fitting=False, sparse_form="any"))

@@ -7,12 +7,13 @@ from sklearn.random_projection import johnson_lindenstrauss_min_dim
 
 from lowdim.linear.projection import Projection, project
 from lowdim.linear.rank import wanted_axes
-from lowdim.rows.blocks import MemoryRows
+from lowdim.rows.blocks import MappedRows, MemoryRows, Rows
 from lowdim.rows.products import product
 from lowdim.runtime.checks import check_count, check_number, generator
 from lowdim.runtime.errors import InputError
+from lowdim.runtime.memory import check_fits
 from lowdim.runtime.threads import parallel_map, spans
-from lowdim.runtime.types import Array, Matrix
+from lowdim.runtime.types import Array
 
 WIDENING = 4
 
@@ -22,6 +23,7 @@ def random_axes(count: int, features: int, dtype: np.dtype, rng: np.random.Gener
 
     No entry is zero: a sparse matrix would map some short documents to nothing.
     """
+    check_fits(count * features * dtype.itemsize, "The random matrix", "Ask for fewer components.")
     signs = np.unpackbits(np.arange(256, dtype=np.uint8)[:, None], axis=1) * 2.0 - 1
     eights = (signs / np.sqrt(count)).astype(dtype)
     choices = rng.integers(256, size=-(-count * features // 8), dtype=np.uint8)
@@ -71,13 +73,15 @@ class RandomMapping(Projection):
         self.n_jobs = n_jobs
         self.verbose = verbose
 
-    def _fit(self, X: Matrix) -> None:
+    def _fit(self, rows: Rows) -> None:
         count = (
-            self._enough(*X.shape)
+            self._enough(*rows.shape)
             if self.n_components == "auto"
             else check_count("n_components", self.n_components)
         )
-        self.components_ = random_axes(count, X.shape[1], X.dtype, generator(self.random_state))
+        self.components_ = random_axes(
+            count, rows.shape[1], rows.dtype, generator(self.random_state)
+        )
         self.n_components_ = count
 
     def _enough(self, rows: int, columns: int) -> int:
@@ -126,7 +130,7 @@ class RandomLSI(Projection):
         self.n_jobs = n_jobs
         self.verbose = verbose
 
-    def _fit(self, X: Matrix) -> None:
+    def _fit(self, rows: Rows) -> None:
         count = check_count("n_components", self.n_components)
         width = (
             WIDENING * count if self.n_random is None else check_count("n_random", self.n_random)
@@ -134,7 +138,11 @@ class RandomLSI(Projection):
         if width < count:
             raise InputError(f"n_random is {width}, and must be at least n_components, {count}.")
         rng = generator(self.random_state)
-        mapping = random_axes(width, X.shape[1], X.dtype, rng)
-        found = wanted_axes(MemoryRows(project(X, mapping)), count, rng, center=False)
+        mapping = random_axes(width, rows.shape[1], rows.dtype, rng)
+        if isinstance(rows, MemoryRows):
+            mapped: Rows = MemoryRows(project(rows.matrix, mapping))
+        else:
+            mapped = MappedRows(rows, lambda block: project(block, mapping), rows.dtype, width)
+        found = wanted_axes(mapped, count, rng, center=False)
         self.components_ = product(mapping.T, found.axes.T).T
         self.singular_values_ = found.singular_values

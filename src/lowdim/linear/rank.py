@@ -11,26 +11,63 @@ from lowdim.linear.svd import EXACT_SIDE, Spectrum, leading_axes
 from lowdim.rows.blocks import Rows
 from lowdim.runtime.checks import check_count
 from lowdim.runtime.errors import InputError
+from lowdim.runtime.memory import check_fits
+from lowdim.runtime.types import Array
 
 FIRST_GUESS = 64
 MOST_AUTOMATIC = 512  # where the whole spectrum is too costly to have
 
 
-def wanted_axes(rows: Rows, n_components: Any, rng: np.random.Generator, center: bool) -> Spectrum:
+def wanted_axes(
+    rows: Rows, n_components: Any, rng: np.random.Generator, center: bool, exact_side: int = 0
+) -> Spectrum:
     """`n_components` is a count, a share of the energy to reach, "auto", or None for all."""
+
+    def find(count: int) -> Spectrum:
+        return leading_axes(rows, count, rng, center=center, exact_side=exact_side)
+
+    if (needed := _rule(n_components, rows.shape, center)) is None:
+        return find(checked_components(n_components, rows.shape))
+    # Find more and more axes, until fewer than all of them are needed.
+    side = min(rows.shape)
+    count = side if side <= max(EXACT_SIDE, exact_side) else FIRST_GUESS
+    most = min(MOST_AUTOMATIC, side) if n_components == "auto" else side
+    while True:
+        found = find(count)
+        kept = max(1, needed(found)) if found.total else 1
+        if kept < count or count >= most:
+            return _first(found, kept)
+        count = min(2 * count, side)
+
+
+def _rule(
+    n_components: Any, shape: tuple[int, int], center: bool
+) -> Callable[[Spectrum], int] | None:
+    """How many of some axes are needed, unless that is a plain count."""
     if n_components == "auto":
-        shape = rows.shape[0] - center, rows.shape[1]
-        return _first_enough(
-            rows, lambda found: above_noise(found, shape), rng, center, MOST_AUTOMATIC
-        )
-    if isinstance(n_components, Real) and not isinstance(n_components, Integral):
-        share = float(n_components)
-        if not 0 < share < 1:
-            raise InputError(f"n_components must be a count, or a share below 1, not {share}.")
-        return _first_enough(
-            rows, lambda found: _reaching(found, share), rng, center, min(rows.shape)
-        )
-    return leading_axes(rows, checked_components(n_components, rows.shape), rng, center=center)
+        return lambda found: above_noise(found.shares, (shape[0] - center, shape[1]))
+    if not isinstance(n_components, Real) or isinstance(n_components, Integral):
+        return None
+    if not 0 < (share := float(n_components)) < 1:
+        raise InputError(f"n_components must be a count, or a share below 1, not {share}.")
+    return lambda found: _reaching(found, share)
+
+
+def wanted_of(found: Spectrum, n_components: Any, shape: tuple[int, int]) -> Spectrum:
+    """Of centred axes that are at hand."""
+    needed = _rule(n_components, shape, True)
+    return _first(
+        found, max(1, needed(found)) if needed else checked_components(n_components, shape)
+    )
+
+
+def _first(found: Spectrum, count: int) -> Spectrum:
+    return replace(
+        found,
+        axes=found.axes[:count].copy(),
+        singular_values=found.singular_values[:count],
+        next_value=found.singular_values[count:].max(initial=0),
+    )
 
 
 def checked_components(n_components: Any, shape: tuple[int, int]) -> int:
@@ -40,33 +77,15 @@ def checked_components(n_components: Any, shape: tuple[int, int]) -> int:
             f"Cannot keep {count} components of data with n_samples={shape[0]} and "
             f"n_features={shape[1]}. Ask for at most {min(shape)}."
         )
+    check_fits(40 * count * shape[1], f"Finding {count:,} components", "Ask for fewer.")
     return count
-
-
-def _first_enough(
-    rows: Rows, needed: Callable[[Spectrum], int], rng: np.random.Generator, center: bool, most: int
-) -> Spectrum:
-    """Find more and more axes, until fewer than all of them are needed."""
-    side = min(rows.shape)
-    count = side if side <= EXACT_SIDE else FIRST_GUESS
-    while True:
-        found = leading_axes(rows, count, rng, center=center)
-        kept = max(1, needed(found)) if found.total else 1
-        if kept < count or count >= min(most, side):
-            return replace(
-                found,
-                axes=found.axes[:kept].copy(),
-                singular_values=found.singular_values[:kept],
-                next_value=found.singular_values[kept:].max(initial=0),
-            )
-        count = min(2 * count, side)
 
 
 def _reaching(found: Spectrum, share: float) -> int:
     return int(np.searchsorted(found.shares.cumsum(), share, "right")) + 1
 
 
-def above_noise(found: Spectrum, shape: tuple[int, int]) -> int:
+def above_noise(shares: Array, shape: tuple[int, int]) -> int:
     """How many singular values pass Gavish and Donoho's threshold for white noise.
 
     The noise is measured in what the signal leaves, so the two are found in turn until they agree.
@@ -74,7 +93,7 @@ def above_noise(found: Spectrum, shape: tuple[int, int]) -> int:
     short, long = sorted(shape)
     if short < 2:
         return 1
-    ratio, shares = short / long, found.shares
+    ratio = short / long
     factor = 2 * (ratio + 1) + 8 * ratio / (ratio + 1 + np.sqrt(ratio**2 + 14 * ratio + 1))
     count, whole = min(short // 2, len(shares)), len(shares) >= short
     for _ in range(short):

@@ -63,7 +63,10 @@ def leading_axes(
         shift = None if rows.shape[0] > 10_000 and _straddles_zero(ordered) else middle
     power = int(np.frexp(abs(sample if shift is None else sample - shift).max())[1])
     power = power if abs(power) > 8 else 0
-    exact = min(rows.shape) <= max(ROUGH_EXACT_SIDE if rough else EXACT_SIDE, 3 * count, exact_side)
+    in_memory = isinstance(rows, MemoryRows)
+    exact_side = exact_side or (0 if in_memory or sp.issparse(sample) else 2 * EXACT_SIDE)
+    side = min(rows.shape) if in_memory else rows.shape[1]
+    exact = side <= max(ROUGH_EXACT_SIDE if rough else EXACT_SIDE, 3 * count, exact_side)
     # Passes are cheap when few axes are wanted, and then each of them is looked at.
     if rough:
         tolerance = max(1e-4, 1e-6 * count**2)
@@ -82,7 +85,7 @@ def leading_axes(
             tolerance,
             rng,
         )
-        if isinstance(rows, MemoryRows) and rows.shape[0] < rows.shape[1]:
+        if in_memory and rows.shape[0] < rows.shape[1]:
             return problem.by_rows()
         return problem.by_columns()
 

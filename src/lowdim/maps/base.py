@@ -14,12 +14,15 @@ from lowdim.neighbors.best import Nearest
 from lowdim.neighbors.copies import row_hashes
 from lowdim.neighbors.graph import NeighborGraph
 from lowdim.neighbors.metrics import METRICS
+from lowdim.rows.dask import as_rows, blockwise, is_dask, no_rows
 from lowdim.runtime.checks import check_count, check_matrix, generator
 from lowdim.runtime.errors import InputError, check_choice
 from lowdim.runtime.estimator import Reducer, threaded
 from lowdim.runtime.types import Array, Sparse
 
 PLACING_NEIGHBORS = 15
+# Of a Dask collection, as many rows as hold this many values are mapped, within these bounds.
+SAMPLED_VALUES, SAMPLED_ROWS = 2**26, (50_000, 500_000)
 
 
 @dataclass(frozen=True)
@@ -64,9 +67,33 @@ class NeighborMap(Reducer):
         """The motion of new points among fixed ones. Its randomness comes from the rows' `keys`."""
         raise NotImplementedError
 
-    @threaded
     def fit(self, X: Any, y: Any = None, graph: NeighborGraph | None = None) -> Self:
-        """Map the rows of X. A `graph` from `neighbor_graph` saves the search for neighbours."""
+        """Map the rows of X. A `graph` from `neighbor_graph` saves the search for neighbours.
+
+        Of a Dask collection, a sample is mapped, and `fit_transform` places all rows on that map.
+        """
+        if is_dask(X):
+            if (
+                graph is not None
+                or getattr(self, "supervised", False)
+                or self.metric == "precomputed"
+            ):
+                raise InputError("Labels, a graph or distances need the rows in memory.")
+            rows, names = as_rows(X, self), getattr(self, "feature_names_in_", None)
+            count = int(np.clip(SAMPLED_VALUES // rows.shape[1], *SAMPLED_ROWS))
+            self._fit(rows.sample(count, generator(self.random_state)), None, None, 0)
+            if names is not None:
+                self.feature_names_in_ = names
+            return self
+        self._fit(X, y, graph, 0)
+        return self
+
+    def fit_keeping_graph(self, X: Any, n_neighbors: int) -> NeighborGraph | None:
+        """Fit, and give each row's true nearest if the fit came by them."""
+        return self._fit(X, None, None, n_neighbors)
+
+    @threaded
+    def _fit(self, X: Any, y: Any, graph: NeighborGraph | None, kept: int) -> NeighborGraph | None:
         X, rng = check_matrix(X, self, min_rows=2), generator(self.random_state)
         columns = check_count("n_components", self.n_components)
         check_choice("metric", self.metric, METRICS)
@@ -75,13 +102,13 @@ class NeighborMap(Reducer):
             raise InputError(f"callback must be a function, not {self.callback!r}.")
         init = checked_init(self.init, X.shape[0], columns)
         near = Neighborhoods(
-            X, self.metric, int(rng.integers(2**63)), graph, self._searched_columns
+            X, self.metric, int(rng.integers(2**63)), graph, self._searched_columns, kept
         )
         points, motion = to_planes(np.zeros((1, columns))), None
         if near.count > 1:
             points, motion = self._set_out(y, near, init, rng)
-        point_of_row, self._anchors = near.point_of_row, near.anchors()
-        del near  # its index makes room for the layout
+        point_of_row, self._anchors, graph = near.point_of_row, near.anchors(), near.graph()
+        del near  # to make room for the layout
 
         def coordinates() -> Array:
             return from_planes(points, columns)[point_of_row].astype(X.dtype)
@@ -96,7 +123,7 @@ class NeighborMap(Reducer):
         self.n_iter_ = motion.steps if motion else 0
         self.embedding_ = coordinates()
         self._conclude(motion, points)
-        return self
+        return graph
 
     def _set_out(
         self, y: Any, near: Neighborhoods, init: str | Array, rng: np.random.Generator
@@ -115,8 +142,10 @@ class NeighborMap(Reducer):
         return points, self._motion(ties, points, Scene(components, rng))
 
     def fit_transform(self, X: Any, y: Any = None, graph: NeighborGraph | None = None) -> Array:
-        return self.fit(X, y, graph).embedding_.copy()
+        self.fit(X, y, graph)
+        return self.transform(X) if is_dask(X) else self.embedding_.copy()
 
+    @blockwise(no_rows)
     @threaded
     def transform(self, X: Any) -> Array:
         """Place each row on the finished map, regardless of the rows that come with it."""

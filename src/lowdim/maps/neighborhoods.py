@@ -12,7 +12,7 @@ from lowdim.linear.svd import leading_axes
 from lowdim.maps.anchors import MOST_COMPARED, RECALL, Anchors
 from lowdim.neighbors.best import Effort, Nearest
 from lowdim.neighbors.copies import distinct_rows
-from lowdim.neighbors.graph import NeighborGraph, build_index, nearest_others
+from lowdim.neighbors.graph import NeighborGraph, build_index, nearest_others, without_own
 from lowdim.neighbors.precomputed import check_distances
 from lowdim.rows.blocks import MemoryRows, unit_rows
 from lowdim.runtime.errors import InputError
@@ -35,8 +35,13 @@ class Neighborhoods:
         seed: int,
         graph: NeighborGraph | None,
         searched_columns: int | None = None,
+        kept: int = 0,
     ) -> None:
-        """Rows wider than `searched_columns` are compared in that many principal components."""
+        """Rows wider than `searched_columns` are compared in that many principal components.
+
+        The `kept` nearest of each point are set aside for `graph`.
+        """
+        self._kept, self._nearest = kept, list[Nearest]()
         if metric == "precomputed":
             check_distances(X)
         self._X, self._metric, self._seed = X, metric, seed
@@ -51,6 +56,7 @@ class Neighborhoods:
             searched_metric = (graph and graph.metric) or metric
             rng = np.random.default_rng(seed)
             rows = _reduced(self._distinct(), searched_metric, searched_columns, rng)
+            self._kept *= rows.shape[1] == X.shape[1]
             self._source = _Searched(rows, searched_metric, rng)
         self.row_of_point = self._firsts[self._source.kind_of_point]
         self.point_of_row = self._source.point_of_kind[kinds]
@@ -97,22 +103,47 @@ class Neighborhoods:
             else nullcontext(lambda: None) as advance
         ):
             for part in parts:
-                results.append(use(self._source.nearest(part, count, recall)))
+                found = self._source.nearest(part, count, recall)
+                if 0 < self._kept <= count:
+                    self._nearest.append(Nearest(*(x.copy() for x in found.first(self._kept))))
+                results.append(use(found))
                 advance()
+        if isinstance(self._source, _Searched):
+            del self._source.index  # a fit makes one search, and what follows needs the room
         return results
+
+    def graph(self) -> NeighborGraph | None:
+        """Among the rows, copies included, if the search found the true `kept` nearest."""
+        if not self._nearest:
+            return None
+        points, distances = map(np.concatenate, zip(*self._nearest, strict=True))
+        rows = self.point_of_row
+        if self.count == len(rows):
+            return NeighborGraph(self.row_of_point[points][rows].astype(np.int32), distances[rows])
+        points = np.column_stack([np.arange(self.count), points])
+        sizes, members = np.bincount(rows), np.argsort(rows, kind="stable").astype(np.int32)
+        ends, slots = sizes[points].cumsum(axis=1), np.arange(points.shape[1])
+        # Each neighbouring point stands for all of its rows, until the list is full.
+        ranks = np.column_stack([(ends <= slot).sum(axis=1) for slot in slots])
+        last = sizes.cumsum()[np.take_along_axis(points, ranks, axis=1)]
+        found = members[last - np.take_along_axis(ends, ranks, axis=1) + slots]
+        distances = np.take_along_axis(np.pad(distances, [(0, 0), (1, 0)]), ranks, axis=1)
+        return NeighborGraph(
+            *without_own(Nearest(found[rows], distances[rows]), np.arange(len(rows)))
+        )
 
 
 class _Searched:
     """Neighbours from a search among the distinct rows."""
 
     def __init__(self, rows: Matrix, metric: str, rng: np.random.Generator) -> None:
-        self.rows, self._index = rows, build_index(rows, metric, rng)
-        self.kind_of_point = self._index.order
+        self.rows, self.index = rows, build_index(rows, metric, rng)
+        self.kind_of_point = self.index.order
         self.point_of_kind = np.argsort(self.kind_of_point).astype(np.int32)
 
     def nearest(self, points: slice, count: int, recall: float) -> Nearest:
         effort = Effort(recall, MOST_COMPARED)
-        found = nearest_others(self._index, self.kind_of_point[points], count, effort)
+        found = nearest_others(self.index, self.kind_of_point[points], count, effort)
         return Nearest(self.point_of_kind[found.indices], found.distances)
 
 

@@ -13,6 +13,7 @@ from lowdim.neighbors.precomputed import PrecomputedIndex
 from lowdim.neighbors.sparse import SparseIndex
 from lowdim.runtime.checks import check_count, check_matrix, generator
 from lowdim.runtime.errors import InputError, check_choice
+from lowdim.runtime.memory import check_fits
 from lowdim.runtime.progress import showing_progress
 from lowdim.runtime.threads import using_threads
 from lowdim.runtime.types import Array, Matrix
@@ -51,12 +52,16 @@ def build_index(X: Matrix, metric: str, rng: np.random.Generator) -> Index:
 
 
 def nearest_others(index: Index, rows: Array, count: int, effort: Effort) -> Nearest:
-    found = index.around(rows, count + 1, effort)
+    return without_own(index.around(rows, count + 1, effort), rows)
+
+
+def without_own(found: Nearest, rows: Array) -> Nearest:
+    """The rows' lists, one shorter."""
     # A row comes first in its own list unless it has copies, which may even crowd it out.
     tied = np.flatnonzero(found.indices[:, 0] != rows)
     others_last = np.argsort(found.indices[tied] != rows[tied, None], axis=1, kind="stable")
     crowded_out = found.indices[tied, others_last[:, 0]] != rows[tied]
-    others_last[crowded_out] = np.roll(np.arange(count + 1), 1)
+    others_last[crowded_out] = np.roll(np.arange(found.indices.shape[1]), 1)
     for part in found:
         part[tied] = np.take_along_axis(part[tied], others_last, axis=1)
     return Nearest(found.indices[:, 1:], found.distances[:, 1:])
@@ -87,6 +92,7 @@ def neighbor_graph(
         count, others = check_count("n_neighbors", n_neighbors), X.shape[0] - 1
         if count > others and count != DEFAULT_NEIGHBORS:
             raise InputError(f"n_neighbors is {count}, but each row has only {others} others.")
+        check_fits(24 * X.shape[0] * min(count, others), "This graph", "Ask for fewer neighbours.")
         index = build_index(X, metric, generator(random_state))
         found = nearest_others(index, np.arange(X.shape[0]), min(count, others), Effort())
         return NeighborGraph(found.indices.copy(), found.distances.copy(), index.order, metric)

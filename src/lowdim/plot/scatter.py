@@ -1,6 +1,7 @@
 """Maps as pictures."""
 
-from collections.abc import Mapping
+import textwrap
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 import numpy as np
@@ -9,15 +10,18 @@ from matplotlib.colors import to_rgba_array
 from matplotlib.lines import Line2D
 from matplotlib.offsetbox import AnnotationBbox, OffsetImage
 
-from lowdim.plot.colors import PALETTE, Coloring
+from lowdim.colors import PALETTE, Coloring
+from lowdim.plot.axes import LONGEST_NAME, new_axes
+from lowdim.quality.regions import Region
 from lowdim.rows.blocks import dense
 from lowdim.runtime.checks import check_matrix
 from lowdim.runtime.errors import InputError
 from lowdim.runtime.types import Array
+from lowdim.tables.groups import Groups
 
 THUMBNAIL_POINTS = 15
 THUMBNAILS_ACROSS = 14
-LONGEST_NAME = 32
+MOST_DOTS, PIXELS_ACROSS = 200_000, 900
 
 
 def scatter(
@@ -25,70 +29,126 @@ def scatter(
     labels: Any = None,
     *,
     images: Any = None,
+    regions: Sequence[Region] = (),
     title: str | None = None,
     legend: bool = True,
     ax: Axes | None = None,
 ) -> Axes:
     """Draw the first two columns of `coordinates`, coloured by label.
 
-    Some of the `images`, one for each row, are shown as thumbnails.
+    Some of the `images`, one for each row, are shown as thumbnails. `regions` are a Map's.
     """
     points = dense(check_matrix(coordinates))[:, :2]
     if points.shape[1] < 2:
         raise InputError("A picture needs two columns of coordinates.")
-    ax = _new_axes(1)[0] if ax is None else ax
-    coloring = None if labels is None else Coloring.of(labels, len(points))
+    (ax,) = new_axes(1, ax)
+    coloring = None if labels is None else Coloring.of(Groups.of(labels, len(points)))
     colors = (
         to_rgba_array(coloring.colors)[coloring.codes]
         if coloring
-        else to_rgba_array([PALETTE[0]] * len(points))
+        else to_rgba_array(PALETTE[0]).repeat(len(points), axis=0)
     )
 
-    order = np.random.default_rng(0).permutation(len(points))  # so that no label hides another
+    order = drawing_order(len(points))
     size = float(np.clip(max(25_000 / len(points), 200 / len(points) ** 0.5), 0.15, 30))
-    ax.scatter(
-        points[order, 0],
-        points[order, 1],
-        c=colors[order],
-        s=size,
-        alpha=0.8,
-        linewidths=0,
-        rasterized=len(points) > 10_000,
-    )
+    if len(points) <= MOST_DOTS:
+        ax.scatter(
+            points[order, 0], points[order, 1], c=colors[order], s=size, alpha=0.8, linewidths=0,
+            rasterized=len(points) > 10_000,
+        )  # fmt: skip
+    else:
+        _add_density(ax, points, colors)
     ax.set_aspect("equal", adjustable="datalim")
     ax.set_axis_off()  # the units of a map mean nothing
     if title:
         ax.set_title(title, parse_math=False)
+    boxes = _add_names(ax, points, regions)
     if images is not None:
-        _add_thumbnails(ax, points, np.asarray(images), colors, order)
+        _add_thumbnails(ax, points, np.asarray(images), colors, boxes)
     if coloring and legend:
-        _add_legend(ax, coloring)
+        add_legend(ax, coloring)
     return ax
 
 
 def side_by_side(
-    maps: Mapping[str, Any], labels: Any = None, *, images: Any = None, ax: Any = None
+    maps: Mapping[str, Any],
+    labels: Any = None,
+    *,
+    images: Any = None,
+    regions: Sequence[Region] = (),
+    ax: Any = None,
 ) -> list[Axes]:
     """Draw maps of the same rows, each under its name. `ax` is a sequence of axes, one for each."""
-    axes = _new_axes(len(maps)) if ax is None else list(np.ravel(ax))
-    if len(axes) != len(maps):
-        raise InputError(f"There are {len(maps)} maps but {len(axes)} axes.")
+    axes = new_axes(len(maps), ax)
     for each, (name, coordinates) in zip(axes, maps.items(), strict=True):
-        scatter(coordinates, labels, images=images, title=name, legend=each is axes[-1], ax=each)
+        scatter(
+            coordinates,
+            labels,
+            images=images,
+            regions=regions,
+            title=name,
+            legend=each is axes[-1],
+            ax=each,
+        )
     return axes
 
 
-def _new_axes(count: int) -> list[Axes]:
-    import matplotlib.pyplot as plt  # only now, since it picks a screen to draw on
-
-    return list(
-        plt.subplots(1, count, figsize=(6 * count + 1.5, 6), layout="constrained", squeeze=False)[
-            1
-        ][0]
-    )
+def drawing_order(count: int) -> Array:
+    """At random, so that no label hides another."""
+    return np.random.default_rng(0).permutation(count)
 
 
-def _add_legend(ax: Axes, coloring: Coloring) -> None:
+def _add_density(ax: Axes, points: Array, colors: Array) -> None:
+    """Each pixel in the mean colour of its points, and the more solid the more it has."""
+    low, side = points.min(axis=0), np.ptp(points, axis=0).max() or 1
+    across, up = ((points - low) / side * (PIXELS_ACROSS - 1)).astype(np.intp).T
+    shape = up.max() + 1, across.max() + 1
+    sums = [np.bincount(up * shape[1] + across, part, np.prod(shape)) for part in colors.T]
+    counts = sums[3]
+    opacity = 1 - np.exp(-1.5 * counts / np.median(counts[counts > 0]))
+    image = np.column_stack([*(sums[:3] / np.maximum(counts, 1)), opacity]).reshape(*shape, 4)
+    (left, bottom), (right, top) = low, points.max(axis=0)
+    ax.imshow(image.clip(0, 1), origin="lower", extent=(left, right, bottom, top))
+
+
+def _add_names(ax: Axes, points: Array, regions: Sequence[Region]) -> list[Array]:
+    """Where they went, and their sizes. Larger regions choose first, and no two names overlap."""
+    boxes: list[Array] = []
+    unit = np.ptp(points, axis=0).max() / 420 or 1  # about a typographic point
+    for region in regions:
+        lines = textwrap.wrap(region.name, 18, break_long_words=False)
+        size = unit * np.array([5.2 * max(map(len, lines)) + 8, 10.5 * len(lines) + 6])
+        for nudge in 0, 0.7, -0.7, 1.3, -1.3:
+            spot = region.spot(points) + np.array([0, nudge * size[1]])
+            if not _is_covered(spot, size, boxes):
+                frame = {
+                    "boxstyle": "round,pad=0.2",
+                    "facecolor": "white",
+                    "alpha": 0.75,
+                    "linewidth": 0,
+                }
+                ax.text(
+                    spot[0],
+                    spot[1],
+                    "\n".join(lines),
+                    ha="center",
+                    va="center",
+                    fontsize=8,
+                    weight="bold",
+                    bbox=frame,
+                    parse_math=False,
+                    zorder=4,
+                )
+                boxes.append(np.array([spot, size]))
+                break
+    return boxes
+
+
+def _is_covered(spot: Array, size: Any, boxes: list[Array]) -> bool:
+    return any((2 * np.abs(spot - middle) < size + other).all() for middle, other in boxes)
+
+
+def add_legend(ax: Axes, coloring: Coloring) -> None:
     dots = [Line2D([], [], marker="o", linestyle="", color=color) for color in coloring.colors]
     # Names go in afterwards: Matplotlib would typeset "$5 or $6", and may drop "_other".
     key = ax.legend(
@@ -106,19 +166,24 @@ def _add_legend(ax: Axes, coloring: Coloring) -> None:
         )
 
 
-def _add_thumbnails(ax: Axes, points: Array, images: Array, colors: Array, order: Array) -> None:
+def _add_thumbnails(
+    ax: Axes, points: Array, images: Array, colors: Array, boxes: list[Array]
+) -> None:
     if len(images) != len(points) or images.ndim not in (3, 4):
         raise InputError(
             f"images must be shaped ({len(points)}, height, width), not {images.shape}."
         )
     gap = np.ptp(points, axis=0).max() / THUMBNAILS_ACROSS
-    shown = [order[0]]
-    for row in order[:5000]:
-        if np.abs(points[shown] - points[row]).max(axis=1).min() > gap:
+    shown: list[int] = []
+    for row in drawing_order(len(points))[:5000]:
+        is_apart = np.abs(points[shown] - points[row]).max(axis=1).min(initial=np.inf) > gap
+        if is_apart and not _is_covered(points[row], gap / 2, boxes):
             shown.append(row)
     for row in shown:
         image = OffsetImage(
-            images[row], zoom=THUMBNAIL_POINTS / max(images.shape[1:3]), cmap="gray_r"
+            images[row] / (images[row].max() or 1),
+            zoom=THUMBNAIL_POINTS / max(images.shape[1:3]),
+            cmap="gray_r",
         )
         frame = {"edgecolor": colors[row], "linewidth": 1.3}
         ax.add_artist(AnnotationBbox(image, tuple(points[row]), pad=0.1, bboxprops=frame))

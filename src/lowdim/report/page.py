@@ -2,120 +2,172 @@
 
 import base64
 import hashlib
-from importlib.resources import files
+import re
 from typing import Any
 
-import jinja2
 import numpy as np
 from markupsafe import Markup
 
-from lowdim.io.dataset import Dataset, numbered
-from lowdim.plot.colors import Coloring
+from lowdim.colors import Coloring, ramp
+from lowdim.quality.regions import Region, by_level
+from lowdim.report import contents
+from lowdim.report.parts import Parts, as_lines
+from lowdim.report.scene import Layout, Scene, SomView
+from lowdim.report.templates import asset, render
 from lowdim.runtime.errors import counted
 from lowdim.runtime.types import Array
-from lowdim.tables.columns import written
-from lowdim.tables.roles import CATEGORY, DATE, ID, LABEL, NUMBER
+from lowdim.som.som import SOM
+from lowdim.tables.columns import as_strings
+from lowdim.tables.groups import Groups
+from lowdim.tables.roles import CATEGORY, LABEL
 
-SCRIPTS = ("camera.js", "painter.js", "gestures.js", "main.js")
-MOST_COLUMNS = 12
-LONGEST_TEXT = 240
-# A page is made to be sent, so what it says about its rows is held to about this many characters.
-BUDGET = 8_000_000
+SHOWN_NEIGHBORS = 5
+STEPS = 2**16 - 1  # across the map
 
 
-def map_page(
-    coordinates: Array, dataset: Dataset, title: str, subtitle: str, notes: list[str]
-) -> str:
-    viewer = files("lowdim.report") / "viewer"
-    script = "\n".join((viewer / name).read_text("utf-8") for name in SCRIPTS)
-    spread = np.ptp(coordinates, axis=0).max() or 1
-    data = {
-        "points": _packed(((coordinates - coordinates.min(axis=0)) / spread).astype("<f4")),
-        "ids": None if dataset.ids == numbered(len(dataset)) else dataset.ids,
-        "colorings": [
-            {
-                "title": name,
-                "names": coloring.names,
-                "colors": coloring.colors,
-                "codes": _packed(coloring.codes),
-            }
-            for name, coloring in colorings(dataset).items()
+def map_page(scene: Scene, with_data: bool) -> tuple[str, str]:
+    """The HTML, and a sentence on what it holds, for someone who is about to send it."""
+    parts, levels = Parts(), by_level(scene.regions)
+    columns = contents.columns_of(scene)
+    if not with_data:
+        columns = dict([item for item in columns.items() if item[1][0] in (LABEL, CATEGORY)][:1])
+    data: dict[str, Any] = {
+        "rows": len(scene.dataset),
+        "ramp": ramp(32),
+        "layouts": [
+            _layout(parts, scene, at, levels, with_data) for at in range(len(scene.layouts))
         ],
-        "fields": list(_fields(dataset).items()),
+        "levels": [[region.name for region in level] for level in levels if with_data],
+        "colorings": [],
+        "columns": [],
     }
-    environment = jinja2.Environment(autoescape=True, undefined=jinja2.StrictUndefined)
-    environment.policies["json.dumps_kwargs"] = {"separators": (",", ":"), "ensure_ascii": False}
-    return environment.from_string((viewer / "page.html").read_text("utf-8")).render(
-        title=title,
-        subtitle=subtitle,
-        notes=notes,
+    if levels:
+        named = (
+            levels[0] if with_data else [Region(str(n), x.rows) for n, x in enumerate(levels[0], 1)]
+        )
+        data["regions"] = _coloring(parts, "region", _by_region(named, len(scene.dataset)))
+    for name, (role, column) in columns.items():
+        if parts.size < contents.budget(len(scene.dataset)) / 3 and (
+            coloring := contents.coloring_of(name, role, column, scene.dataset)
+        ):
+            data["colorings"].append(_coloring(parts, name, coloring) | {"role": role})
+    held = ["points", "colours"] + (_add_rows(parts, scene, columns, data) if with_data else [])
+
+    script = _bundled("main.js", {})
+    page = render(
+        "viewer/page.html",
+        title=scene.title,
+        subtitle=scene.subtitle,
+        layouts=scene.layouts,
+        notes=scene.notes if with_data else [],
         data=data,
-        style=Markup((viewer / "page.css").read_text("utf-8")),
+        parts=list(map(Markup, parts.texts())),
+        style=Markup(asset("theme.css") + asset("viewer/page.css")),
         script=Markup(script),
         script_hash=base64.b64encode(hashlib.sha256(script.encode()).digest()).decode(),
     )
+    return page, f"The page holds: {', '.join(held)}."
 
 
-def contents(dataset: Dataset) -> str:
-    """What of the data the page holds, for someone who is about to send it."""
-    parts = ["ids"]
-    if dataset.labels is not None:
-        parts.append("labels")
-    if columns := _shown_columns(dataset):
-        parts.append(counted(len(columns), "column"))
+def _add_rows(parts: Parts, scene: Scene, columns: Any, data: dict[str, Any]) -> list[str]:
+    """Add what is said of each row, as far as the budget goes, and say what that was."""
+    dataset, budget = scene.dataset, contents.budget(len(scene.dataset))
+    data["neighbors"] = parts.add(scene.neighbors[:, :SHOWN_NEIGHBORS].astype(np.uint32))
+    data["ids"] = contents.add_ids(parts, dataset, budget - parts.size)
+    for_texts = 0 if dataset.texts is None else (budget - parts.size) // 2
+    for name, (role, column) in columns.items():
+        lines = as_lines(as_strings(column), contents.LONGEST_CELL)
+        if (part := parts.add(lines, budget - parts.size - for_texts)) is not None:
+            data["columns"].append({"name": name, "role": role, "part": part})
+    held = ["region names"] + ["ids"] * (data["ids"] is not None)
+    held += [counted(len(data["columns"]), "column")] * bool(data["columns"])
     if dataset.texts is not None:
-        parts.append(f"the first {_text_length(dataset)} characters of each text")
-    return f"The page holds: points, {', '.join(parts)}."
+        data["texts"], length = contents.add_texts(parts, dataset.texts, budget - parts.size)
+        held += [f"the first {length} characters of each text"] * bool(length)
+    if (images := dataset.images()) is not None:
+        data["images"] = contents.add_thumbnails(parts, images)
+        held += ["thumbnails"] * bool(data["images"])
+    return held
 
 
-def colorings(dataset: Dataset) -> dict[str, Coloring]:
-    """By the label first, then by each column of categories."""
-    values = {} if dataset.labels is None else {_label_title(dataset): dataset.labels}
-    if dataset.table is not None:
-        names = [name for name in _shown_columns(dataset) if dataset.roles[name] == CATEGORY]
-        values |= {name: dataset.table[name] for name in names}
-    return {name: Coloring.of(column, len(dataset)) for name, column in values.items()}
+def _layout(
+    parts: Parts, scene: Scene, number: int, levels: list[list[Region]], with_data: bool
+) -> dict[str, Any]:
+    layout: Layout = scene.layouts[number]
+    points = layout.coordinates.astype(np.float64)
+    backdrop = scene.backdrop if number == 0 else None
+    shown = [points] + ([] if backdrop is None else [backdrop])
+    if layout.som is not None:
+        down, across = layout.som.som.root_.weights_.shape[:2]
+        shown.append(np.array([[-0.5, 0.5], [across - 0.5, 0.5 - down]]))
+    low, high = np.vstack(shown).min(axis=0), np.vstack(shown).max(axis=0)
+    size = (high - low).max() or 1
 
+    def steps(places: Array) -> int | None:
+        return parts.add(np.round((places - low) / size * STEPS).astype(np.uint16))
 
-def _label_title(dataset: Dataset) -> str:
-    return ", ".join(dataset.columns(LABEL)) or "label"
-
-
-def _shown_columns(dataset: Dataset) -> list[str]:
-    if dataset.cells is None:
-        return []
-    names = dataset.columns(CATEGORY) + dataset.columns(ID, DATE, NUMBER)
-    chosen = set(names[: max(1, min(MOST_COLUMNS, BUDGET // (16 * len(dataset))))])
-    return [
-        name
-        for name in dataset.roles
-        if name in chosen and written(dataset.cells[name]).to_pylist() != dataset.ids
-    ]
-
-
-def _text_length(dataset: Dataset) -> int:
-    return max(20, min(LONGEST_TEXT, BUDGET // len(dataset)))
-
-
-def _fields(dataset: Dataset) -> dict[str, list[Any]]:
-    """What the hover card says of each row. Text has no name above it."""
-    fields: dict[str, list[Any]] = {}
-    if (labels := dataset.label_texts()) is not None:
-        fields[_label_title(dataset)] = labels
-    if dataset.cells is not None:
-        fields |= {
-            name: [_start(cell, 60) for cell in written(dataset.cells[name]).to_pylist()]
-            for name in _shown_columns(dataset)
+    described: dict[str, Any] = {
+        "title": layout.title,
+        "extent": ((high - low) / size).tolist(),
+        "points": steps(points),
+        "backdrop": None if backdrop is None else steps(backdrop),
+        "spots": [
+            [np.round((region.spot(points) - low) / size, 5).tolist() for region in level]
+            for level in levels
+            if with_data
+        ],
+    }
+    if layout.assessment is not None:
+        kept = Groups.of_numbers(layout.assessment.per_row.astype(float).round(2), "{:.0%}".format)
+        described["kept"] = _coloring(parts, "neighbours kept", Coloring.of(kept))
+    if (view := layout.som) is not None:
+        described["som"] = _grid(view.som.root_, view, with_data) | {
+            "neurons": parts.add(view.neurons.astype(np.uint16)),
+            "childNeurons": parts.add(np.maximum(view.child_neurons, 0).astype(np.uint16)),
+            "children": {at: _grid(x, view, with_data) for at, x in view.som.children_.items()},
         }
-    if dataset.texts is not None:
-        fields[""] = [_start(text, _text_length(dataset)) for text in dataset.texts]
-    return fields
+    return described
 
 
-def _start(text: str, length: int) -> str:
-    start = " ".join(text[:length].split())
-    return f"{start}\u2026" if len(text) > length else start
+def _grid(som: SOM, view: SomView, with_data: bool) -> dict[str, Any]:
+    """Each layer runs from 0 to 100."""
+    rows, columns, width = som.weights_.shape
+    weights = som.weights_.reshape(-1, width).astype(np.float64)
+    layers = {"U-matrix": som.u_matrix_.reshape(-1)}
+    layers |= {f"plane: {name}": weights @ way for name, way in view.planes.items() if with_data}
+    scaled = {name: (x - x.min()) / (np.ptp(x) or 1) * 100 for name, x in layers.items()}
+    return {
+        "rows": rows,
+        "columns": columns,
+        "layers": [[name, x.round().astype(int).tolist()] for name, x in scaled.items()],
+    }
 
 
-def _packed(array: Array) -> str:
-    return base64.b64encode(array.tobytes()).decode()
+def _by_region(regions: list[Region], rows: int) -> Coloring:
+    codes = np.full(rows, -1)
+    for code, region in enumerate(regions):
+        codes[region.rows] = code
+    return Coloring.of(Groups([region.name for region in regions], codes))
+
+
+def _coloring(parts: Parts, title: str, coloring: Coloring) -> dict[str, Any]:
+    names = [name[: contents.LONGEST_CELL] for name in coloring.names]
+    return {
+        "title": title,
+        "names": names,
+        "colors": coloring.colors,
+        "part": parts.add(coloring.codes),
+    }
+
+
+def _bundled(name: str, seen: dict[str, None]) -> str:
+    """A module after all that it imports, as one script: a file on disk can load no others."""
+    if name in seen:
+        return ""
+    seen[name] = None
+    source, imports = (
+        asset(f"viewer/{name}"),
+        re.compile(r'^import .* from "\./(.*)";\n', re.MULTILINE),
+    )
+    before = "".join(_bundled(other, seen) for other in imports.findall(source))
+    return before + re.sub(r"(?m)^export ", "", imports.sub("", source))

@@ -83,7 +83,7 @@ class MemoryRows(Rows):
     def sample(self, count: int, rng: np.random.Generator) -> Matrix:
         if count >= self.shape[0]:
             return self.matrix
-        return self.matrix[np.sort(rng.choice(self.shape[0], count, replace=False))]
+        return self.matrix[chosen_rows(self.shape[0], count, rng)]
 
     def gram_times(self, columns: Array) -> Array:
         # With the transpose at hand both products split by row, and nothing large is summed.
@@ -110,13 +110,19 @@ class MappedRows(Rows):
         return self._dtype
 
     def sum(self, function: Callable[[Matrix], Array]) -> Array:
-        return self._rows.sum(lambda block: function(self._change(block)))
+        change = self._change  # a worker is sent the function, and must not be sent the rows
+        return self._rows.sum(lambda block: function(change(block)))
 
     def stack(self, function: Callable[[Matrix], Matrix]) -> Matrix:
-        return self._rows.stack(lambda block: function(self._change(block)))
+        change = self._change
+        return self._rows.stack(lambda block: function(change(block)))
 
     def sample(self, count: int, rng: np.random.Generator) -> Matrix:
         return self._change(self._rows.sample(count, rng))
+
+
+def chosen_rows(rows: int, count: int, rng: np.random.Generator) -> Array:
+    return np.sort(rng.choice(rows, count, replace=False)) if count < rows else np.arange(rows)
 
 
 def row_slice(matrix: Matrix, span: slice) -> Matrix:

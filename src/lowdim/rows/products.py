@@ -6,6 +6,7 @@ import scipy.sparse as sp
 from lowdim.runtime.checks import frozen
 from lowdim.runtime.jit import inline, kernel
 from lowdim.runtime.lanes import WIDTH, Lanes, aligned, load, load_four, splat, store, store_four
+from lowdim.runtime.memory import check_fits
 from lowdim.runtime.threads import even_spans, parallel_map, spans, thread_count
 from lowdim.runtime.types import Array, Matrix, Sparse
 
@@ -26,6 +27,11 @@ def product(rows: Matrix, columns: Array) -> Array:
         return rows @ columns
     if sp.issparse(rows) and rows.format == "csc" and columns.shape[1] <= NARROW:
         return _narrow_csc_product(rows, columns)
+    check_fits(
+        rows.shape[0] * columns.shape[1] * rows.dtype.itemsize,
+        "The result",
+        "Ask for fewer columns.",
+    )
     result = aligned((rows.shape[0], columns.shape[1]), rows.dtype)
     if sp.issparse(rows):
         _sparse_product(rows.tocsr(), columns, result)
@@ -47,11 +53,11 @@ def gram(block: Matrix) -> Array:
     if not sp.issparse(block):
         return block.T @ block
     products = np.zeros((block.shape[1],) * 2, block.dtype)
-    _add_outer_products(*_kernel_arrays(block.tocsr()), products)
+    _add_outer_products(*kernel_arrays(block.tocsr()), products)
     return products
 
 
-def _kernel_arrays(rows: Sparse) -> tuple[Array, Array, Array]:
+def kernel_arrays(rows: Sparse) -> tuple[Array, Array, Array]:
     indices = frozen(rows.indices, np.int32).view(np.uint32)
     return frozen(rows.indptr, np.int64), indices, frozen(rows.data)
 
@@ -71,7 +77,7 @@ def _as_slab(columns: Array) -> Array:
 
 
 def _sparse_product(rows: Sparse, columns: Array, result: Array) -> None:
-    starts, indices, values = _kernel_arrays(rows)
+    starts, indices, values = kernel_arrays(rows)
     pieces = even_spans(
         rows.shape[0],
         1 + rows.shape[0] * 2**23 // (rows.nnz * max(WIDTH, min(SLAB, columns.shape[1]))),
@@ -95,7 +101,7 @@ def _sparse_product(rows: Sparse, columns: Array, result: Array) -> None:
 
 
 def _narrow_csc_product(matrix: Sparse, columns: Array) -> Array:
-    starts, indices, values = _kernel_arrays(matrix)
+    starts, indices, values = kernel_arrays(matrix)
     slab, (height, width) = _as_slab(columns), matrix.shape
 
     def multiply(span: slice) -> Array:

@@ -29,12 +29,13 @@ def check_matrix(
     fitting: bool = True,
     min_rows: int = 1,
     sparse_form: str = "sorted",
+    first_row: int = 0,
 ) -> Matrix:
     """`X` as finite floats: a C-ordered array, or CSR.
 
     With an estimator, its columns are recorded when `fitting`, and compared otherwise.
     `sparse_form` is what the caller needs of a row's indices: "sorted" and distinct, "distinct"
-    alone, or "any", which is enough for products.
+    alone, or "any", which is enough for products. `first_row` places a block among others.
     """
     if not fitting:
         check_is_fitted(estimator)
@@ -46,10 +47,10 @@ def check_matrix(
         else:
             X = validate_data(estimator, X, reset=fitting, ensure_min_samples=min_rows, **_ACCEPTED)
         if sp.issparse(X):
-            return _checked_sparse(sp.csr_array(X), sparse_form)
+            return _checked_sparse(sp.csr_array(X), sparse_form, first_row)
     except ValueError as error:
         raise InputError(str(error)) from None
-    _check_finite(X)
+    _check_finite(X, first_row)
     return X
 
 
@@ -66,7 +67,7 @@ def _matches(estimator: Any, X: Array, fitting: bool) -> bool:
     return estimator.n_features_in_ == X.shape[1]
 
 
-def _checked_sparse(X: Matrix, form: str) -> Matrix:
+def _checked_sparse(X: Matrix, form: str, first_row: int) -> Matrix:
     if _is_sound(X, distinct=form != "any"):
         if form != "sorted":
             X.has_canonical_format = True  # or SciPy would sort the caller's arrays in place
@@ -76,7 +77,7 @@ def _checked_sparse(X: Matrix, form: str) -> Matrix:
     if not X.has_canonical_format:
         X = X.copy()
         X.sum_duplicates()
-    _check_finite(X)
+    _check_finite(X, first_row)
     return X
 
 
@@ -107,7 +108,7 @@ def _sound_rows(starts: Array, indices: Array, values: Array, columns: int, dist
     return not faults
 
 
-def _check_finite(X: Matrix) -> None:
+def _check_finite(X: Matrix, first_row: int) -> None:
     values = X.data if sp.issparse(X) else X.reshape(-1)
     if all(parallel_map(lambda span: np.isfinite(values[span]).all(), spans(len(values), 2**19))):
         return
@@ -118,7 +119,7 @@ def _check_finite(X: Matrix) -> None:
         row, column = divmod(first, X.shape[1])
     raise InputError(
         f"The input contains {'NaN' if np.isnan(values[first]) else 'infinity'}, first at row "
-        f"{row}, column {column} (counting from 0). Fill or drop such values."
+        f"{first_row + row}, column {column} (counting from 0). Fill or drop such values."
     )
 
 

@@ -14,24 +14,41 @@ from lowdim.som.grid import Grid, Neurons
 SAMPLE_PER_NEURON = 6
 SMALLEST_SAMPLE = 2000
 EPOCHS_ON_ALL_ROWS = 3
+POOLED_SAMPLES = 4  # drawn at once, since a draw may be a pass over a file or a cluster
+LATER_EPOCHS = 5
 
 
 def train_batch(
     rows: Rows, grid: Grid, epochs: int, final_radius: float, rng: np.random.Generator
-) -> Array:
+) -> tuple[Array, Array]:
+    """The weights, and for each neuron the sum of its rows and their count."""
     sample_size = max(SMALLEST_SAMPLE, SAMPLE_PER_NEURON * len(grid.positions))
-    weights = principal_plane(MemoryRows(rows.sample(sample_size, rng)), grid, rng)
+    pool = MemoryRows(rows.sample(POOLED_SAMPLES * sample_size, rng))
+    weights = principal_plane(MemoryRows(pool.sample(sample_size, rng)), grid, rng)
     with progress("SOM", epochs) as advance:
         for epoch in range(epochs):
-            some = (
-                rows
-                if epoch >= epochs - EPOCHS_ON_ALL_ROWS
-                else MemoryRows(rows.sample(sample_size, rng))
+            is_late = epoch >= epochs - EPOCHS_ON_ALL_ROWS
+            totals = totals_of(
+                rows if is_late else MemoryRows(pool.sample(sample_size, rng)), weights
             )
-            radius = grid.radius(final_radius, (epoch + 1) / epochs)
-            weights = batch_epoch(some, weights, grid, radius)
+            weights = blurred(totals, grid, grid.radius(final_radius, (epoch + 1) / epochs))
             advance()
-    return weights
+    return weights, totals
+
+
+def train_further(
+    batch: Rows, weights: Array, earlier: Array, grid: Grid, final_radius: float
+) -> tuple[Array, Array]:
+    """The `earlier` totals stand in for their rows. The more is new, the more the map may move."""
+    earlier = earlier[earlier[:, -1] > 0]
+    old_share = earlier[:, -1].sum() / (earlier[:, -1].sum() + batch.shape[0])
+    for done in np.linspace(np.sqrt(old_share), 1, LATER_EPOCHS):
+        totals = totals_of(batch, weights)
+        np.add.at(
+            totals, Neurons(weights).nearest(earlier[:, :-1] / earlier[:, -1:])[0][:, 0], earlier
+        )
+        weights = blurred(totals, grid, grid.radius(final_radius, done))
+    return weights, totals
 
 
 def principal_plane(rows: Rows, grid: Grid, rng: np.random.Generator) -> Array:
@@ -44,7 +61,7 @@ def principal_plane(rows: Rows, grid: Grid, rng: np.random.Generator) -> Array:
     return found.mean + (offsets[:, : len(spread)] * spread) @ found.axes
 
 
-def batch_epoch(rows: Rows, weights: Array, grid: Grid, radius: float) -> Array:
+def totals_of(rows: Rows, weights: Array) -> Array:
     neurons = Neurons(weights)
 
     def sums_and_hits(block: Matrix) -> Array:
@@ -52,11 +69,14 @@ def batch_epoch(rows: Rows, weights: Array, grid: Grid, radius: float) -> Array:
         won = sp.csc_array((np.ones(count), winners, np.arange(count + 1)), (len(weights), count))
         return np.column_stack([dense(won @ block), np.bincount(winners, minlength=len(weights))])
 
-    totals = rows.sum(sums_and_hits)
+    return rows.sum(sums_and_hits)
+
+
+def blurred(totals: Array, grid: Grid, radius: float) -> Array:
     hit = np.flatnonzero(totals[:, -1])
     squares = grid.squared_distances[:, hit]
     # Measured from each neuron's nearest hit, so that its weights never all underflow.
     closeness = np.exp((squares.min(axis=1, keepdims=True) - squares) / (2 * radius**2))
     closeness[closeness < 1e-30] = 0
-    blurred = product(closeness, totals[hit])
-    return blurred[:, :-1] / blurred[:, -1:]
+    sums = product(closeness, totals[hit])
+    return sums[:, :-1] / sums[:, -1:]

@@ -8,10 +8,11 @@ import scipy.sparse as sp
 
 from lowdim.features.labels import Labels
 from lowdim.rows.blocks import MemoryRows
+from lowdim.rows.dask import blockwise, no_sparse_rows
 from lowdim.runtime.checks import check_count, check_matrix, generator
 from lowdim.runtime.estimator import Reducer, threaded
 from lowdim.runtime.threads import parallel_map
-from lowdim.runtime.types import Array, Sparse
+from lowdim.runtime.types import Array, Matrix, Sparse
 from lowdim.som.grid import Grid, Neurons
 from lowdim.som.som import SOM
 
@@ -90,6 +91,7 @@ class HierarchicalSOM(Reducer):
         self.children_ = dict(zip(parents, parallel_map(child_of, parents), strict=True))
         return self
 
+    @blockwise(no_sparse_rows)
     @threaded
     def transform(self, X: Any) -> Sparse:
         """A 1 at each row's nearest neuron and, if that has a child map, a 1 at its nearest there.
@@ -98,18 +100,31 @@ class HierarchicalSOM(Reducer):
         neuron of `root_` that no training row hit says nothing about a row, and is passed over.
         """
         X = check_matrix(X, self, fitting=False)
-        weights = self.root_.weights_.reshape(-1, X.shape[1])
-        neurons = Neurons(weights[self._occupied])
-        winners = self._occupied[MemoryRows(X).stack(lambda block: neurons.nearest(block)[0][:, 0])]
-        rows, columns, first = [np.arange(len(winners))], [winners], _size(self.root_)
+        neurons, child_neurons = self._locate(X)
+        firsts = np.zeros(_size(self.root_), np.intp)
+        sizes = [_size(self.root_), *map(_size, self.children_.values())]
+        firsts[list(self.children_)] = np.cumsum(sizes)[:-1]
+        columns = np.column_stack([neurons, firsts[neurons] + child_neurons]).astype(np.int32)
+        hit = np.column_stack([neurons, child_neurons]) >= 0
+        starts = np.append(0, hit.sum(axis=1).cumsum()).astype(np.int32)
+        hits = np.ones(starts[-1], X.dtype), columns[hit], starts
+        return sp.csr_array(hits, shape=(len(neurons), sum(sizes)))
+
+    @threaded
+    def locate(self, X: Any) -> tuple[Array, Array]:
+        """Each row's neuron of `root_`, and its neuron in that one's child map, or -1."""
+        return self._locate(check_matrix(X, self, fitting=False))
+
+    def _locate(self, X: Matrix) -> tuple[Array, Array]:
+        occupied = Neurons(self.root_.weights_.reshape(-1, X.shape[1])[self._occupied])
+        neurons = self._occupied[
+            MemoryRows(X).stack(lambda block: occupied.nearest(block)[0][:, 0])
+        ]
+        child_neurons = np.full(len(neurons), -1)
         for neuron, child in self.children_.items():
-            members = np.flatnonzero(winners == neuron)
-            if len(members):
-                rows.append(members)
-                columns.append(first + child.predict(X[members]))
-            first += _size(child)
-        hits = np.concatenate(rows).astype(np.int32), np.concatenate(columns).astype(np.int32)
-        return sp.csr_array((np.ones(len(hits[0]), X.dtype), hits), shape=(len(winners), first))
+            if len(members := np.flatnonzero(neurons == neuron)):
+                child_neurons[members] = child.predict(X[members])
+        return neurons, child_neurons
 
     @property
     def _n_features_out(self) -> int:

@@ -5,11 +5,13 @@ from typing import Any, Self
 import numpy as np
 
 from lowdim.rows.blocks import MemoryRows
+from lowdim.rows.dask import as_rows, blockwise, no_rows
 from lowdim.runtime.checks import check_count, check_matrix, check_number, generator
-from lowdim.runtime.errors import check_choice
+from lowdim.runtime.errors import InputError, check_choice
 from lowdim.runtime.estimator import Reducer, threaded
+from lowdim.runtime.memory import check_fits
 from lowdim.runtime.types import Array, Matrix
-from lowdim.som.batch import train_batch
+from lowdim.som.batch import totals_of, train_batch, train_further
 from lowdim.som.grid import Grid, Neurons
 from lowdim.som.online import train_online
 
@@ -72,26 +74,48 @@ class SOM(Reducer):
 
     @threaded
     def fit(self, X: Any, y: Any = None) -> Self:
-        X, rng = check_matrix(X, self), generator(self.random_state)
+        rows, rng = as_rows(X, self), generator(self.random_state)
         grid = Grid.checked(self.shape, self.topology)
         check_choice("training", self.training, TRAININGS)
+        check_fits(40 * len(grid.positions) * rows.shape[1], "This map", "Reduce the rows first.")
         epochs = check_count("n_epochs", self.n_epochs)
         radius = check_number("final_radius", self.final_radius, 0.01)
         if self.training == "batch":
-            weights = train_batch(MemoryRows(X), grid, epochs, radius, rng)
+            weights, totals = train_batch(rows, grid, epochs, radius, rng)
+        elif isinstance(rows, MemoryRows):
+            tol = check_number("tol", self.tol, 0)
+            weights, epochs = train_online(rows.matrix, grid, epochs, radius, tol, rng)
+            totals = totals_of(rows, weights)
         else:
-            weights, epochs = train_online(
-                X, grid, epochs, radius, check_number("tol", self.tol, 0), rng
-            )
-        self.weights_ = weights.reshape(grid.rows, grid.columns, -1).astype(X.dtype)
+            raise InputError("Online training needs its rows in memory. Use training='batch'.")
+        self._keep(weights, totals, (grid.rows, grid.columns), rows.dtype)
         self.n_iter_ = epochs
         return self
 
+    @threaded
+    def partial_fit(self, X: Any, y: Any = None) -> Self:
+        """Take in another batch of rows, by the batch rule. All rows so far count alike."""
+        if not hasattr(self, "weights_"):
+            return self.fit(X)
+        batch, hits = MemoryRows(check_matrix(X, self, fitting=False)), self._hits
+        earlier = np.column_stack([self._means * hits[:, None], hits])
+        weights, totals = train_further(
+            batch, self._neurons.weights, earlier, self._grid, self.final_radius
+        )
+        self._keep(weights, totals, self.weights_.shape[:2], self.weights_.dtype)
+        return self
+
+    def _keep(self, weights: Array, totals: Array, shape: Any, dtype: Any) -> None:
+        self.weights_, self._hits = weights.reshape(*shape, -1).astype(dtype), totals[:, -1].copy()
+        self._means = (totals[:, :-1] / np.maximum(totals[:, -1:], 1)).astype(dtype)
+
+    @blockwise(lambda model, X: np.empty(0, np.intp))
     @threaded
     def predict(self, X: Any) -> Array:
         """The number of each row's nearest neuron, counting row by row."""
         return self._nearest(check_matrix(X, self, fitting=False))[:, 0]
 
+    @blockwise(no_rows)
     @threaded
     def transform(self, X: Any) -> Array:
         """The position of each row's nearest neuron: down, then across."""

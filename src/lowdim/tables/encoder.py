@@ -15,6 +15,7 @@ from lowdim.features.labels import spelling_key
 from lowdim.features.text import TextVectorizer
 from lowdim.linear.lsi import LSI
 from lowdim.rows.blocks import unit_rows
+from lowdim.rows.dask import blockwise, no_rows
 from lowdim.runtime.errors import InputError, check_choice, listed
 from lowdim.runtime.memory import check_fits
 from lowdim.runtime.threads import parallel_map, spans
@@ -95,8 +96,9 @@ class TableEncoder(TransformerMixin, BaseEstimator):
             self.vectorizer_ = TextVectorizer(sublinear_tf=True)
             terms = self.vectorizer_.fit_transform(joined_texts(table, self.texts_))
             self.lsi_ = LSI(min(TEXT_COMPONENTS, *terms.shape)).fit(terms)
-        self._fit_numbers(table, alone=not (categories or self.texts_))
-        return self
+        measures = self.measure(table)
+        self.fill_ = measures[:, 0].copy()
+        return self.rescale([measures])
 
     def _table(self, X: Any, fitting: bool) -> pa.Table:
         if is_frame(X):
@@ -136,9 +138,20 @@ class TableEncoder(TransformerMixin, BaseEstimator):
         parsed = parse_columns(table.select(self.numbers_), numbers=self.numbers_)
         return [numbers_in(parsed, name) for name in self.numbers_]
 
-    def _fit_numbers(self, table: pa.Table, alone: bool) -> None:
-        statistics = np.reshape(parallel_map(_statistics, self._numbers(table)), (-1, 5))
-        self.fill_, means, spreads, ranges, gaps = statistics.T.copy()
+    def measure(self, table: pa.Table) -> Array:
+        """What `rescale` needs to know of the numbers in one block of a table."""
+        return np.reshape(parallel_map(_statistics, self._numbers(table)), (-1, 7))
+
+    def rescale(self, measures: list[Array]) -> Self:
+        """Take the numbers' means and spreads from these blocks."""
+        _, middles, deviations, lows, highs, counts, gaps = np.moveaxis(np.array(measures), 2, 0)
+        shares, gaps = counts / np.maximum(counts.sum(axis=0), 1), gaps.sum(axis=0)
+        ranges = np.maximum(highs.max(axis=0) - lows.min(axis=0), 0)
+        means = (shares * middles).sum(axis=0)
+        spreads = np.hypot.reduce(np.sqrt(shares) * np.hypot(deviations, middles - means)) * (
+            ranges > 0
+        )
+        alone = not (self.categories_ or self.texts_)
         owners = zip(self.numbers_ or self.vectors_[:1] * len(gaps), gaps, strict=True)
         self.gaps_ = {name: int(count) for name, count in owners if count}
         groups = []
@@ -148,11 +161,13 @@ class TableEncoder(TransformerMixin, BaseEstimator):
         self.standardized_ = self.scale != "none" and sum(map(len, groups)) < len(means)
         if self.scale == "none" or (alone and [len(group) for group in groups] == [len(means)]):
             self.offset_, self.divisor_ = np.zeros_like(means), np.ones_like(means)
-            return
+            return self
         for group in groups:
             spreads[group] = spreads[group].mean()
         self.offset_, self.divisor_ = means, np.where(spreads > 0, spreads, 1)
+        return self
 
+    @blockwise(no_rows)
     def transform(self, X: Any) -> Array:
         check_is_fitted(self)
         table = self._table(X, fitting=False)
@@ -222,12 +237,14 @@ def numbers_in(table: pa.Table, name: str) -> Array:
 
 
 def _statistics(column: Array) -> list[float]:
-    """The median, mean, standard deviation and range, and the number of gaps."""
+    """The median, mean, standard deviation, least and most, and how many values and gaps."""
     values = column[np.isfinite(column)].astype(np.float64, copy=False)
-    gaps = len(column) - len(values)
-    if len(values) and (size := np.ptp(values)):
-        return [np.median(values), values.mean(), (values / size).std() * size, size, gaps]
-    return [values[0], values[0], 0, 0, gaps] if len(values) else [0, 0, 0, 0, gaps]
+    counts = [len(values), len(column) - len(values)]
+    if not len(values):
+        return [0, 0, 0, np.inf, -np.inf, *counts]
+    low, high = values.min(), values.max()
+    spread = (values / (high - low)).std() * (high - low) if high > low else 0
+    return [np.median(values), values.mean() if high > low else low, spread, low, high, *counts]
 
 
 def _entries(column: Column) -> tuple[Array, list[str], Array]:

@@ -93,13 +93,16 @@ def _are_twins(table: pa.Table, first: str, second: str) -> bool:
 
 def label_candidates(table: pa.Table, roles: Mapping[str, str]) -> list[str]:
     def repeats(column: pa.ChunkedArray) -> bool:
-        return pc.count_distinct(column).as_py() <= min(FEW_VALUES, max(2, len(column) // 2))
+        return 1 < pc.count_distinct(column).as_py() <= min(FEW_VALUES, max(2, len(column) // 2))
 
     few_numbers = sum(role == NUMBER for role in roles.values()) <= FEW_VALUES
     return [
         name
         for name, role in roles.items()
-        if role == CATEGORY
+        if (
+            role == CATEGORY
+            and (is_label_name(name) or len(pc.unique(as_strings(table[name]))) > 1)
+        )
         or (role in (NUMBER, ID) and is_label_name(name) and repeats(table[name]))
         or (
             role == NUMBER

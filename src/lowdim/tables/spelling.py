@@ -9,6 +9,8 @@ from lowdim.runtime.errors import listed
 from lowdim.runtime.types import Array
 from lowdim.tables.columns import Column, is_list, is_numeric, is_vector, recoded
 
+_GAPS = frozenset(["NA", "N/A", "n/a", "#N/A", "NaN", "nan", "NULL", "null", "?"])
+
 
 def one_spelling(name: str, column: Column, notes: list[str]) -> Column:
     """Values that differ only in case, spaces, Unicode form or a full stop become the commonest."""
@@ -23,7 +25,11 @@ def one_spelling(name: str, column: Column, notes: list[str]) -> Column:
             notes.append(
                 f"In {name!r}, {listed(changed, 3)} counted as {listed(changed.values(), 3)}."
             )
-        return list(meant)
+        # Among codes, NA is Namibia or North America.
+        are_codes = 2 * sum(len(x) == 2 and x.isupper() for x in set(meant) - {"NA"}) >= len(
+            set(meant) - _GAPS
+        )
+        return [None if value in _GAPS and not are_codes else value for value in meant]
 
     if is_numeric(column) or is_list(column) or is_vector(column):
         return column

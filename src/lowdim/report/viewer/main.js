@@ -1,86 +1,194 @@
-// Text from the data reaches the page only through append() and Option(), so it stays text.
-const find = (selector) => document.querySelector(selector);
-const unpack = (packed) => Uint8Array.from(atob(packed), (letter) => letter.charCodeAt(0));
+import { coloringOf, data } from "./data.js";
+import { Details, showCard } from "./details.js";
+import { element, find, isPressed } from "./dom.js";
+import { followGestures } from "./gestures.js";
+import { enclosed } from "./lasso.js";
+import { showLegend } from "./legend.js";
+import { Rows } from "./rows.js";
+import { meaningOf } from "./som.js";
+import { darkMode } from "./theme.js";
+import { View } from "./view.js";
 
-function element(tag, ...children) {
-  const made = document.createElement(tag);
-  made.append(...children);
-  return made;
+const rows = new Rows();
+const view = new View(rows);
+const details = new Details(rows, focusOn, clearAll);
+/** The selection is the rows that every one of these lets through. @type {Map<string, Uint8Array>} */
+const filters = new Map();
+/** @type {{ neuron: number, cell: number | null } | null} */
+let opened = null;
+
+/** @type {(name: string, marks: Uint8Array | null) => void} */
+function filter(name, marks) {
+  if (marks) filters.set(name, marks);
+  else filters.delete(name);
+  const all = filters.size
+    ? [...filters.values()].reduce((one, other) => one.map((mark, row) => mark & other[row]))
+    : null;
+  view.selection = all && {
+    marks: all,
+    rows: new Uint32Array(all.length).map((_, row) => row).filter((row) => all[row]),
+  };
+  view.redraw();
+  focusOn(null);
 }
 
-const data = JSON.parse(find("#data").textContent);
-const points = new Float32Array(unpack(data.points).buffer);
-const plain = { names: [], colors: ["#2b83c6"], codes: new Uint8Array(points.length / 2) };
-const colorings = data.colorings.map((each) => ({ ...each, codes: unpack(each.codes) }));
-const camera = new Camera(points);
-const painter = new Painter(find("canvas"), points);
-const FADED = [140, 146, 156, 0.05];
-
-let coloring = plain;
-let frame = 0;
-const picked = new Set();
-const isPicked = (code) => !picked.size || picked.has(code);
-
-function redraw() {
-  find("#card").hidden = find("#ring").hidden = true;
-  frame ||= requestAnimationFrame(() => {
-    frame = 0;
-    const ink = (color) => [1, 3, 5].map((at) => parseInt(color.slice(at, at + 2), 16)).concat(1);
-    const inks = coloring.colors.map((color, code) => (isPicked(code) ? ink(color) : FADED));
-    painter.paint(camera, coloring.codes, inks);
-  });
+/** @param {number | null} row */
+function focusOn(row) {
+  view.focus = row;
+  view.redraw(false);
+  if (row !== null) return details.showRow(row);
+  if (!view.selection) return details.close();
+  const { som, coloring } = view;
+  const { neuron, cell } = opened ?? { neuron: -1, cell: null };
+  const hasChild = som && neuron in som.spec.children;
+  details.showSelection(
+    view.selection,
+    hasChild
+      ? [
+          som.childMap(neuron, find("#layer").value, coloring, cell, (chosen) =>
+            openNeuron(neuron, chosen),
+          ),
+        ]
+      : [],
+  );
 }
 
-function colorBy(chosen) {
-  coloring = chosen;
-  picked.clear();
-  const counts = chosen.names.map(() => 0);
-  for (const code of chosen.codes) counts[code]++;
-  find("#legend").replaceChildren(...chosen.names.map((name, code) => {
-    const dot = element("i");
-    dot.style.background = chosen.colors[code];
-    const entry = element("button", dot, element("span", name), element("small", counts[code].toLocaleString()));
-    entry.title = name;
-    entry.setAttribute("aria-pressed", false);
-    entry.addEventListener("click", () => {
-      if (!picked.delete(code)) picked.add(code);
-      entry.setAttribute("aria-pressed", picked.has(code));
-      redraw();
+/** @type {(neuron: number | null, cell: number | null) => void} */
+function openNeuron(neuron, cell) {
+  const { som } = view;
+  opened = neuron === null ? null : { neuron, cell };
+  /** @type {(_: unknown, row: number) => number} */
+  const holds = (_, row) =>
+    Number(som?.neurons[row] === neuron && (cell === null || som.childNeurons[row] === cell));
+  filter("neuron", opened && new Uint8Array(data.rows).map(holds));
+}
+
+function clearAll() {
+  filters.clear();
+  [opened, view.path, find("#search").value] = [null, [], ""];
+  recolor();
+}
+
+const colorings = () =>
+  [...data.colorings, data.regions, view.layout.kept].filter((each) => each !== undefined);
+
+async function colorBy() {
+  const place = find("#coloring").selectedIndex;
+  const coloring = place < 0 ? view.coloring : await coloringOf(colorings()[place]);
+  if (place !== find("#coloring").selectedIndex) return; // the user has moved on
+  view.coloring = coloring;
+  recolor();
+}
+
+function recolor() {
+  showLegend(view.coloring, (marks) => filter("legend", marks));
+  fillCells();
+  filter("legend", null);
+}
+
+function fillCells() {
+  find("#layer-choice").hidden = find("#layer-help").hidden = !view.som;
+  if (!view.som) return;
+  view.som.fills = view.som.cells(find("#layer").value, view.coloring).fills;
+  find("#layer-help").textContent = meaningOf(find("#layer").value);
+}
+
+/** @param {number} place */
+async function showMethod(place) {
+  document
+    .querySelectorAll("#methods button")
+    .forEach((button, at) => (button.ariaPressed = String(at === place)));
+  document.querySelectorAll("details").forEach((trust, at) => (trust.hidden = at !== place));
+  filters.delete("neuron");
+  [opened, view.path] = [null, []];
+  await view.moveTo(data.layouts[place]);
+  find("#layer").replaceChildren(...(view.som?.layers ?? []).map((name) => new Option(name, name)));
+  if (view.coloring.part < 0 || colorings()[find("#coloring").selectedIndex] === view.layout.kept)
+    return colorBy();
+  fillCells();
+  filter("neuron", null);
+}
+
+/** @type {import("./gestures.js").Listener} */
+const listener = {
+  moved() {
+    listener.hover(null);
+    view.redraw();
+  },
+  hover(pixel) {
+    view.hovered =
+      pixel && view.camera.nearest(view.points, pixel, 14, view.selection?.marks ?? null);
+    showCard(view);
+    view.redraw(false);
+  },
+  click(pixel, reach) {
+    const neuron = view.som?.neuronAt(view.camera.toMap(...pixel)) ?? null;
+    if (neuron !== null && neuron !== opened?.neuron) return openNeuron(neuron, null);
+    focusOn(view.camera.nearest(view.points, pixel, reach, view.selection?.marks ?? null));
+  },
+  lasso(path, done) {
+    view.path = path;
+    if (done) filter("lasso", enclosed(view.points, path));
+    else listener.hover(null);
+  },
+};
+
+function connect() {
+  if (data.layouts.length > 1) {
+    find("#methods").append(
+      ...data.layouts.map(({ title }, at) =>
+        element("button", { onclick: () => showMethod(at) }, title),
+      ),
+    );
+  }
+  find("#methods").hidden = data.layouts.length < 2;
+  find("#show-names").hidden = !data.levels.length;
+  find("#show-images").hidden = !data.images;
+  find("#search").hidden = data.neighbors == null;
+  for (const toggle of ["#lasso", "#show-names", "#show-images"].map(find)) {
+    toggle.addEventListener("click", () => {
+      toggle.ariaPressed = String(!isPressed(toggle));
+      find("#points").classList.toggle("lasso", isPressed(find("#lasso")));
+      view.redraw();
     });
-    return element("li", entry);
-  }));
-  redraw();
+  }
+  const choices = colorings();
+  find("#coloring").append(...choices.map(({ title }) => new Option(title)));
+  // Groups make a better first picture than a number does.
+  find("#coloring").selectedIndex = Math.max(
+    choices.findIndex(({ role }) => role !== "number" && role !== "date"),
+    Math.min(0, choices.length - 1),
+  );
+  find("#coloring").addEventListener("change", colorBy);
+  find("#layer").addEventListener("change", () => {
+    fillCells();
+    view.redraw();
+    focusOn(view.focus);
+  });
+  darkMode.addEventListener("change", recolor);
+  document.addEventListener(
+    "keydown",
+    ({ key }) => key === "Escape" && (view.focus === null ? clearAll() : focusOn(null)),
+  );
+  followGestures(find("#points"), view.camera, listener);
 }
 
-function showCard(x, y) {
-  const hit = camera.nearest(points, x, y, 14, (row) => isPicked(coloring.codes[row]));
-  const [card, ring] = [find("#card"), find("#ring")];
-  card.hidden = ring.hidden = !hit;
-  if (!hit) return;
-  const lines = data.fields
-    .filter(([, values]) => values[hit.row])
-    .map(([name, values]) => element("p", name ? element("span", name) : "", values[hit.row]));
-  card.replaceChildren(element("strong", data.ids?.[hit.row] ?? `Row ${hit.row + 1}`), ...lines);
-
-  const beside = (pixel, size, room) => (pixel + 14 + size < room ? pixel + 14 : Math.max(pixel - 14 - size, 0));
-  card.style.left = `${beside(hit.left, card.offsetWidth, camera.width)}px`;
-  card.style.top = `${beside(hit.top, card.offsetHeight, camera.height)}px`;
-  ring.style.left = `${hit.left}px`;
-  ring.style.top = `${hit.top}px`;
+function search() {
+  const query = find("#search").value.trim();
+  filter("search", query ? rows.matching(query) : null);
 }
 
-find("#coloring").hidden = !colorings.length;
-find("select").append(...colorings.map((each) => new Option(each.title)));
-find("select").addEventListener("change", (event) => colorBy(colorings[event.target.selectedIndex]));
-followGestures(find("canvas"), camera, redraw, showCard);
+connect();
+await showMethod(0);
+view.resize();
+new ResizeObserver(() => view.resize()).observe(find("main"));
+document.body.dataset.drawn = String(performance.now());
 
-function fitWindow() {
-  camera.width = find("main").clientWidth;
-  camera.height = find("main").clientHeight;
-  painter.resize(camera.width, camera.height);
-  redraw();
-}
-
-colorBy(colorings[0] ?? plain);
-fitWindow();
-new ResizeObserver(fitWindow).observe(find("main"));
+await rows.load();
+let typing = 0;
+find("#search").addEventListener("input", () => {
+  clearTimeout(typing);
+  typing = setTimeout(search, 150);
+});
+search();
+document.body.dataset.ready = String(performance.now());

@@ -1,0 +1,39 @@
+"""The cost of a whole process, from start to finish."""
+
+import subprocess
+import sys
+import time
+
+REPORT_PEAK = (
+    "from benchmarks.measure import peak_megabytes; import sys; "
+    "print(peak_megabytes(), file=sys.stderr)"
+)
+
+
+def run(code, python=sys.executable, runs=1):
+    """The median seconds, the peak megabytes and what it printed."""
+    seconds = []
+    for _ in range(runs):
+        start = time.perf_counter()
+        done = subprocess.run(
+            [python, "-c", f"{code}\n{REPORT_PEAK}"], capture_output=True, text=True
+        )
+        seconds.append(time.perf_counter() - start)
+        if done.returncode:
+            raise RuntimeError(done.stderr)
+    return sorted(seconds)[runs // 2], float(done.stderr.split()[-1]), done.stdout
+
+
+def command(*words, runs=1):
+    words = list(map(str, words))
+    return run(f"from lowdim.cli import main\nassert main({words!r}) == 0", runs=runs)
+
+
+def timed(function, runs=3):
+    """The median seconds, in this process, and the last result."""
+    seconds = []
+    for _ in range(runs):
+        result, start = None, time.perf_counter()
+        result = function()
+        seconds.append(time.perf_counter() - start)
+    return sorted(seconds)[runs // 2], result

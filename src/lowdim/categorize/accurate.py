@@ -1,0 +1,127 @@
+"""The accurate recipe: linear machines, a map that knows their scores, and a blend of the two."""
+
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+import scipy.sparse as sp
+from scipy.special import expit
+
+from lowdim.categorize import svm
+from lowdim.categorize.blend import Blend
+from lowdim.categorize.classic import shape_for
+from lowdim.categorize.verdicts import Verdicts, highest, micro_f1
+from lowdim.rows.blocks import unit_rows
+from lowdim.rows.products import product
+from lowdim.runtime.types import Array, Sparse
+from lowdim.som.grid import Neurons
+from lowdim.som.som import SOM
+
+STEEPNESS = 4.0  # from a machine's score to a rough chance
+CONTENT_WEIGHT, CONTENT_COLUMNS = 0.5, 50
+FINAL_RADIUS = 0.5
+NEAREST_NEURONS, FALL_OFF = 10, 10.0
+# The blend's factors before any row is seen: the score, its lead over the best rival, the map's.
+USUAL_FACTORS = np.array([STEEPNESS, 0, 0])
+THRESHOLDS = np.arange(20, 61, 5) / 100
+
+
+@dataclass(frozen=True, eq=False)
+class Accurate:
+    weights: Array  # (evidence, labels)
+    som: SOM
+    counts: Array  # (neurons, labels + 1): the training rows with each label, and all of them
+    blend: Blend
+    threshold: float
+    at_least_one: bool
+
+    @classmethod
+    def fit(
+        cls,
+        rows: Array,
+        evidence: Sparse,
+        truth: Array,
+        twins: Array,
+        settings: svm.Settings,
+        exclusive: bool,
+        threshold: float | None,
+        training: str,
+        rng: np.random.Generator,
+    ) -> tuple[Self, Verdicts]:
+        """And the verdict on each row by machines that did not see it, or its `twins`."""
+        folds = svm.folds_for(truth, rng, twins)
+        weights, scores = svm.train(evidence, truth, folds, settings, rng)
+        places = _places(rows, scores)
+        som = SOM(
+            shape_for(len(truth)), training=training, final_radius=FINAL_RADIUS,
+            random_state=int(rng.integers(2**31)),
+        ).fit(places)  # fmt: skip
+        near, own = _nearness(som, places), np.column_stack([truth, np.ones(len(truth))])
+        won = _first(near)
+        counts = sp.csr_array((own[:, -1], (won, np.arange(len(won)))), near.shape[::-1]) @ own
+        # Each row is taken out of the neuron that it fell on.
+        kinds = _kinds(scores, near @ counts - near.data[near.indptr[:-1], None] * own)
+        blend = Blend.fit(kinds, truth, USUAL_FACTORS, exclusive, rng)
+        rule = (0.5, True) if exclusive else _best_rule(blend(kinds), truth, threshold)
+        fitted = cls(weights, som, counts.astype(np.float32), blend, *rule)
+        return fitted, fitted._decide(kinds, won)
+
+    def __call__(self, rows: Array, evidence: Sparse | None) -> Verdicts:
+        scores = product(evidence, self.weights)
+        near = _nearness(self.som, _places(rows, scores))
+        return self._decide(_kinds(scores, near @ self.counts), _first(near))
+
+    def _decide(self, kinds: Array, neurons: Array) -> Verdicts:
+        chances = self.blend(kinds)
+        threshold = np.inf if self.blend.exclusive else self.threshold
+        return Verdicts(chances, chances, _chosen(chances, threshold, self.at_least_one), neurons)
+
+    @property
+    def shape(self) -> tuple[int, ...]:
+        return self.som.weights_.shape[:2]
+
+
+def _places(rows: Array, scores: Array) -> Array:
+    """Rows with the same likely labels lie together, and among those, rows of like content."""
+    parts = (
+        unit_rows(expit(STEEPNESS * scores)),
+        CONTENT_WEIGHT * unit_rows(rows[:, :CONTENT_COLUMNS]),
+    )
+    return np.hstack(parts, dtype=np.float32)
+
+
+def _nearness(som: SOM, places: Array) -> Sparse:
+    """(rows, neurons): how much say each of a row's nearest neurons has, the nearest first."""
+    neurons = Neurons(som.weights_.reshape(-1, places.shape[1]))
+    indices, distances = neurons.nearest(places, NEAREST_NEURONS)
+    say = np.exp(-FALL_OFF * (distances**2 - distances[:, :1] ** 2))
+    starts = np.arange(len(places) + 1) * NEAREST_NEURONS
+    return sp.csr_array((say.ravel(), indices.ravel(), starts), (len(places), len(neurons.weights)))
+
+
+def _first(near: Sparse) -> Array:
+    return near.indices[near.indptr[:-1]]
+
+
+def _kinds(scores: Array, counts: Array) -> Array:
+    """(kinds, rows, labels): what the blend has to go by."""
+    top = np.sort(np.pad(scores, [(0, 0), (0, 1)], constant_values=-1), axis=1)[:, -2:]
+    rival = np.where(scores == top[:, 1:], top[:, :1], top[:, 1:])
+    shares = (np.maximum(counts[:, :-1], 0) + 0.05) / (counts[:, -1:] + 1)
+    return np.array([scores, scores - rival, np.sqrt(shares) - 0.5], np.float32)
+
+
+def _chosen(chances: Array, threshold: float, at_least_one: bool) -> Array:
+    return (chances >= threshold) | (at_least_one & highest(chances))
+
+
+def _best_rule(chances: Array, truth: Array, threshold: float | None) -> tuple[float, bool]:
+    """Where every training row has a label, so does every answer."""
+    at_least_one = bool(truth.any(axis=1).mean() > 0.99)
+    if threshold is None:
+        found = np.array(
+            [micro_f1(_chosen(chances, cut, at_least_one), truth) for cut in THRESHOLDS]
+        )
+        # Of those that do about as well, the lowest, which serves rare labels best.
+        threshold = float(THRESHOLDS[np.argmax(found >= found.max() - 0.001)])
+    return threshold, at_least_one

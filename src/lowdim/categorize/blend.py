@@ -1,0 +1,66 @@
+"""From several kinds of score to probabilities that come true as often as they say."""
+
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+from scipy.optimize import minimize
+from scipy.special import expit, log_expit, log_softmax, softmax
+
+from lowdim.runtime.types import Array
+
+MOST_PAIRS = 600_000  # of a row and a label
+# How firmly the factors stay at their usual values, and the labels' offsets at zero.
+FACTOR_PRIOR, OFFSET_PRIOR = 1.0, 3.0
+
+
+@dataclass(frozen=True, eq=False)
+class Blend:
+    """A logistic regression with a factor for each kind of score, and an offset for each label."""
+
+    factors: Array
+    offsets: Array
+    exclusive: bool  # whether a row has exactly one label
+
+    @classmethod
+    def fit(
+        cls, scores: Array, truth: Array, usual: Array, exclusive: bool, rng: np.random.Generator
+    ) -> Self:
+        """`scores` are (kinds, rows, labels), from models that did not see those rows."""
+        rows = np.sort(rng.permutation(len(truth))[: max(500, MOST_PAIRS // truth.shape[1])])
+        flat, truth = scores[:, rows].reshape(len(scores), -1).astype(np.float64), truth[rows]
+        start = np.append(usual, np.zeros(truth.shape[1]))
+        firmness = np.append(
+            np.full(len(usual), FACTOR_PRIOR), np.full(truth.shape[1], OFFSET_PRIOR)
+        )
+        # The factors bear on every label, so they take smaller steps than the offsets.
+        steps = np.append(np.full(len(usual), truth.shape[1] ** -0.5), np.ones(truth.shape[1]))
+
+        def loss(moves: Array) -> tuple[float, Array]:
+            away = moves * steps
+            factors, offsets = np.split(start + away, [len(usual)])
+            logits = (factors @ flat).reshape(truth.shape) + offsets
+            if exclusive:
+                logs = log_softmax(logits, axis=1)
+                surprise, errors = -logs[truth].sum(), np.exp(logs) - truth
+            else:
+                logs = log_expit(logits)
+                surprise, errors = logits[~truth].sum() - logs.sum(), np.exp(logs) - truth
+            slope = np.append(flat @ errors.reshape(-1), errors.sum(axis=0)) + firmness * away
+            return surprise + firmness @ away**2 / 2, slope * steps
+
+        # The first kind always speaks for a label, however few rows there are to learn from.
+        bounds = [((0.1 * usual[0] - usual[0]) / steps[0], None)] + [(None, None)] * (
+            len(start) - 1
+        )
+        options = {"maxiter": 40, "ftol": 1e-5}
+        moves = minimize(
+            loss, 0 * start, jac=True, method="L-BFGS-B", bounds=bounds, options=options
+        ).x
+        factors, offsets = np.split(start + moves * steps, [len(usual)])
+        return cls(factors, offsets, exclusive)
+
+    def __call__(self, scores: Array) -> Array:
+        logits = sum(factor * kind for factor, kind in zip(self.factors, scores, strict=True))
+        logits = logits + self.offsets
+        return softmax(logits, axis=1) if self.exclusive else expit(logits)

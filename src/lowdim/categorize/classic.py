@@ -1,0 +1,116 @@
+"""The classic recipe: the cosine between a row's hit histogram and a category's."""
+
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+import scipy.sparse as sp
+from scipy.special import expit
+from sklearn.linear_model import LogisticRegression
+
+from lowdim.categorize.verdicts import Verdicts, best_threshold, highest
+from lowdim.runtime.types import Array, Matrix, Sparse
+from lowdim.som.hierarchy import HierarchicalSOM
+
+CALIBRATION_PAIRS = 200_000
+# The recipe's own figures are for ten thousand rows. Fewer get them in proportion.
+SHAPE = 25, 20
+ROWS_PER_NEURON = 10
+
+
+def shape_for(rows: int) -> tuple[int, int]:
+    share = min(1, np.sqrt(rows / ROWS_PER_NEURON / np.prod(SHAPE)))
+    return max(5, round(SHAPE[0] * share)), max(4, round(SHAPE[1] * share))
+
+
+@dataclass(frozen=True, eq=False)
+class Classic:
+    som: HierarchicalSOM
+    histograms: "Histograms"
+    calibration: "Calibration"
+    threshold: float
+    exclusive: bool  # whether a row has exactly one label
+
+    @classmethod
+    def fit(
+        cls,
+        rows: Matrix,
+        truth: Array,
+        exclusive: bool,
+        threshold: float | None,
+        training: str,
+        rng: np.random.Generator,
+    ) -> tuple[Self, Verdicts]:
+        """And the verdict on each row, left out of its own categories' histograms."""
+        som = HierarchicalSOM(
+            shape_for(len(truth)), training=training, random_state=int(rng.integers(2**31))
+        )
+        hits = som.fit_transform(rows, [list(map(str, np.flatnonzero(row))) for row in truth])
+        histograms = Histograms.of(hits, sp.csr_array(truth, dtype=np.float64))
+        cosines = histograms.cosines(hits, truth)
+        threshold = best_threshold(cosines, truth) if threshold is None else threshold
+        fitted = cls(som, histograms, Calibration.fit(cosines, truth, rng), threshold, exclusive)
+        return fitted, fitted._decide(cosines, hits)
+
+    def __call__(self, rows: Matrix, evidence: Sparse | None) -> Verdicts:
+        hits = self.som.transform(rows)
+        return self._decide(self.histograms.cosines(hits), hits)
+
+    def _decide(self, cosines: Array, hits: Sparse) -> Verdicts:
+        chances, neurons = self.calibration(cosines), hits.indices[hits.indptr[:-1]]
+        if not self.exclusive:
+            return Verdicts(cosines, chances, cosines >= self.threshold, neurons)
+        return Verdicts(
+            cosines, chances / chances.sum(axis=1, keepdims=True), highest(cosines), neurons
+        )
+
+    @property
+    def shape(self) -> tuple[int, ...]:
+        return self.som.root_.weights_.shape[:2]
+
+
+@dataclass(frozen=True, eq=False)
+class Histograms:
+    """`counts[category, neuron]`: how many of the category's training documents hit the neuron."""
+
+    counts: Array
+
+    @classmethod
+    def of(cls, hits: Sparse, truth: Sparse) -> Self:
+        return cls((truth.T @ hits).toarray().astype(np.float64))
+
+    def cosines(self, hits: Sparse, own: Array | None = None) -> Array:
+        """(documents, categories). Training documents give their `own` labels, and are left out.
+
+        Otherwise each would match itself, and look more certain than a new document does.
+        """
+        products, sizes = hits @ self.counts.T, hits.sum(axis=1)[:, None]
+        squares = np.square(self.counts).sum(axis=1)
+        if own is not None:
+            products, squares = products - own * sizes, squares - own * (2 * products - sizes)
+        return products / np.sqrt(np.maximum(squares, 1) * sizes)
+
+
+@dataclass(frozen=True)
+class Calibration:
+    """A rising curve from a cosine to the chance that the document has the category."""
+
+    slope: float
+    intercept: float
+
+    @classmethod
+    def fit(cls, cosines: Array, truth: Array, rng: np.random.Generator) -> Self:
+        pairs = rng.choice(truth.size, min(truth.size, CALIBRATION_PAIRS), replace=False)
+        # The two ends of the scale are given, so that the fit has both outcomes.
+        strengths = _strength(np.append(cosines.reshape(-1)[pairs], [0, 1]))[:, None]
+        curve = LogisticRegression().fit(
+            strengths, np.append(truth.reshape(-1)[pairs], [False, True])
+        )
+        return cls(max(float(curve.coef_[0, 0]), 0.01), float(curve.intercept_[0]))
+
+    def __call__(self, cosines: Array) -> Array:
+        return expit(self.slope * _strength(cosines) + self.intercept)
+
+
+def _strength(cosines: Array) -> Array:
+    return np.log(cosines + 0.005)

@@ -1,0 +1,184 @@
+"""What the linear machines see of a text: its terms, pairs of them, and pieces of them."""
+
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+import scipy.sparse as sp
+
+from lowdim.features.terms import Analyzer, Tokens
+from lowdim.rows.blocks import MemoryRows
+from lowdim.runtime.errors import InputError
+from lowdim.runtime.types import Array, Sparse
+
+# A text's first words are most often its title, and count this many times.
+LEAD, LEAD_WEIGHT = 15, 3.0
+PAIR_WEIGHT, PIECE_WEIGHT = 0.5, 0.5
+PIECE = 4  # letters
+BIAS = 0.3
+MOST_COLUMNS = 400_000  # of each kind
+RARE_DROPPED_FROM = 1000  # texts; pairs and pieces that only one has are then left out
+FIRST_IDEOGRAPH = 0x2E80
+
+
+@dataclass(frozen=True, eq=False)
+class TextEvidence:
+    """Each kind of column is known by 64-bit keys, in order. A pair's is made of its terms'."""
+
+    analyzer: Analyzer
+    keys: list[Array]  # of terms, pairs and pieces
+    idf: Array
+
+    @classmethod
+    def fit(cls, texts: list[str], analyzer: Analyzer) -> tuple[Self, Sparse]:
+        tokens = analyzer.tokens(texts)
+        if not tokens.terms:
+            raise InputError("The texts have no terms: only single letters and punctuation.")
+        keys, blocks, frequencies = [], [], []
+        for kind, (seen, counts) in enumerate(_counted(tokens)):
+            having = np.bincount(counts.indices, minlength=len(seen))
+            least = 2 if kind and len(texts) >= RARE_DROPPED_FROM else 1
+            kept = np.argsort(-having, kind="stable")[: min(MOST_COLUMNS, np.sum(having >= least))]
+            kept = kept[np.argsort(seen[kept])]
+            keys.append(seen[kept])
+            blocks.append(counts[:, kept])
+            frequencies.append(having[kept])
+        idf = np.log((1 + len(texts)) / (1 + np.concatenate(frequencies))) + 1
+        fitted = cls(analyzer, keys, idf.astype(np.float32))
+        return fitted, fitted._weighed(blocks)
+
+    def __call__(self, texts: list[str]) -> Sparse:
+        return self._of(self.analyzer.tokens(texts))
+
+    def _of(self, tokens: Tokens) -> Sparse:
+        counted = zip(_counted(tokens), self.keys, strict=True)
+        return self._weighed([counts @ _matching(seen, known) for (seen, counts), known in counted])
+
+    def _weighed(self, blocks: list[Sparse]) -> Sparse:
+        edges = np.cumsum([len(known) for known in self.keys])[:-1]
+        weighed = []
+        for block, idf, weight in zip(
+            blocks, np.split(self.idf, edges), (1, PAIR_WEIGHT, PIECE_WEIGHT), strict=True
+        ):
+            values = (1 + np.log(block.data)) * idf[block.indices]
+            block = sp.csr_array((values, block.indices, block.indptr), block.shape)
+            lengths = np.sqrt(block.power(2).sum(axis=1))
+            values *= np.repeat(weight / np.maximum(lengths, 1e-9), np.diff(block.indptr))
+            weighed.append(block)
+        return with_bias(*weighed)
+
+    def credit(self, text: str, weights: Array) -> tuple[list[str], Array]:
+        """The text's words, and (words, labels): how much each added to each score."""
+        tokens = self.analyzer.tokens([text])
+        values, credits = (
+            self._of(tokens).toarray()[0],
+            np.zeros((len(tokens.terms), weights.shape[1])),
+        )
+        first = 0
+        for (seen, owners), known in zip(_owners(tokens), self.keys, strict=True):
+            found = _matching(seen, known).tocoo()
+            columns, shares = first + found.col, owners[:, found.row]
+            gains = values[columns, None] * weights[columns]
+            credits += shares @ (gains / np.maximum(shares.sum(axis=0), 1)[:, None])
+            first += len(known)
+        return tokens.words.tolist(), credits
+
+
+def with_bias(*blocks: Sparse) -> Sparse:
+    bias = sp.csr_array(np.full((blocks[0].shape[0], 1), BIAS, np.float32))
+    return sp.hstack([*blocks, bias], format="csr", dtype=np.float32)
+
+
+def _counted(tokens: Tokens) -> list[tuple[Array, Sparse]]:
+    """For terms, pairs and pieces: the keys that occur, and how often each text has each."""
+    sequence, starts, count = tokens.sequence, tokens.starts, len(tokens.terms)
+    lengths = np.diff(starts)
+    places = np.arange(len(sequence)) - np.repeat(starts[:-1], lengths)
+    weights = np.where(places < LEAD, np.float32(LEAD_WEIGHT), np.float32(1))
+    term_keys, piece_keys, pieces = _spelled(tokens.terms)
+    terms = _summed(weights, sequence, starts, count)
+
+    seconds = np.flatnonzero(places)
+    pair_keys, pairs = np.unique(_pair_keys(term_keys, sequence, seconds), return_inverse=True)
+    pair_starts = np.append(0, np.maximum(lengths - 1, 0).cumsum())
+    return [
+        (term_keys, terms),
+        (pair_keys, _summed(weights[seconds], pairs, pair_starts, len(pair_keys))),
+        (piece_keys, MemoryRows(terms).stack(lambda block: block @ pieces)),
+    ]
+
+
+def _owners(tokens: Tokens) -> list[tuple[Array, Sparse]]:
+    """Of one text, for each kind: the keys, and (terms, keys) to say whose they are."""
+    sequence, count = tokens.sequence, len(tokens.terms)
+    term_keys, piece_keys, pieces = _spelled(tokens.terms)
+    seconds = np.arange(1, len(sequence))
+    pair_keys, pairs = np.unique(_pair_keys(term_keys, sequence, seconds), return_inverse=True)
+    both = np.concatenate([sequence[:-1], sequence[1:]]), np.tile(pairs, 2)
+    halves = sp.csr_array((np.ones(len(both[0])), both), shape=(count, len(pair_keys)))
+    return [
+        (term_keys, sp.eye_array(count, format="csr")),
+        (pair_keys, halves),
+        (piece_keys, pieces),
+    ]
+
+
+_ODD = np.uint64(0x9E3779B97F4A7C15)
+
+
+def _mixed(keys: Array) -> Array:
+    return (keys ^ (keys >> np.uint64(31))) * _ODD
+
+
+def _pair_keys(term_keys: Array, sequence: Array, seconds: Array) -> Array:
+    return _mixed(term_keys)[sequence[seconds - 1]] + term_keys[sequence[seconds]]
+
+
+def _spelled(terms: list[str]) -> tuple[Array, Array, Sparse]:
+    """The terms' keys, their pieces' keys, and (terms, pieces).
+
+    A piece is four letters in a row, a word's ends included, or one ideograph.
+    """
+    letters = np.frombuffer(" ".join(["", *terms, " " * PIECE]).encode("utf-32-le"), np.uint32)
+    spaces = np.flatnonzero(letters == ord(" "))[: len(terms) + 1]
+    term_of = np.repeat(np.arange(len(terms)), np.diff(spaces))
+    places = np.arange(len(term_of))
+    codes = letters.astype(np.uint64)
+    placed = _mixed(_mixed(codes[places] + ((places - spaces[term_of]) << 21).astype(np.uint64)))
+    term_keys = np.add.reduceat(placed, spaces[:-1]) if terms else placed
+
+    keys = codes[places]
+    for offset in range(1, PIECE):
+        keys = _mixed(keys) + codes[places + offset]
+    is_ideograph = letters[places] >= FIRST_IDEOGRAPH
+    kept = is_ideograph | (
+        (places + PIECE - 1 <= spaces[term_of + 1]) & (letters[places + 1] < FIRST_IDEOGRAPH)
+    )
+    piece_keys, pieces = np.unique(
+        np.where(is_ideograph, codes[places], keys)[kept], return_inverse=True
+    )
+    starts = np.searchsorted(term_of[kept], np.arange(len(terms) + 1))
+    return (
+        term_keys,
+        piece_keys,
+        _summed(np.ones(len(pieces), np.float32), pieces, starts, len(piece_keys)),
+    )
+
+
+def _summed(values: Array, columns: Array, starts: Array, width: int) -> Sparse:
+    """A product adds up a row's repeated columns without sorting them."""
+    entries = values, columns.astype(np.int32), starts.astype(np.int32)
+    same = sp.eye_array(width, dtype=np.float32, format="csr")
+    return MemoryRows(sp.csr_array(entries, (len(starts) - 1, width))).stack(
+        lambda block: block @ same
+    )
+
+
+def _matching(seen: Array, known: Array) -> Sparse:
+    """(seen, known), with 1 where the keys are the same."""
+    places = np.searchsorted(known, seen)
+    same = places < len(known)
+    same[same] = known[places[same]] == seen[same]
+    starts = np.append(0, same.cumsum()).astype(np.int32)
+    entries = np.ones(starts[-1], np.float32), places[same].astype(np.int32), starts
+    return sp.csr_array(entries, (len(seen), len(known)))

@@ -1,0 +1,46 @@
+"""What a model keeps of its training rows: enough to know them again, and to find like ones."""
+
+from dataclasses import dataclass
+from typing import Any, Self
+
+import numpy as np
+import scipy.sparse as sp
+
+from lowdim.neighbors.best import EXACT, Nearest
+from lowdim.neighbors.dense import DenseIndex
+from lowdim.rows.blocks import dense, unit_rows
+from lowdim.runtime.types import Array, Matrix, Sparse
+
+COLUMNS = 100
+FAINTEST = 1e-4
+
+
+@dataclass(frozen=True, eq=False)
+class Examples:
+    keys: Array  # a hash of each row
+    positions: Array  # in the training input, where some rows may have had no label
+    rows: Array  # reduced, in half precision
+    labels: Sparse
+    held_out: Sparse  # each row's chances, from a model that did not see it
+
+    @classmethod
+    def of(cls, keys: Array, positions: Array, rows: Matrix, truth: Array, chances: Array) -> Self:
+        held_out = sp.csr_array(np.where(chances > FAINTEST, chances, 0).astype(np.float32))
+        return cls(
+            keys, positions, _directions(rows).astype(np.float16), sp.csr_array(truth), held_out
+        )
+
+    def find(self, keys: Array) -> Array:
+        """Which of the examples each key belongs to, or -1."""
+        order = np.argsort(self.keys)
+        places = order[np.minimum(np.searchsorted(self.keys[order], keys), len(order) - 1)]
+        return np.where(self.keys[places] == keys, places, -1)
+
+    def nearest(self, rows: Matrix, count: int) -> Nearest:
+        """By cosine distance."""
+        index = DenseIndex(self.rows.astype(np.float32), "cosine")
+        return index.search(_directions(rows), min(count, len(self.rows)), EXACT)
+
+
+def _directions(rows: Any) -> Array:
+    return unit_rows(dense(rows[:, :COLUMNS])).astype(np.float32)

@@ -1,0 +1,280 @@
+"""What the categoriser of texts and the classifier of numbers have in common."""
+
+from dataclasses import dataclass, replace
+from itertools import pairwise
+from typing import Any
+
+import numpy as np
+from sklearn.base import BaseEstimator, ClassifierMixin
+from sklearn.utils.validation import check_is_fitted
+
+from lowdim.categorize import svm
+from lowdim.categorize.accurate import Accurate
+from lowdim.categorize.classic import Classic
+from lowdim.categorize.examples import Examples
+from lowdim.categorize.scores import Evaluation, Suspect, score
+from lowdim.categorize.verdicts import Verdicts, highest
+from lowdim.features.chunks import text_spans
+from lowdim.features.labels import Labels
+from lowdim.rows.dask import blockwise
+from lowdim.runtime.checks import check_count, check_number
+from lowdim.runtime.errors import InputError, check_choice, listed
+from lowdim.runtime.estimator import threaded
+from lowdim.runtime.threads import spans
+from lowdim.runtime.types import Array, Matrix, Sparse
+
+RECIPES = ("accurate", "classic")
+MOST_LABELS = 5000
+WORDS = 8
+CHARACTERS_AT_ONCE, ROWS_AT_ONCE = 2**22, 8192
+
+
+@dataclass(frozen=True, eq=False)
+class Seen:
+    """An input as a recipe takes it."""
+
+    rows: Matrix  # reduced
+    evidence: Sparse | None  # for the accurate recipe's machines
+    blank: Array  # which have nothing to go by
+
+
+@dataclass(frozen=True)
+class Reason:
+    label: Any
+    probability: float
+    words: list[tuple[str, float]]  # that spoke for it, the strongest first
+
+
+@dataclass(frozen=True)
+class Similar:
+    row: int  # of the training input
+    labels: list[Any]
+    similarity: float
+
+
+@dataclass(frozen=True)
+class Explanation:
+    labels: list[Reason]
+    neuron: tuple[int, int]  # its row and column on the map
+    similar: list[Similar]
+
+
+class Labelling(ClassifierMixin, BaseEstimator):
+    """A subclass turns its input into rows. Labels, recipes and scores are the same for all."""
+
+    recipe: str
+    threshold: float | str
+    training: str
+    top: int | None
+
+    def _checked(self, X: Any) -> Any:
+        raise NotImplementedError
+
+    def _see(self, X: Any) -> Seen:
+        raise NotImplementedError
+
+    def _keys(self, X: Any) -> Array:
+        """A hash of each input."""
+        raise NotImplementedError
+
+    def _credit(self, X: Any, row: int) -> tuple[list[str], Array]:
+        """Words, and (words, labels): how much each spoke for each."""
+        return [], np.empty((0, len(self.classes_)))
+
+    def _learn_classes(self, y: Any, count: int) -> Labels:
+        check_choice("recipe", self.recipe, RECIPES)
+        if self.threshold != "auto":
+            check_number("threshold", self.threshold, 0, 1)
+        labels = Labels.parse(y, count)
+        ranked = labels.by_frequency()
+        if any(isinstance(label, float) and not label.is_integer() for label in ranked):
+            raise InputError("Unknown label type: continuous. Labels are categories, not amounts.")
+        top = len(ranked) if self.top is None else check_count("top", self.top)
+        labels = labels.only(ranked[:top])
+        classes = labels.classes()
+        if len({frozenset(some) for some in labels.lists}) < 2:
+            found = (
+                f"Every row has the same label: {listed(classes)}"
+                if classes
+                else "No row has a label"
+            )
+            raise InputError(f"{found}. Training needs examples of more than one class.")
+        if len(classes) > MOST_LABELS:
+            raise InputError(
+                f"There are {len(classes):,} different labels, and the limit is {MOST_LABELS:,}. "
+                "Check that these are the labels, or keep the most frequent with top (--top)."
+            )
+        self.classes_, self.multilabel_ = np.array(classes), labels.several
+        self.n_unlabelled_, self._left_out = count - len(labels.rows), ranked[top:]
+        return labels
+
+    def _learn(
+        self,
+        seen: Seen,
+        keys: Array,
+        labels: Labels,
+        settings: svm.Settings,
+        rng: np.random.Generator,
+    ) -> None:
+        truth = labels.indicator(self.classes_.tolist()).toarray() > 0
+        threshold = None if self.threshold == "auto" else float(self.threshold)
+        common = not self.multilabel_, threshold, self.training, rng
+        self._recipe: Accurate | Classic
+        if self.recipe == "classic":
+            self._recipe, held_out = Classic.fit(seen.rows, truth, *common)
+        else:
+            self._recipe, held_out = Accurate.fit(
+                seen.rows, seen.evidence, truth, keys, settings, *common
+            )
+        self._base_rates = truth.mean(axis=0)
+        self._examples = Examples.of(keys, labels.rows, seen.rows, truth, held_out.chances)
+        self.cross_validation_ = self._scored(labels, held_out, held_out.chances, False)
+
+    @property
+    def threshold_(self) -> float:
+        return self._recipe.threshold
+
+    @property
+    def som_(self) -> Any:
+        return self._recipe.som
+
+    def _judge(self, seen: Seen) -> Verdicts:
+        verdicts = self._recipe(seen.rows, seen.evidence)
+        verdicts.strengths[seen.blank] = 0
+        verdicts.chances[seen.blank] = self._base_rates
+        verdicts.chosen[seen.blank] = highest(self._base_rates[None]) & (not self.multilabel_)
+        return verdicts
+
+    @threaded
+    def judge(self, X: Any) -> tuple[Verdicts, Array]:
+        """Everything that `predict` and `predict_proba` go by, and which rows had nothing."""
+        check_is_fitted(self, "classes_")
+        return self._judge_in_parts(self._checked(X))
+
+    def _judge_in_parts(self, X: Any) -> tuple[Verdicts, Array]:
+        """The evidence of a text is many times its size, so only some is held at a time."""
+        parts = (
+            text_spans(X, CHARACTERS_AT_ONCE)
+            if isinstance(X, list)
+            else spans(X.shape[0], ROWS_AT_ONCE)
+        )
+        found = []
+        for part in parts:
+            seen = self._see(X[part])
+            found.append((*vars(self._judge(seen)).values(), seen.blank))
+        *fields, blank = map(np.concatenate, zip(*found, strict=True))
+        return Verdicts(*fields), blank
+
+    @blockwise(lambda model, X: [] if model.multilabel_ else model.classes_[:0])
+    def predict(self, X: Any) -> Any:
+        """An array of labels or, if trained on lists, a list for each row, likeliest first."""
+        verdicts = self.judge(X)[0]
+        if self.multilabel_:
+            return self.label_lists(verdicts)
+        return self.classes_[verdicts.chosen.argmax(axis=1)]
+
+    @blockwise(lambda model, X: np.empty((0, len(model.classes_))))
+    def predict_proba(self, X: Any) -> Array:
+        """(rows, classes). With one label a row, each row sums to one."""
+        return self.judge(X)[0].chances
+
+    def label_lists(self, verdicts: Verdicts) -> list[list[Any]]:
+        rows, columns = np.nonzero(verdicts.chosen)
+        order = np.lexsort([-verdicts.chances[rows, columns], rows])
+        labels, ends = self.classes_[columns[order]].tolist(), verdicts.chosen.sum(axis=1).cumsum()
+        return [labels[start:end] for start, end in pairwise([0, *ends.tolist()])]
+
+    @threaded
+    def explain(self, X: Any, n_similar: int = 3) -> list[Explanation]:
+        """For each row: its labels with the words for each, its neuron, and like training rows."""
+        check_is_fitted(self, "classes_")
+        X, examples = self._checked(X), self._examples
+        verdicts = self._judge(seen := self._see(X))
+        nearest = examples.nearest(seen.rows, check_count("n_similar", n_similar))
+        column = {label: number for number, label in enumerate(self.classes_.tolist())}
+        explanations = []
+        for row, labels in enumerate(self.label_lists(verdicts)):
+            words, credit = self._credit(X, row)
+            reasons = [
+                Reason(
+                    label,
+                    float(verdicts.chances[row, column[label]]),
+                    _strongest(words, credit[:, column[label]]),
+                )
+                for label in labels
+            ]
+            similar = [
+                Similar(
+                    int(examples.positions[at]),
+                    self._labels_of_example(at),
+                    round(1 - float(far), 4),
+                )
+                for at, far in zip(nearest.indices[row], nearest.distances[row], strict=True)
+                if not seen.blank[row]
+            ]
+            neuron = divmod(int(verdicts.neurons[row]), self._recipe.shape[1])
+            explanations.append(Explanation(reasons, neuron, similar))
+        return explanations
+
+    def _labels_of_example(self, at: int) -> list[Any]:
+        labels = self._examples.labels
+        return self.classes_[labels.indices[labels.indptr[at] : labels.indptr[at + 1]]].tolist()
+
+    @threaded
+    def evaluate(self, X: Any, y: Any, *, labelled_only: bool = False) -> Evaluation:
+        """Precision, recall and F1, confusions, and the rows most likely mislabelled.
+
+        Rows that are not labelled yet are passed over. `labelled_only` scores only the model's
+        labels, on the rows that have one of them.
+        """
+        check_is_fitted(self, "classes_")
+        X = self._checked(X)
+        keys = self._keys(X)
+        truth = Labels.parse(y, len(keys))
+        if not len(truth.rows):
+            raise InputError("No row has a label, so there is nothing to score against.")
+        verdicts = self._judge_in_parts(taken(X, truth.rows))[0]
+        # A model agrees with the labels that it learned, right or wrong. Its folds need not.
+        known, chances = self._examples.find(keys[truth.rows]), verdicts.chances.copy()
+        chances[known >= 0] = self._examples.held_out[known[known >= 0]].toarray()
+        scores = self._scored(truth, verdicts, chances, labelled_only)
+        return replace(scores, seen_in_training=int(np.sum(known[scores.scored] >= 0)))
+
+    def _scored(
+        self, truth: Labels, verdicts: Verdicts, chances: Array, labelled_only: bool
+    ) -> Evaluation:
+        classes = self.classes_.tolist()
+        scores, given = score(
+            truth, self.label_lists(verdicts), classes, self._left_out, labelled_only
+        )
+        likely = chances >= 0.5 if self.multilabel_ else highest(chances)
+        doubts = np.abs(given - chances).max(axis=1)
+        disputed = (likely != given).any(axis=1) & (self.multilabel_ | given.any(axis=1))
+        rows = scores.scored[disputed[scores.scored]]
+        suspects = [
+            Suspect(
+                int(truth.rows[row]),
+                truth.lists[row],
+                self.classes_[likely[row]].tolist(),
+                float(doubts[row]),
+            )
+            for row in rows[np.argsort(-doubts[rows], kind="stable")]
+        ]
+        return replace(scores, suspects=suspects)
+
+    def score(self, X: Any, y: Any) -> float:
+        """Micro-F1, which for one label a row is the accuracy."""
+        return self.evaluate(X, y).micro_f1
+
+
+def taken(X: Any, rows: Array) -> Any:
+    return [X[row] for row in rows] if isinstance(X, list) else X[rows]
+
+
+def _strongest(words: list[str], credit: Array) -> list[tuple[str, float]]:
+    best = np.argsort(-credit, kind="stable")[:WORDS]
+    return [
+        (words[at], round(float(credit[at]), 4))
+        for at in best
+        if credit[at] > 0.1 * credit[best[0]] > 0
+    ]

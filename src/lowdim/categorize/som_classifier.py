@@ -1,0 +1,87 @@
+"""Rows of numbers to categories."""
+
+from typing import Any, Self
+
+import numpy as np
+from sklearn.utils.validation import column_or_1d
+
+from lowdim.categorize.labelling import Labelling, Seen
+from lowdim.categorize.row_evidence import RowEvidence
+from lowdim.categorize.svm import Settings
+from lowdim.neighbors.copies import row_hashes
+from lowdim.runtime.checks import check_matrix, generator
+from lowdim.runtime.errors import InputError
+from lowdim.runtime.estimator import threaded
+from lowdim.runtime.types import Array, Matrix
+
+FOR_NUMBERS = Settings(cost=2.0, by_contrast=False, balance=0.5)
+
+
+class SOMClassifier(Labelling):
+    """Learn the categories of rows of numbers: one for each row, or any number.
+
+    Parameters
+    ----------
+    recipe : "accurate" or "classic"
+        As in Categorizer. "accurate" standardises columns that do not share a unit, and draws
+        curved boundaries; "classic" takes the rows as they are.
+    threshold, training, top : as in Categorizer
+
+    Attributes
+    ----------
+    classes_, threshold_, multilabel_, n_unlabelled_, cross_validation_, som_ : as in Categorizer
+
+    Examples
+    --------
+    >>> from sklearn.datasets import load_wine
+    >>> SOMClassifier().fit(*load_wine(return_X_y=True)).cross_validation_.micro_f1 > 0.95
+    True
+    """
+
+    def __init__(
+        self,
+        recipe: str = "accurate",
+        *,
+        threshold: float | str = "auto",
+        training: str = "batch",
+        top: int | None = None,
+        random_state: Any = 0,
+        n_jobs: int | None = -1,
+        verbose: bool | None = None,
+    ) -> None:
+        self.recipe = recipe
+        self.threshold = threshold
+        self.training = training
+        self.top = top
+        self.random_state = random_state
+        self.n_jobs = n_jobs
+        self.verbose = verbose
+
+    @threaded
+    def fit(self, X: Any, y: Any) -> Self:
+        """`y` has a label or a list of labels for each row. None means "not labelled yet"."""
+        X, rng = check_matrix(X, self), generator(self.random_state)
+        if y is None:
+            raise InputError("SOMClassifier requires y to be passed, but the target y is None.")
+        if isinstance(y, np.ndarray) and y.shape[1:] == (1,):
+            y = column_or_1d(y, warn=True)
+        labels = self._learn_classes(y, X.shape[0])
+        X = X[labels.rows] if self.n_unlabelled_ else X
+        self._evidence = RowEvidence.fit(X, rng) if self.recipe == "accurate" else None
+        self._learn(self._see(X), self._keys(X), labels, FOR_NUMBERS, rng)
+        return self
+
+    def _checked(self, X: Any) -> Matrix:
+        return check_matrix(X, self, fitting=False)
+
+    def _see(self, X: Matrix) -> Seen:
+        rows, evidence = (X, None) if self._evidence is None else self._evidence(X)
+        return Seen(rows, evidence, np.zeros(X.shape[0], bool))
+
+    def _keys(self, X: Matrix) -> Array:
+        return row_hashes(X, "euclidean")
+
+    def __sklearn_tags__(self) -> Any:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.sparse = True
+        return tags

@@ -1,0 +1,146 @@
+"""Linear support vector machines, one for each label, sixteen at a time.
+
+Dual coordinate descent on the squared hinge loss, as in LIBLINEAR. Each lane holds one label on
+one fold, so a single pass over the rows serves them all, and cross-validation costs little.
+"""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from lowdim.rows.products import kernel_arrays, product
+from lowdim.runtime.jit import kernel
+from lowdim.runtime.lanes import WIDTH, aligned, as_bits, load, splat, store, total, where
+from lowdim.runtime.memory import check_fits
+from lowdim.runtime.progress import progress
+from lowdim.runtime.threads import parallel_map, spans
+from lowdim.runtime.types import Array, Sparse
+
+FOLDS = 5
+MOST_EPOCHS = 30
+TOLERANCE = 0.04  # the mean violation of optimality among the rows that matter
+SMOOTHING = 0.5
+CONTRAST_POWER = 0.7
+
+
+@dataclass(frozen=True)
+class Settings:
+    cost: float
+    # Whether a column counts for more, the more its frequency differs inside and outside the label.
+    by_contrast: bool
+    balance: float  # at 1, each side of a label weighs as much as the other, however few its rows
+
+
+def folds_for(truth: Array, rng: np.random.Generator, twins: Array) -> Array:
+    """Each row's fold. A label's rows are spread evenly, and rows with one key stay together."""
+    _, firsts, kinds = np.unique(twins, return_index=True, return_inverse=True)
+    rarest = np.where(truth[firsts], truth.sum(axis=0), np.inf).argmin(axis=1)
+    order = np.lexsort([rng.random(len(firsts)), rarest])
+    return (np.argsort(order) % FOLDS)[kinds]
+
+
+def train(
+    rows: Sparse, truth: Array, folds: Array, settings: Settings, rng: np.random.Generator
+) -> tuple[Array, Array]:
+    """(columns, labels) weights from all rows, and each row's scores from the other folds.
+
+    The last column of `rows` is constant, and carries the bias.
+    """
+    (count, columns), labels = rows.shape, truth.shape[1]
+    check_fits(8 * columns * labels + 40 * count * labels, "Training", "Keep fewer labels (--top).")
+    weights, held_out = np.empty((columns, labels), np.float32), np.empty(truth.shape, np.float32)
+    orders = [rng.permutation(count) for _ in range(4)]
+    # The fold that is left out; one past the last leaves out none.
+    problems = np.array(np.divmod(np.arange((FOLDS + 1) * labels), labels))
+
+    def solve(span: slice) -> None:
+        left_out, label = problems[:, span]
+        solved = _solve(rows, truth[:, label], folds[:, None] != left_out, settings, orders)
+        scores = product(rows, solved)
+        for lane, (fold, column) in enumerate(zip(left_out, label, strict=True)):
+            held_out[folds == fold, column] = scores[folds == fold, lane]
+        weights[:, label[left_out == FOLDS]] = solved[:, left_out == FOLDS]
+        advance()
+
+    parts = spans(problems.shape[1], WIDTH)
+    with progress("Training", len(parts)) as advance:
+        parallel_map(solve, parts)
+    return weights, held_out
+
+
+def _solve(
+    rows: Sparse, inside: Array, used: Array, settings: Settings, orders: list[Array]
+) -> Array:
+    lanes, arrays = inside.shape[1], kernel_arrays(rows)
+    inside, used = (np.pad(flags, [(0, 0), (0, WIDTH - lanes)]) for flags in (inside, used))
+    sides = [(used & side).astype(np.float32) for side in (inside, ~inside)]
+    sizes = [np.maximum(side.sum(axis=0), 1) for side in sides]
+    costs = sum(
+        side * (sum(sizes) / (2 * size)) ** settings.balance
+        for side, size in zip(sides, sizes, strict=True)
+    )
+    slacks = np.where(used, 1 / (2 * settings.cost * np.maximum(costs, 1e-9)), 0).astype(np.float32)
+
+    table = aligned((rows.shape[1], 2, WIDTH), np.float32)  # each column's weights, and its worth
+    table.fill(0)
+    if settings.by_contrast:
+        _count(*arrays, sides[0], sides[1], table)
+        table += SMOOTHING
+        totals = table.sum(axis=0, dtype=np.float64)
+        ratios = table[:, 0] / table[:, 1] * (totals[1] / totals[0]).astype(np.float32)
+        table[:, 0], table[:, 1] = 0, np.abs(np.log(ratios)) ** CONTRAST_POWER
+        table[-1, 1] = 1
+    else:
+        table[:, 1] = 1
+    signs, duals = sides[0] - sides[1], np.zeros_like(slacks)
+    curvatures = product(rows.power(2), table[:, 1]) + slacks + 1e-12
+    for epoch in range(MOST_EPOCHS):
+        order = orders[epoch % len(orders)]
+        violation = _epoch(*arrays, order, signs, slacks, curvatures, duals, table)
+        if violation <= TOLERANCE * np.count_nonzero(duals):
+            break
+    return np.ascontiguousarray(table[:, 0, :lanes])
+
+
+@kernel
+def _count(
+    starts: Array, indices: Array, values: Array, inside: Array, outside: Array, table: Array
+) -> None:
+    for row in range(len(starts) - 1):
+        ours, theirs = load(inside, row * WIDTH), load(outside, row * WIDTH)
+        for entry in range(np.uint64(starts[row]), np.uint64(starts[row + 1])):
+            at = 2 * WIDTH * indices[entry]
+            store(table, at, load(table, at) + ours)
+            store(table, at + WIDTH, load(table, at + WIDTH) + theirs)
+
+
+@kernel
+def _epoch(
+    starts: Array,
+    indices: Array,
+    values: Array,
+    order: Array,
+    signs: Array,
+    slacks: Array,
+    curvatures: Array,
+    duals: Array,
+    table: Array,
+) -> float:
+    violation = 0.0
+    for row in order:
+        first, last, here = np.uint64(starts[row]), np.uint64(starts[row + 1]), row * WIDTH
+        scores = splat(0)
+        for entry in range(first, last):
+            scores += values[entry] * load(table, 2 * WIDTH * indices[entry])
+        sign, dual, curvature = load(signs, here), load(duals, here), load(curvatures, here)
+        # A row that a lane leaves out has the sign 0, and so never moves there.
+        step = (abs(sign) - sign * scores - dual * load(slacks, here)) / curvature
+        step = where(step + dual > 0, step, 0 - dual)
+        if as_bits(step != 0):
+            violation += total(abs(step) * curvature)
+            store(duals, here, dual + step)
+            step = step * sign
+            for entry in range(first, last):
+                at = 2 * WIDTH * indices[entry]
+                store(table, at, load(table, at) + values[entry] * step * load(table, at + WIDTH))
+    return violation

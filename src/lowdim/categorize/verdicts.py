@@ -1,0 +1,33 @@
+"""What a recipe makes of some rows."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from lowdim.categorize.scores import f1
+from lowdim.runtime.types import Array
+
+SWEEP = np.arange(1, 31) / 100
+
+
+@dataclass(frozen=True, eq=False)
+class Verdicts:
+    """All but `neurons` are (rows, labels)."""
+
+    strengths: Array  # what the threshold applies to: cosines, or the chances themselves
+    chances: Array
+    chosen: Array
+    neurons: Array  # each row's, in the first-level map
+
+
+def highest(strengths: Array) -> Array:
+    return strengths.argmax(axis=1)[:, None] == np.arange(strengths.shape[1])
+
+
+def micro_f1(chosen: Array, truth: Array) -> float:
+    return f1(*(int(np.count_nonzero(flags)) for flags in (chosen & truth, chosen, truth)))
+
+
+def best_threshold(strengths: Array, truth: Array, candidates: Array = SWEEP) -> float:
+    """The one with the highest micro-F1."""
+    return float(candidates[np.argmax([micro_f1(strengths >= cut, truth) for cut in candidates])])

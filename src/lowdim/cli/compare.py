@@ -1,0 +1,70 @@
+"""Compare LSI, random mapping and both together, on a labelled corpus."""
+
+from argparse import ArgumentParser, ArgumentTypeError, Namespace
+from dataclasses import asdict
+from pathlib import Path
+
+from lowdim.cli.flags import (
+    add_input,
+    add_recipe_flags,
+    add_report_flag,
+    describe,
+    given,
+    read_input,
+)
+from lowdim.cli.printing import as_text, result
+
+SETTINGS = ("recipe", "n_random", "normalize", "training", "top", "language")
+
+
+def add_flags(parser: ArgumentParser) -> None:
+    add_input(parser)
+    add_report_flag(parser)
+    parser.add_argument(
+        "-k",
+        type=_counts,
+        default=[15, 50, 100, 350],
+        metavar="N,N",
+        help="(default: 15,50,100,350)",
+    )
+    parser.add_argument(
+        "--seeds", type=_count, default=3, metavar="N", help="runs of each (default: 3)"
+    )
+    add_recipe_flags(parser, "classic")
+
+
+def _count(text: str) -> int:
+    if not text.strip().isdecimal() or not int(text):
+        raise ArgumentTypeError(f"expected a whole number of 1 or more, not {text!r}")
+    return int(text)
+
+
+def _counts(text: str) -> list[int]:
+    return sorted(set(map(_count, text.split(","))))
+
+
+def run(args: Namespace) -> None:
+    from lowdim.categorize.comparison import compare
+    from lowdim.io.output import check_output
+    from lowdim.jobs.comparing import two_parts
+    from lowdim.report import tables
+
+    if args.output:
+        check_output(args.output, (".html",), [args.input])
+    dataset, notes = read_input(args), list[str]()
+    train, test = two_parts(dataset, lambda split: read_input(args, split=split), args.seed, notes)
+    found = compare(
+        train, test, args.k, range(args.seed, args.seed + args.seeds), **given(args, SETTINGS)
+    )
+    if args.output:
+        from lowdim.report.reports import write_comparison
+
+        write_comparison(args.output, f"Reducers on {Path(dataset.name).name}", found, notes)
+
+    describe(args, dataset, notes)
+    record = asdict(found) | {
+        "finding": found.finding,
+        "smallest_k": found.smallest[1],
+        "notes": notes,
+    }
+    result(args, record, as_text(found.finding, tables.of_comparison(found), args.output))

@@ -1,0 +1,258 @@
+"""An input that is too large to read at once, as a series of Datasets."""
+
+import codecs
+import gzip
+import math
+from collections.abc import Iterator
+from dataclasses import dataclass, field, replace
+from functools import cached_property, partial
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.parquet
+
+from lowdim.io.arrays import dataset_of_matrix
+from lowdim.io.dataset import Cells, Dataset, Options, numbered
+from lowdim.io.decoding import JUDGED_BYTES, decode, sample_of
+from lowdim.io.delimited import more_cells, read_delimited
+from lowdim.io.documents import text_of
+from lowdim.io.folders import kind_of, places_of
+from lowdim.io.members import members
+from lowdim.io.read import check_exists, format_of, lines_of, reading
+from lowdim.io.records import cells_of_json
+from lowdim.io.source import GZIP, STANDARD_INPUT, Source, ending_of
+from lowdim.io.tables import dataset_of, id_column, ids_in
+from lowdim.runtime.checks import check_matrix
+from lowdim.runtime.errors import InputError, counted, listed
+from lowdim.runtime.threads import spans
+from lowdim.tables.columns import check_columns
+from lowdim.tables.frames import cells_of
+
+BLOCK_BYTES = 2**24
+LARGE = 2**28
+DELIMITED, LINES = (".csv", ".tsv", ".tab", ".psv"), (".jsonl", ".ndjson")
+TABLES = (*DELIMITED, *LINES, ".parquet", ".pq")
+USUAL_COMPRESSION = 5
+IN_BLOCKS = "The input was read a block at a time."
+
+
+@dataclass(eq=False)
+class Streamed:
+    """Each pass reads the input again. The first block decides the columns' roles."""
+
+    path: Path
+    options: Options
+    kind: str  # "texts" for a folder of documents, or else the ending of its files
+    files: list[Path]
+    notes: list[str] = field(default_factory=list)  # these two are whole after a full pass
+    rows: int = 0
+
+    @classmethod
+    def at(cls, path: Path, options: Options, least: int = LARGE) -> "Streamed | None":
+        """None if it has fewer than `least` bytes, or cannot be read in parts."""
+        if path == STANDARD_INPUT or options.sheet:
+            return None
+        check_exists(path)
+        with reading(path):
+            if path.is_dir():
+                kind, files = _folder(path, options)
+                least = least and max(least, LARGE)
+            elif path.is_file() and not options.split and not path.name.endswith(".tar.gz"):
+                kind, files = _format(path, options), [path]
+            else:
+                return None
+            packed = USUAL_COMPRESSION if kind in (".parquet", ".pq") else 1
+            size = sum(
+                x.stat().st_size * (USUAL_COMPRESSION if x.suffix == ".gz" else packed)
+                for x in files
+            )
+        can_stream = kind in (*TABLES, ".txt", "texts") or (
+            kind == ".npy" and options.scale != "standard"
+        )
+        return cls(path, options, kind, files) if can_stream and size >= least else None
+
+    def __iter__(self) -> Iterator[Dataset]:
+        notes, rows = dict.fromkeys([IN_BLOCKS, *self.notes]), 0
+        blocks = {"texts": self._documents, ".txt": self._lines, ".npy": self._array}
+        with reading(self.path):
+            for block in blocks.get(self.kind, self._table)():
+                notes |= dict.fromkeys(block.notes if len(notes) < 20 else ())
+                self.notes, self.rows = list(notes), max(self.rows, rows := rows + len(block))
+                yield block
+
+    def _array(self) -> Iterator[Dataset]:
+        def mapped() -> Any:
+            try:
+                return np.load(self.path, mmap_mode="r")
+            except ValueError:
+                raise InputError(f"{self.path} is cut off, or is not a file of numbers.") from None
+
+        shape = mapped().shape
+        for span in spans(shape[0], max(1, BLOCK_BYTES // 2 // max(1, math.prod(shape[1:])))):
+            # A map of its own for each block, since the pages that a map has touched stay resident.
+            block = dataset_of_matrix(
+                mapped()[span], None, str(self.path), self.options, fill=False
+            )
+            block.matrix = check_matrix(np.array(block.matrix, order="C"), first_row=span.start)
+            block.ids = partial(numbered, len(block), span.start + 1)
+            yield block
+
+    def _lines(self) -> Iterator[Dataset]:
+        for line, piece in _pieces(self.path, self.options, quoted=False):
+            if piece.strip():
+                yield lines_of(decode(piece, str(self.path), "utf-8"), str(self.path), line)
+
+    def _documents(self) -> Iterator[Dataset]:
+        notes: list[str] = []
+        by_parts = {member.parts: member for member in members(self.path)}
+        wanted = [parts for parts in by_parts if kind_of(parts) == "texts"]
+        skipped = ["/".join(parts) for parts in by_parts if kind_of(parts) != "texts"]
+        places = sorted(places_of(wanted, self.path, self.options.split, notes).items())
+        rows, size = [], 0
+        for parts, (_, label) in places:
+            text = text_of(name := "/".join(parts), by_parts[parts].read(), self.options.encoding)
+            skipped += [name] * (text is None)
+            rows += [(name, label, text)] * (text is not None)
+            size += len(text or "")
+            if (is_last := parts == places[-1][0]) and skipped:
+                notes.append(f"Skipped {counted(len(skipped), 'file')}: {listed(skipped, 3)}.")
+            if rows and (size > BLOCK_BYTES or is_last):
+                ids, labels, texts = map(list, zip(*rows, strict=True))
+                has_labels = any(place[1] for _, place in places)
+                yield Dataset(
+                    ids, labels if has_labels else None, texts, notes=notes, name=str(self.path)
+                )
+                rows, size = [], 0
+
+    def _table(self) -> Iterator[Dataset]:
+        options, count, ids, names = self.options, 0, None, self._keys
+        for file in self.files:
+            for cells in _cells_in(file, self.kind, options):
+                names = names or cells.table.column_names
+                block = dataset_of(self._with_columns(cells, names, file), str(self.path), options)
+                if not count:
+                    ids, options = (
+                        id_column(block),
+                        replace(options, remembered=block.as_remembered()),
+                    )
+                else:
+                    block.notes = [note for note in block.notes if "non-number" in note]
+                column: Any = block.cells
+                block.ids = (
+                    partial(ids_in, column[ids])
+                    if ids
+                    else partial(numbered, len(block), count + 1)
+                )
+                count += len(block)
+                yield block
+
+    @cached_property
+    def _keys(self) -> list[str]:
+        """Records need not all have every key, so it takes a pass to know the columns."""
+        files = self.files if self.kind in LINES else []
+        tables = (
+            cells.table for file in files for cells in _cells_in(file, self.kind, self.options)
+        )
+        return list(dict.fromkeys(name for table in tables for name in table.column_names))
+
+    def _with_columns(self, cells: Cells, names: list[str], file: Path) -> Cells:
+        table = cells.table
+        check_columns(
+            table.column_names, names, f"The start of {self.path}, unlike {file.name} later on,"
+        )
+        if self.kind not in LINES:
+            check_columns(
+                (x for x in names if not x.startswith("unnamed")), table.column_names, str(file)
+            )
+        blank, present = pa.nulls(len(table), pa.string()), set(table.column_names)
+        return replace(
+            cells, table=pa.table([table[x] if x in present else blank for x in names], names)
+        )
+
+
+def _folder(path: Path, options: Options) -> tuple[str, list[Path]]:
+    files: dict[str | None, list[Path]] = {"tables": [], "texts": [], "images": [], None: []}
+    for member in sorted(members(path), key=lambda member: member.parts):
+        files[kind_of(member.parts)].append(path.joinpath(*member.parts))
+    kind = max(("tables", "texts", "images"), key=lambda kind: len(files[kind]))
+    endings = {ending_of(file.name) for file in files[kind]}
+    if kind == "tables":
+        return (endings.pop() if len(endings) == 1 and not options.split else ""), files[kind]
+    return "" if ".sgm" in endings else kind, files[kind]
+
+
+def _opened(path: Path) -> Any:
+    return gzip.open(path) if Source(str(path), path).start.startswith(GZIP) else path.open("rb")
+
+
+def _start_of(path: Path) -> Source:
+    with _opened(path) as file:
+        return Source(str(path), None, file.read(JUDGED_BYTES + 2))
+
+
+def _format(path: Path, options: Options) -> str:
+    start = _start_of(path)
+    if start.start.startswith(b"PK") or (
+        path.suffix == ".gz" and start.ending not in (*DELIMITED, *LINES, ".txt")
+    ):
+        return ""
+    return format_of(start, options)
+
+
+def _pieces(path: Path, options: Options, quoted: bool) -> Iterator[tuple[int, bytes]]:
+    """Whole lines in UTF-8, each piece with the number of its first."""
+    encoding = sample_of(_start_of(path), options.encoding)[1]
+    decoder, rest, line = codecs.getincrementaldecoder(encoding)(), b"", 1
+    with _opened(path) as file:
+        while data := file.read(BLOCK_BYTES):
+            try:
+                rest += decoder.decode(data).encode()
+            except UnicodeError as error:
+                raise InputError(
+                    f"{path} is not {encoding} text ({error}). Name its --encoding."
+                ) from None
+            end = len(rest) if len(data) < BLOCK_BYTES else _last_row_end(rest, quoted)
+            if end:
+                yield line, rest[:end]
+            line, rest = line + rest.count(b"\n", 0, end), rest[end:]
+    if rest:
+        yield line, rest
+
+
+def _last_row_end(data: bytes, quoted: bool) -> int:
+    """After the last line break that is outside quotes or, if stray ones leave none, the last."""
+    end = last = data.rfind(b"\n") + 1
+    quotes = data.count(b'"', 0, end) * quoted
+    while quotes % 2:
+        before = data.rfind(b"\n", 0, data.rfind(b'"', 0, end)) + 1
+        quotes, end = quotes - data.count(b'"', before, end), before
+    return end or last
+
+
+def _cells_in(path: Path, kind: str, options: Options) -> Iterator[Cells]:
+    if kind in LINES:
+        for line, piece in _pieces(path, options, quoted=False):
+            if piece.strip():
+                yield cells_of_json(decode(piece, str(path), "utf-8"), str(path), line, lines=True)
+    elif kind in DELIMITED:
+        pieces, in_utf8 = _pieces(path, options, quoted=True), replace(options, encoding="utf-8")
+        yield (first := read_delimited(Source(str(path), None, next(pieces)[1]), in_utf8))
+        later = (
+            more_cells(piece, first.layout, str(path), line, options) for line, piece in pieces
+        )
+        yield from filter(None, later)
+    else:
+        yield from _row_groups(path)
+
+
+def _row_groups(path: Path) -> Iterator[Cells]:
+    try:
+        file = pyarrow.parquet.ParquetFile(path, buffer_size=2**20, pre_buffer=False)
+        sample = next(file.iter_batches(1000), None)
+        rows = 1 + BLOCK_BYTES * len(sample) // max(1, sample.nbytes) if sample else 1
+        for batch in file.iter_batches(rows, use_threads=False):
+            yield Cells(cells_of(pa.Table.from_batches([batch])))
+    except pa.ArrowException:
+        raise InputError(f"{path} is cut off or damaged, or is not Parquet.") from None

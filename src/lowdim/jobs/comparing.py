@@ -1,0 +1,33 @@
+"""A corpus in two parts, to compare reducers on."""
+
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+
+from lowdim.categorize.labelling import taken
+from lowdim.io.dataset import Dataset
+from lowdim.runtime.errors import counted
+
+HELD_OUT = 0.25
+
+Part = tuple[list[str], list[Any]]
+
+
+def two_parts(
+    dataset: Dataset, read: Callable[[str], Dataset], seed: int, notes: list[str]
+) -> tuple[Part, Part]:
+    """Its own train and test splits, which `read` gives, or else a random quarter to test on."""
+    texts, labels = dataset.require_texts(), dataset.require_labels()
+    if dataset.has_splits:
+        train, test = read("train"), read("test")
+        notes.append("Trained on the input's train split, and tested on its test split.")
+        return (train.texts, train.require_labels()), (test.texts, test.require_labels())
+    labelled = np.flatnonzero([label is not None for label in labels])
+    order = np.random.default_rng(seed).permutation(labelled)
+    tested, trained = map(np.sort, np.split(order, [max(1, int(HELD_OUT * len(order)))]))
+    notes += [*dataset.notes, f"Held out {counted(len(tested), 'document')} at random, to test on."]
+    return (taken(texts, trained), taken(labels, trained)), (
+        taken(texts, tested),
+        taken(labels, tested),
+    )

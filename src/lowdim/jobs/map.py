@@ -1,0 +1,124 @@
+"""A finished map: its points, how far to trust them, and its named regions."""
+
+import html
+from dataclasses import dataclass, field
+from os import PathLike
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from lowdim.io.dataset import Dataset
+from lowdim.io.output import MATRIX_ENDINGS, Part, check_output, replacing, write_matrix
+from lowdim.quality.assess import Assessment
+from lowdim.quality.regions import Region
+from lowdim.report.scene import Layout, Scene
+from lowdim.runtime.errors import counted
+from lowdim.runtime.types import Array
+
+ENDINGS = (".html", ".png", ".svg", *MATRIX_ENDINGS, ".h5ad")
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Map:
+    """Two coordinates for each row of a dataset, and the fitted `model` that places new rows.
+
+    Of several methods, the first gives `coordinates`, `assessment` and `model`; `layouts` has all.
+    """
+
+    layouts: list[Layout]
+    dataset: Dataset
+    regions: list[Region]  # the coarsest, each with its finer `parts`
+    neighbors: Array  # each row's true nearest
+    model: Any
+    notes: list[str]
+    backdrop: Array | None = None  # the points of the map that these rows were placed on
+    predictions: dict[str, list[Any]] = field(default_factory=dict)
+
+    @property
+    def coordinates(self) -> Array:
+        return self.layouts[0].coordinates
+
+    @property
+    def assessment(self) -> Assessment | None:
+        """None for one row, placed on a saved map."""
+        return self.layouts[0].assessment
+
+    @property
+    def method(self) -> str:
+        return self.layouts[0].method
+
+    def __repr__(self) -> str:
+        return f"<Map: {self._summary}>"
+
+    def _repr_html_(self) -> str:
+        return (
+            f'<iframe srcdoc="{html.escape(self.page()[0])}" title="Map" '
+            'sandbox="allow-scripts allow-downloads" '
+            'style="width: 100%; height: 640px; border: 0"></iframe>'
+        )
+
+    @property
+    def _summary(self) -> str:
+        methods = " and ".join(layout.title for layout in self.layouts)
+        rows = counted(len(self.dataset), "row" if self.backdrop is None else "new row")
+        return f"{methods} of {rows}"
+
+    def page(self, data: bool = True) -> tuple[str, str]:
+        """The HTML, and a sentence on what it holds. Without `data`, only points and colours."""
+        from lowdim.report.page import map_page
+
+        scene = Scene(
+            Path(self.dataset.name).name, self._summary, self.layouts, self.dataset, self.regions,
+            self.neighbors, self.notes, self.backdrop, self.predictions,
+        )  # fmt: skip
+        return map_page(scene, data)
+
+    def save(self, path: str | PathLike[str], *, data: bool = True) -> str | None:
+        """Write a page (.html), a picture (.png, .svg) or points (.csv, .parquet, .npy, .h5ad).
+
+        For a page, says what it holds. Without `data`, that is only points and colours.
+        """
+        path = Path(path).expanduser()
+        check_output(path, ENDINGS)
+        ending = path.suffix.lower()
+        if ending == ".html":
+            page, contents = self.page(data)
+            with replacing(path) as file:
+                file.write(page.encode(errors="replace"))
+            return contents
+        if ending == ".h5ad":
+            from lowdim.io.h5ad import write_h5ad
+
+            write_h5ad(path, self.dataset, {each.method: each.coordinates for each in self.layouts})
+        elif ending in MATRIX_ENDINGS:
+            self._save_table(path)
+        else:
+            self._save_picture(path, data)
+        return None
+
+    def _save_table(self, path: Path) -> None:
+        names = ["x", "y", *(f"{each.method}_{axis}" for each in self.layouts[1:] for axis in "xy")]
+        more = {"label": self.dataset.label_texts(), "predicted": self.predictions.get("predicted")}
+        points = np.hstack([layout.coordinates for layout in self.layouts])
+        write_matrix(
+            path, [Part(self.dataset.ids, points, {k: v for k, v in more.items() if v})], names
+        )
+
+    def _save_picture(self, path: Path, data: bool) -> None:
+        from lowdim.plot.files import picture
+        from lowdim.plot.scatter import side_by_side
+
+        grouping = self.predictions.get("predicted") or self.dataset.likeliest_grouping()
+        title = Path(self.dataset.name).name
+        with picture(path, len(self.layouts)) as axes:
+            side_by_side(
+                {f"{title}: {layout.title}": layout.coordinates for layout in self.layouts},
+                grouping,
+                images=self.dataset.images() if data else None,
+                regions=self.regions if data else (),
+                ax=axes,
+            )
+            if self.backdrop is not None:
+                x, y = self.backdrop.T
+                axes[0].scatter(x, y, s=2, c="#d5d8dd", linewidths=0, zorder=0)

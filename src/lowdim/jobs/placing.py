@@ -1,0 +1,51 @@
+"""A map of an input that comes a block at a time."""
+
+from collections.abc import Iterator
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from lowdim.io.dataset import Dataset
+from lowdim.io.output import MATRIX_ENDINGS, Part, write_matrix
+from lowdim.io.streaming import LARGE, Streamed
+from lowdim.jobs.explore import layout_on
+from lowdim.jobs.inputs import last_step
+from lowdim.jobs.map import Map
+from lowdim.report.scene import Layout
+from lowdim.rows.outside import in_order
+from lowdim.runtime.memory import memory_limit
+
+
+def streams_from(model: Any, output: Path) -> int:
+    """The size of input from which it is placed in blocks. A page is then the poorer, so waits."""
+    if (
+        model is not None
+        and hasattr(last_step(model), "transform")
+        and output.suffix.lower() in MATRIX_ENDINGS
+    ):
+        return LARGE
+    return memory_limit() // 5
+
+
+def place_in_blocks(source: Streamed, sampled: Map, output: Path, client: Any, data: bool) -> None:
+    """Write where all rows lie on the map that a sample of them is on."""
+    model = sampled.model
+    parts: Iterator[Part] = in_order(partial(_placed, model), zip(source, strict=True), client)
+    if output.suffix.lower() in MATRIX_ENDINGS:
+        write_matrix(output, parts, ["x", "y"])
+        return
+    # A picture needs all points at once, which fit where the rows would not.
+    ids, points, more = zip(*parts, strict=True)
+    labels = [label for some in more for label in some.get("label", [])] or None
+    dataset = Dataset([id_ for some in ids for id_ in some], labels, name=str(source.path))
+    layouts, nobody = [Layout(sampled.method, np.concatenate(points))], np.empty((len(dataset), 0))
+    Map(layouts, dataset, [], nobody, model, source.notes, sampled.backdrop).save(output, data=data)
+
+
+def _placed(model: Any, block: Dataset) -> Part:
+    labels = block.label_texts()
+    return Part(
+        block.ids, layout_on(model, block)[0].coordinates, {"label": labels} if labels else {}
+    )

@@ -1,0 +1,1 @@
+"""How far to believe a map, and what its parts hold."""

@@ -1,0 +1,106 @@
+"""Nested groups of rows, from the neighbour graph alone."""
+
+import numpy as np
+import scipy.sparse as sp
+
+from lowdim.runtime.checks import frozen
+from lowdim.runtime.jit import kernel
+from lowdim.runtime.types import Array, Sparse
+
+SWEEPS = 4
+MOST_FINE, MOST_COARSE = 250, 16
+COARSE_RESOLUTION = 0.6
+
+
+def nested_groups(neighbors: Array, rng: np.random.Generator) -> list[Array]:
+    """Up to three levels, coarsest first. Groups count from the largest; strays are -1.
+
+    Louvain's method at a high resolution gives the finest level. The others merge those groups,
+    the most strongly tied for their size first.
+    """
+    rows, count = neighbors.shape
+    ones, starts = np.ones(neighbors.size, np.float32), np.arange(rows + 1) * count
+    ties = sp.csr_array((ones, neighbors.reshape(-1), starts), shape=(rows, rows))
+    fine, ties = _louvain(ties + ties.T, float(np.clip(np.sqrt(rows) / 10, 2, 16)), rng)
+    sizes = np.bincount(fine)
+    largest = np.argsort(-sizes, kind="stable")[:MOST_FINE]
+    place = np.full(len(sizes), -1)
+    place[largest] = np.arange(len(largest))
+    least = max(3, rows // 250)
+    history = _merges(ties[largest][:, largest].toarray(), sizes[largest], least)
+
+    coarse, finest = history[-1], history[0]
+    chosen = [coarse]
+    if len(history) > 4 * len(set(coarse)):
+        between = round(np.sqrt(len(finest) * len(set(coarse))))
+        chosen.append(history[len(finest) - between])
+    if len(history) > 1:
+        chosen.append(finest)
+    return [
+        _by_size(np.append(groups, -1)[place[fine]], least if groups is coarse else 3)
+        for groups in chosen
+    ]
+
+
+def _louvain(ties: Sparse, resolution: float, rng: np.random.Generator) -> tuple[Array, Sparse]:
+    """Each row's group, and the ties between groups."""
+    groups = np.arange(ties.shape[0])
+    while True:
+        count, volumes = ties.shape[0], ties.sum(axis=1, dtype=np.float64)
+        joined = _join_best(
+            frozen(ties.indptr, np.int64), frozen(ties.indices, np.int32), frozen(ties.data),
+            volumes, resolution / volumes.sum(), rng.permutation(count),
+        )  # fmt: skip
+        distinct, joined = np.unique(joined, return_inverse=True)
+        if len(distinct) == count:
+            return groups, ties
+        members = sp.csr_array((np.ones(count, np.float32), (joined, np.arange(count))))
+        groups, ties = joined[groups], members @ ties @ members.T.tocsr()
+
+
+@kernel
+def _join_best(
+    starts: Array, others: Array, weights: Array, volumes: Array, penalty: float, order: Array
+) -> Array:
+    """Move each node to the group that it is tied to most, beyond what chance would give."""
+    groups, totals, tied = np.arange(len(order)), volumes.copy(), np.zeros(len(order))
+    for _ in range(SWEEPS):
+        for node in order:
+            best = groups[node]
+            totals[best] -= volumes[node]
+            for at in range(starts[node], starts[node + 1]):
+                tied[groups[others[at]]] += weights[at] * (others[at] != node)
+            most = tied[best] - penalty * volumes[node] * totals[best]
+            for at in range(starts[node], starts[node + 1]):
+                group = groups[others[at]]
+                gain = tied[group] - penalty * volumes[node] * totals[group]
+                if tied[group] and gain > most:
+                    best, most = group, gain
+                tied[group] = 0
+            groups[node] = best
+            totals[best] += volumes[node]
+    return groups
+
+
+def _merges(ties: Array, sizes: Array, least: int) -> list[Array]:
+    """The groups before and after each merger, until few and loosely tied ones are left."""
+    groups, sizes = np.arange(len(ties)), sizes.copy()
+    history, volumes = [groups], ties.sum(axis=1)
+    while True:
+        np.fill_diagonal(ties, 0)
+        strengths = ties * volumes.sum() / np.maximum(np.outer(volumes, volumes), 1)
+        kept, gone = np.unravel_index(strengths.argmax(), ties.shape)
+        enough = COARSE_RESOLUTION if np.count_nonzero(sizes >= least) <= MOST_COARSE else 0
+        if strengths[kept, gone] <= enough:
+            return history
+        for totals in volumes, sizes, ties, ties.T:
+            totals[kept] += totals[gone]
+            totals[gone] = 0
+        groups = np.where(groups == gone, kept, groups)
+        history.append(groups)
+
+
+def _by_size(groups: Array, least: int) -> Array:
+    sizes = np.bincount(groups + 1)[1:]
+    places = np.argsort(np.argsort(-sizes, kind="stable"))
+    return np.append(np.where(sizes >= least, places, -1), -1)[groups].astype(np.int16)

@@ -1,0 +1,56 @@
+"""Scores as one self-contained page: the finding, then figures, then tables."""
+
+import base64
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+from lowdim import plot
+from lowdim.categorize.comparison import Comparison
+from lowdim.categorize.scores import Evaluation
+from lowdim.io.dataset import Dataset
+from lowdim.io.output import replacing
+from lowdim.plot.files import svg_of
+from lowdim.report import tables
+from lowdim.report.templates import render
+
+LISTED, LETTERS = 200, 300
+
+
+def write_evaluation(
+    path: Path, title: str, scores: Evaluation, dataset: Dataset, notes: list[str]
+) -> None:
+    figures = {"F1 of each label": plot.f1_by_label, "Confusions": plot.confusion}
+    listed = tables.of_evaluation(scores, dataset, LISTED, LETTERS)
+    listed[1] = listed[1]._replace(rows=listed[1].rows[:20])
+    _write(path, title, tables.finding(scores), notes, figures, scores, listed)
+
+
+def write_comparison(path: Path, title: str, found: Comparison, notes: list[str]) -> None:
+    figures = {
+        "F1 against k": plot.f1_by_k,
+        "F1 against the threshold": plot.f1_by_threshold,
+        "Cost against k": plot.cost_by_k,
+        "Cost against the size of the corpus": plot.cost_by_size,
+    }
+    notes = [*notes, "The sweep of thresholds is on test data. It is shown, and chooses nothing."]
+    _write(path, title, found.finding, notes, figures, found, tables.of_comparison(found))
+
+
+def _write(
+    path: Path,
+    title: str,
+    finding: str,
+    notes: list[str],
+    figures: dict[str, Callable[..., Any]],
+    subject: Any,
+    listed: list[tables.Table],
+) -> None:
+    images = {
+        name: base64.b64encode(svg_of(draw, subject)).decode() for name, draw in figures.items()
+    }
+    page = render(
+        "report.html", title=title, finding=finding, notes=notes, figures=images, tables=listed
+    )
+    with replacing(path) as file:
+        file.write(page.encode(errors="replace"))

@@ -1,0 +1,25 @@
+import { element } from "./dom.js";
+
+const FORMULA = /^\s*[=+@-]|^[\t\r]/;
+const NUMBER = /^\s*[+-]?[\d.,]+(e[+-]?\d+)?%?\s*$/i;
+
+/**
+ * A spreadsheet runs a cell that begins like a formula, unless an apostrophe comes first.
+ * @param {string} cell
+ */
+const quoted = (cell) =>
+  `"${FORMULA.test(cell) && !NUMBER.test(cell) ? "'" : ""}${cell.replaceAll('"', '""')}"`;
+
+/**
+ * @param {import("./rows.js").Rows} rows
+ * @param {Uint32Array} chosen
+ */
+export function download(rows, chosen) {
+  /** @type {(cells: string[]) => string} */
+  const line = (cells) => `${cells.map(quoted).join(",")}\r\n`;
+  // The mark at the start tells Excel that this is UTF-8.
+  const text = `\ufeff${line(rows.header)}${Array.from(chosen, (row) => line(rows.cells(row))).join("")}`;
+  const href = URL.createObjectURL(new Blob([text], { type: "text/csv" }));
+  element("a", { href, download: "selection.csv" }).click();
+  setTimeout(() => URL.revokeObjectURL(href), 60_000);
+}

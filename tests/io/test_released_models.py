@@ -1,0 +1,89 @@
+"""Files that a release wrote open in every later one, and give the answers that they gave then.
+
+`tests/models/N` holds those of format N. They are never written again: run this file only to add
+a folder for a new format, or a file for a new kind of model.
+"""
+
+import json
+from pathlib import Path
+
+import numpy as np
+import pyarrow as pa
+import pytest
+from sklearn.base import clone
+
+import lowdim
+from lowdim.io.model_file import VERSION
+from lowdim.jobs.training import train
+from lowdim.rows.blocks import dense
+
+FOLDER = Path(__file__).parents[1] / "models"
+NUMBERS = np.sin(np.arange(120).reshape(30, 4) ** 1.5) + 3 * (np.arange(30) % 2)[:, None]
+TEXTS = [
+    f"{('wheat barley', 'crude oil')[row % 2]} {('rose', 'fell', 'held')[row % 3]}"
+    for row in range(30)
+]
+LABELS = ["grain", "oil"] * 15
+TABLE = pa.table({"size": NUMBERS[:, 0], "town": ["a", "b", "c"] * 10, "text": TEXTS})
+NEW = {
+    "numbers": NUMBERS[:4] + 0.1,
+    "texts": ["barley fell", "oil rose sharply"],
+    "table": TABLE[:3],
+}
+MODELS = {
+    "numbers": [
+        lowdim.PCA(2), lowdim.KernelPCA(2, kernel="rbf"), lowdim.LSI(), lowdim.RandomMapping(2),
+        lowdim.RandomLSI(), lowdim.TSNE(), lowdim.UMAP(), lowdim.PaCMAP(), lowdim.SOM((3, 2)),
+        lowdim.HierarchicalSOM((2, 1), child_shape=(2, 1), crowded=5), lowdim.SOMClassifier(),
+        lowdim.SOMClassifier("classic"),
+    ],
+    "texts": [lowdim.TextVectorizer(), lowdim.Categorizer(), lowdim.Categorizer("classic")],
+    "table": [lowdim.TableEncoder()],
+}  # fmt: skip
+
+
+def answer(model, kind):
+    model = getattr(model, "model", model)
+    method = model.predict_proba if hasattr(model, "predict_proba") else model.transform
+    return dense(method(NEW[kind]))
+
+
+def fitted():
+    for kind, models in MODELS.items():
+        data = {"numbers": NUMBERS, "texts": TEXTS, "table": TABLE}[kind]
+        for model in models:
+            labels = LABELS if hasattr(model, "predict_proba") else None
+            name = f"{type(model).__name__}-{getattr(model, 'recipe', '')}".rstrip("-")
+            yield f"{kind}-{name}", clone(model).fit(data, labels)
+    made = lowdim.explore(TABLE, labels=LABELS, method="pca,som")
+    yield "table-Map", made
+    yield "table-trained", train(lowdim.explore(TABLE, labels=LABELS, ignore="text").dataset, [])
+
+
+@pytest.mark.parametrize(
+    "path", sorted(FOLDER.glob("*/*.lowdim")), ids=lambda path: f"{path.parent.name}/{path.stem}"
+)
+def test_a_released_file_gives_its_old_answers(path, tmp_path):
+    model, expected = lowdim.load(path), json.loads(path.with_suffix(".json").read_text())
+    # A new row's place on a map comes from many steps, whose rounding differs between machines.
+    slack = 0.3 if any(name in path.stem for name in ("TSNE", "UMAP", "PaCMAP")) else 1e-4
+    np.testing.assert_allclose(answer(model, path.stem.split("-")[0]), expected, atol=slack)
+    if hasattr(model, "explain"):
+        assert model.explain(NEW[path.stem.split("-")[0]])[0].similar[0].labels == ["grain"]
+    if isinstance(model, lowdim.Map):
+        assert "region names" in model.save(tmp_path / "map.html")
+
+
+def test_every_kind_of_model_has_a_file_in_the_present_format():
+    kept = {path.stem.split("-")[1] for path in FOLDER.glob(f"{VERSION}/*.lowdim")}
+    assert {name for name in lowdim.__all__ if hasattr(getattr(lowdim, name), "fit")} <= kept
+
+
+if __name__ == "__main__":
+    (FOLDER / str(VERSION)).mkdir(parents=True, exist_ok=True)
+    for name, model in fitted():
+        if not (path := FOLDER / str(VERSION) / f"{name}.lowdim").exists():
+            lowdim.save(model, path)
+            path.with_suffix(".json").write_text(
+                json.dumps(answer(model, name.split("-")[0]).round(6).tolist())
+            )
