@@ -20,8 +20,8 @@ data = lowdim.read({!r})
 if data.texts is None:
     lowdim.TSNE().fit(data.features)
 else:
-    steps = lowdim.TextVectorizer(sublinear_tf=True), lowdim.LSI(100), lowdim.TSNE(metric="cosine")
-    make_pipeline(*steps).fit(data.texts)
+    terms = lowdim.TextVectorizer(sublinear_tf=True, addresses=False)
+    make_pipeline(terms, lowdim.LSI(100), lowdim.TSNE(metric="cosine")).fit(data.texts)
 """
 
 

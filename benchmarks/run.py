@@ -65,12 +65,14 @@ def contest(job, args):
 
 
 def is_wanted(job, words):
-    """Each word names a task or a group, or is part of a title."""
-    if job.group:
-        return job.group in words
-    return not words or any(
-        word == job.task.partition("-")[0] or f" {word}" in job.title for word in words
-    )
+    """Each word names a task or a group, or is part of a title. "umap+raw" asks for both."""
+
+    def fits(word):
+        return word in (job.task.partition("-")[0], job.group) or f" {word}" in job.title
+
+    choices = [word.split("+") for word in words]
+    asked = [parts for parts in choices if not job.group or job.group in parts]
+    return any(all(map(fits, parts)) for parts in asked) or not (words or job.group)
 
 
 def main():

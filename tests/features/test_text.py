@@ -157,3 +157,16 @@ def test_capitals_marks_and_contractions_make_no_terms_of_their_own():
     assert turkish == ["istanbul", "ısparta"]
     assert terms("Acme™ acme isn't, they'll", stem=False) == ["acme"]
     assert terms("new york mail", stop_words=["new york", "e-mail"]) == ["mail", "new", "york"]
+
+
+def test_a_mail_may_count_without_where_it_came_from():
+    mail = (
+        "From: ann@college.edu\nSubject: wheat\nOrganization: College\n\nbob@firm.com wrote\nbarley"
+    )
+    assert terms(mail, "Topic: oil\nFrom: the coast\n", addresses=False) == [
+        "barley",
+        "coast",
+        "oil",
+        "topic",
+        "wheat",
+    ]

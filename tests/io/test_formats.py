@@ -24,6 +24,7 @@ from PIL import Image
 
 from lowdim import InputError, explore, read
 from lowdim.io import delimited
+from lowdim.io.quoting import quoting_of
 from lowdim.runtime import memory
 
 TOWNS = {
@@ -256,12 +257,13 @@ def test_a_large_file_reads_as_a_small_one_does(tmp_path_factory, whole, real, k
     assert (large.table.to_pydict(), large.roles) == (small.table.to_pydict(), small.roles)
 
 
-@given(st.text('a,"\n', max_size=14))
-def test_text_that_is_called_well_quoted_is_so_to_a_strict_reader(text):
-    try:
-        list(csv.reader(io.StringIO(text), strict=True))
-    except csv.Error:
-        assert not delimited.is_well_quoted(memoryview(text.encode()), ",")
+@given(st.lists(st.text('a,"\n', max_size=40), min_size=1, max_size=9), st.data())
+def test_quoting_is_sound_as_a_writer_leaves_it_and_not_with_a_quote_more(cells, data):
+    csv.writer(file := io.StringIO()).writerow(cells)
+    text, at = file.getvalue().encode(), data.draw(st.integers(0, len(file.getvalue())))
+    assert quoting_of(memoryview(text), ",") == (True, "\n" in "".join(cells))
+    assert not quoting_of(memoryview(text[:at] + b'"' + text[at:]), ",").is_sound
+    assert not quoting_of(memoryview(text + b'5" disk\n3" disk'), ",").is_sound
 
 
 @pytest.mark.parametrize(

@@ -47,8 +47,11 @@ class Accurate:
         threshold: float | None,
         training: str,
         rng: np.random.Generator,
-    ) -> tuple[Self, Verdicts]:
-        """And the verdict on each row by machines that did not see it, or its `twins`."""
+    ) -> tuple[Self, Verdicts, Array]:
+        """And the verdict on each row by machines that did not see it, or its `twins`.
+
+        Last come the chances that its labels are best doubted by.
+        """
         folds = svm.folds_for(truth, rng, twins)
         weights, scores = svm.train(evidence, truth, folds, settings, rng)
         places = _places(rows, scores)
@@ -60,11 +63,12 @@ class Accurate:
         won = _first(near)
         counts = sp.csr_array((own[:, -1], (won, np.arange(len(won)))), near.shape[::-1]) @ own
         # Each row is taken out of the neuron that it fell on.
-        kinds = _kinds(scores, near @ counts - near.data[near.indptr[:-1], None] * own)
+        kinds = _kinds(scores, around := near @ counts - near.data[near.indptr[:-1], None] * own)
         blend = Blend.fit(kinds, truth, USUAL_FACTORS, exclusive, rng)
         rule = (0.5, True) if exclusive else _best_rule(blend(kinds), truth, threshold)
         fitted = cls(weights, som, counts.astype(np.float32), blend, *rule)
-        return fitted, fitted._decide(kinds, won)
+        second = svm.second_opinion(evidence, truth, folds, settings, scores, rng)
+        return fitted, fitted._decide(kinds, won), blend(_kinds(second, around))
 
     def __call__(self, rows: Array, evidence: Sparse | None) -> Verdicts:
         scores = product(evidence, self.weights)

@@ -122,13 +122,14 @@ class Labelling(ClassifierMixin, BaseEstimator):
         self._recipe: Accurate | Classic
         if self.recipe == "classic":
             self._recipe, held_out = Classic.fit(seen.rows, truth, *common)
+            opinions = held_out.chances
         else:
-            self._recipe, held_out = Accurate.fit(
+            self._recipe, held_out, opinions = Accurate.fit(
                 seen.rows, seen.evidence, truth, keys, settings, *common
             )
         self._base_rates = truth.mean(axis=0)
-        self._examples = Examples.of(keys, labels.rows, seen.rows, truth, held_out.chances)
-        self.cross_validation_ = self._scored(labels, held_out, held_out.chances, False)
+        self._examples = Examples.of(keys, labels.rows, seen.rows, truth, opinions)
+        self.cross_validation_ = self._scored(labels, held_out, opinions, False)
 
     @property
     def threshold_(self) -> float:

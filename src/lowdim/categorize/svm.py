@@ -19,6 +19,9 @@ from lowdim.runtime.types import Array, Sparse
 FOLDS = 5
 MOST_EPOCHS = 30
 TOLERANCE = 0.04  # the mean violation of optimality among the rows that matter
+DENIED = 0.3  # a score this far on the wrong side
+NOISY = 0.015  # the share of labels denied from which a second opinion is worth having
+FEW_EXAMPLES = 20
 SMOOTHING = 0.5
 CONTRAST_POWER = 0.7
 
@@ -39,23 +42,51 @@ def folds_for(truth: Array, rng: np.random.Generator, twins: Array) -> Array:
     return (np.argsort(order) % FOLDS)[kinds]
 
 
+def second_opinion(
+    rows: Sparse,
+    truth: Array,
+    folds: Array,
+    settings: Settings,
+    held_out: Array,
+    rng: np.random.Generator,
+) -> Array:
+    """Held-out scores again, without the labels that the first flatly deny, if those are many.
+
+    They find wrong labels better. They would flatter an estimate, since each row had a say in
+    which others were dropped.
+    """
+    trusted = np.where(truth, held_out, -held_out) > -DENIED
+    trusted |= (truth & trusted).sum(axis=0) < np.maximum(truth.sum(axis=0) / 2, FEW_EXAMPLES)
+    return (
+        held_out
+        if np.mean(~trusted) < NOISY
+        else train(rows, truth, folds, settings, rng, trusted)[1]
+    )
+
+
 def train(
-    rows: Sparse, truth: Array, folds: Array, settings: Settings, rng: np.random.Generator
+    rows: Sparse,
+    truth: Array,
+    folds: Array,
+    settings: Settings,
+    rng: np.random.Generator,
+    trusted: Array | None = None,
 ) -> tuple[Array, Array]:
     """(columns, labels) weights from all rows, and each row's scores from the other folds.
 
     The last column of `rows` is constant, and carries the bias.
     """
+    orders = [rng.permutation(len(truth)) for _ in range(4)]
     (count, columns), labels = rows.shape, truth.shape[1]
     check_fits(8 * columns * labels + 40 * count * labels, "Training", "Keep fewer labels (--top).")
     weights, held_out = np.empty((columns, labels), np.float32), np.empty(truth.shape, np.float32)
-    orders = [rng.permutation(count) for _ in range(4)]
     # The fold that is left out; one past the last leaves out none.
     problems = np.array(np.divmod(np.arange((FOLDS + 1) * labels), labels))
 
     def solve(span: slice) -> None:
         left_out, label = problems[:, span]
-        solved = _solve(rows, truth[:, label], folds[:, None] != left_out, settings, orders)
+        used = (folds[:, None] != left_out) & (True if trusted is None else trusted[:, label])
+        solved = _solve(rows, truth[:, label], used, settings, orders)
         scores = product(rows, solved)
         for lane, (fold, column) in enumerate(zip(left_out, label, strict=True)):
             held_out[folds == fold, column] = scores[folds == fold, lane]

@@ -14,6 +14,7 @@ from sklearn.utils.validation import check_is_fitted
 
 from lowdim.features.chunks import text_spans
 from lowdim.features.labels import is_blank
+from lowdim.features.mail import gist
 from lowdim.features.terms import Analyzer, Counts, Usage, stop_list
 from lowdim.rows.blocks import MemoryRows
 from lowdim.rows.dask import DaskBlocks, blockwise, is_dask, no_sparse_rows
@@ -70,6 +71,9 @@ class TextVectorizer(ReadsTexts, TransformerMixin, BaseEstimator):
         Use 1 + log(count) in place of the count.
     norm : "l2", "l1" or None
         Scale each row to length one.
+    addresses : bool
+        If false, a mail counts without its headers, but for the subject, and without lines that
+        have an address. Those would group mails by where they came from.
 
     Attributes
     ----------
@@ -95,6 +99,7 @@ class TextVectorizer(ReadsTexts, TransformerMixin, BaseEstimator):
         ngram_range: tuple[int, int] = (1, 1),
         sublinear_tf: bool = False,
         norm: str | None = "l2",
+        addresses: bool = True,
         n_jobs: int | None = -1,
         verbose: bool | None = None,
     ) -> None:
@@ -106,6 +111,7 @@ class TextVectorizer(ReadsTexts, TransformerMixin, BaseEstimator):
         self.ngram_range = ngram_range
         self.sublinear_tf = sublinear_tf
         self.norm = norm
+        self.addresses = addresses
         self.n_jobs = n_jobs
         self.verbose = verbose
 
@@ -182,6 +188,7 @@ class TextVectorizer(ReadsTexts, TransformerMixin, BaseEstimator):
         fewest = check_count("ngram_range", self.ngram_range[0])
         most = int(check_number("The end of ngram_range", self.ngram_range[1], fewest, 5))
         analyzer = Analyzer(frozenset(self._stop_words), self.language, bool(self.stem))
+        texts = texts if self.addresses else list(map(gist, texts))
         blocks = text_spans(texts, BLOCK_CHARACTERS)
         with progress("Terms", len(blocks)) as advance:
             for block in blocks:

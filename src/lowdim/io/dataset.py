@@ -75,7 +75,7 @@ class Dataset:
 
     # Millions of Python strings take longer to make than a table takes to read.
     ids: _OnDemand = _OnDemand()
-    labels: list[Any] | None = None
+    labels: _OnDemand = _OnDemand()
     texts: _OnDemand = _OnDemand()
     matrix: Matrix | None = None  # numbers that came as an array, and alone give the distances
     table: pa.Table | None = None  # columns, with numbers parsed and gaps as nulls

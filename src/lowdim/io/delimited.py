@@ -7,7 +7,6 @@ from functools import cache, partial
 from itertools import islice
 from typing import Any
 
-import numpy as np
 import pyarrow as pa
 import pyarrow.csv
 
@@ -16,10 +15,10 @@ from lowdim.io.dataset import Cells, Options
 from lowdim.io.decoding import decode, is_binary, sample_of
 from lowdim.io.header import Row
 from lowdim.io.layout import Layout, UnbalancedQuoteError, find_layout
+from lowdim.io.quoting import Quoting, quoting_of
 from lowdim.io.source import Source
 from lowdim.io.tidying import tidied
 from lowdim.runtime.errors import InputError, counted
-from lowdim.runtime.threads import parallel_map, spans
 
 CELLS_PER_BATCH = 2**20
 # From this many bytes on, it pays to let Arrow convert the columns that the first rows show plain.
@@ -34,11 +33,11 @@ def read_delimited(source: Source, options: Options, separator: str | None = Non
     if not re.fullmatch(r"(?i)utf[-_]?8([-_]sig)?|ascii", encoding):
         data = decode(data, source.name, encoding).encode()
     body = memoryview(data)[3 * (data[:3] == "\ufeff".encode()) : len(data) - _padding(data)]
-    well_quoted = cache(partial(is_well_quoted, body))
-    layout = find_layout(sample, options.header, well_quoted, separator)
+    quoting = cache(partial(quoting_of, body))
+    layout = find_layout(sample, options.header, lambda mark: quoting(mark).is_sound, separator)
     if layout is None:
         raise InputError(f"{source.name} is empty.")
-    text = Delimited(layout, source.name, well_quoted(layout.dialect.separator))
+    text = Delimited(layout, source.name, quoting(layout.dialect.separator))
     cells = tidied(text.cells(body, layout.body_line - 1, 1, options), layout)
     if not len(cells.table):
         raise InputError(f"{source.name} has a header but no rows.")
@@ -54,7 +53,7 @@ def read_delimited(source: Source, options: Options, separator: str | None = Non
 def more_cells(data: bytes, layout: Layout, name: str, line: int, options: Options) -> Cells | None:
     """From later lines of a file, in UTF-8. None if they are all blank."""
     body = memoryview(data)[: len(data) - _padding(data)]
-    text = Delimited(layout, name, is_well_quoted(body, layout.dialect.separator))
+    text = Delimited(layout, name, quoting_of(body, layout.dialect.separator))
     cells = tidied(text.cells(body, 0, line, options), layout, is_start=False)
     return cells if len(cells.table) else None
 
@@ -66,41 +65,18 @@ def _padding(data: Any) -> int:
     return len(tail) - filled - len(re.split(rb"[\r\n\0\x1a]", tail[filled:], maxsplit=1)[0])
 
 
-def is_well_quoted(data: memoryview, separator: str) -> bool:
-    """Whether every quote opens a cell, closes one or is doubled, so that none swallows rows."""
-    letters = np.frombuffer(data, np.uint8)
-    borders = np.zeros(256, bool)
-    borders[list(f'{separator}"\r\n'.encode())] = True
-
-    def look(span: slice) -> tuple[int, list[bool]]:
-        """The number of quotes, and whether they fit if the first opens a cell, or closes one."""
-        quotes = np.flatnonzero(letters[span] == ord('"')) + span.start
-        may_open = borders[letters[np.maximum(quotes - 1, 0)]]
-        may_close = borders[letters[np.minimum(quotes + 1, len(letters) - 1)]]
-        return len(quotes), [
-            may_open[at::2].all() and may_close[1 - at :: 2].all() for at in (0, 1)
-        ]
-
-    count = 0
-    for more, fits in parallel_map(look, spans(len(letters), 2**20)):
-        if not fits[count % 2]:
-            return False
-        count += more
-    return count % 2 == 0
-
-
 @dataclass(frozen=True)
 class Delimited:
     """Cuts UTF-8 text of a known layout into cells."""
 
     layout: Layout
     name: str
-    well_quoted: bool
+    quoting: Quoting
 
     def cells(self, data: memoryview, skipped: int, first_line: int, options: Options) -> pa.Table:
         """Below `skipped` lines of the data, which begin at the file's `first_line`."""
         dialect = self.layout.dialect
-        if self.well_quoted or not dialect.quoted:
+        if self.quoting.is_sound or not dialect.quoted:
             types = ColumnTypes()
             if len(data) > TYPED_FROM and not options.verbatim:
                 start = bytes(data[: TYPED_FROM // 4]).decode(errors="replace")
@@ -129,14 +105,10 @@ class Delimited:
             pyarrow.csv.ParseOptions(
                 delimiter=dialect.separator,
                 quote_char='"' if dialect.quoted else False,
-                newlines_in_values=dialect.quoted and self._may_break_lines(data),
+                newlines_in_values=dialect.quoted and self.quoting.spans_lines,
             ),
             types.conversion(names),
         )
-
-    def _may_break_lines(self, data: memoryview) -> bool:
-        """Allowing for line breaks inside cells slows Arrow down, so it is done only if need be."""
-        return data.obj.find(b'"') >= 0  # type: ignore[attr-defined]
 
     def _row_by_row(self, text: str, skipped: int, first_line: int) -> pa.Table:
         width = self.layout.width

@@ -24,6 +24,7 @@ from lowdim.io.tables import dataset_of
 from lowdim.runtime.errors import InputError, check_choice, counted, nearest_name
 from lowdim.runtime.threads import using_threads
 from lowdim.tables.encoder import SCALES
+from lowdim.tables.roles import LABEL
 
 _REPEATABLE = ("text", "features", "label", "ignore", "missing")
 _FOR_TABLES = (*_REPEATABLE, "id", "label_separator")
@@ -59,9 +60,16 @@ def read(path: str | PathLike[str], *, like: Any = None, **flags: Any) -> Datase
         flag := next((f for f in _FOR_TABLES if getattr(options, f)), None)
     ):
         raise InputError(f"{path} has no columns, so --{flag.replace('_', '-')} cannot be used.")
-    if dataset.labels is not None and (blanks := dataset.labels.count(None)):
+    if blanks := _unlabelled(dataset):
         dataset.notes.append(f"Not labelled yet: {counted(blanks, 'row')}.")
     return dataset
+
+
+def _unlabelled(dataset: Dataset) -> int:
+    table: Any = dataset.table
+    if (names := dataset.columns(LABEL)) and not any(table[name].null_count for name in names):
+        return 0  # which spares making the list
+    return (dataset.labels or []).count(None)
 
 
 @contextmanager

@@ -3,10 +3,11 @@
 import gzip
 import io
 import mmap
+import os
 import sys
 from dataclasses import dataclass
 from functools import cached_property
-from pathlib import Path, PurePath
+from pathlib import Path
 from typing import Any, BinaryIO, Self
 
 from lowdim.io.limits import check_size
@@ -63,7 +64,7 @@ class Source:
 
 
 def ending_of(name: str) -> str:
-    return PurePath(name.lower().removesuffix(".gz")).suffix
+    return os.path.splitext(name.lower().removesuffix(".gz"))[1]  # noqa: PTH122  (Path is slow)
 
 
 def _unzipped(packed: bytes, name: str) -> bytes:

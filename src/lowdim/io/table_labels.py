@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterable, Sequence
-from functools import reduce
+from functools import partial, reduce
 from itertools import chain
 from typing import Any
 
@@ -18,8 +18,8 @@ from lowdim.tables.numbers import GAPS
 TICKS = {"1": True, "true": True, "yes": True, "x": True, "0": False, "false": False, "no": False}
 
 
-def labels_of(columns: pa.Table, cells: pa.Table, name: str, options: Options) -> list[Any]:
-    """One label for each row or, from several columns or with a separator, a list."""
+def labels_of(columns: pa.Table, cells: pa.Table, name: str, options: Options) -> Any:
+    """One label for each row, on demand; from several columns or with a separator, a list each."""
     names, separator = columns.column_names, options.label_separator
     if separator:  # as written: "1,2" is two labels, not a number
         rows = zip(*(_split(cells[column], separator) for column in names), strict=True)
@@ -30,11 +30,11 @@ def labels_of(columns: pa.Table, cells: pa.Table, name: str, options: Options) -
         lists = (_distinct(chain(*row), options.missing) for row in rows)
         return [some if is_given else None for some, is_given in zip(lists, given, strict=True)]
 
-    values = [_as_labels(columns[column], cells[column], options.missing) for column in names]
     if len(names) == 1:
         if separator is None:
-            _check_unsplit(values[0], name)
-        return values[0]
+            _check_unsplit(columns[0], name)
+        return partial(_as_labels, columns[0], cells[names[0]], options.missing)
+    values = [_as_labels(columns[column], cells[column], options.missing) for column in names]
     by_row = list(zip(*values, strict=True))
     if {cell.lower() for row in by_row for cell in row if cell} <= TICKS.keys():
         return [
@@ -77,9 +77,9 @@ def _as_labels(parsed: Column, cells: Column, missing: Sequence[str]) -> list[An
     return np.array([*labels, None], object)[codes].tolist()
 
 
-def _check_unsplit(labels: list[Any], name: str) -> None:
+def _check_unsplit(labels: Column, name: str) -> None:
     """Refuse "wheat;corn" beside "wheat" and "corn": it may be one label or two."""
-    distinct = set(labels) - {None}
+    distinct = set() if is_numeric(labels) else set(labels.chunk(0).dictionary.to_pylist())
     for separator in ";|,":
         for label in sorted(label for label in distinct if separator in label):
             if all(part.strip() in distinct for part in label.split(separator)):

@@ -9,7 +9,7 @@ from lowdim.io.header import Row, is_units_row
 from lowdim.io.layout import Layout
 from lowdim.runtime.errors import counted, listed
 from lowdim.runtime.types import Array
-from lowdim.tables.columns import Column, is_numeric, written
+from lowdim.tables.columns import CATEGORIES, Column, is_numeric, written
 from lowdim.tables.frames import distinct_names
 
 
@@ -42,8 +42,10 @@ def _rows_of(cells: pa.Table) -> list[Row]:
 
 
 def _rows_like(cells: pa.Table, row: Row) -> Array:
-    """Those that begin with these cells. Numbers, the quickest to compare, rule out most."""
-    pairs = sorted(zip(cells.columns, row, strict=False), key=lambda pair: not is_numeric(pair[0]))
+    """Those that begin with these cells. Numbers and categories, the quickest, rule out most."""
+    pairs = sorted(
+        zip(cells.columns, row, strict=False), key=lambda pair: pair[0].type == pa.string()
+    )
     found = None
     for column, cell in pairs:
         same = np.flatnonzero(_equal(column if found is None else column.take(found), cell))
@@ -56,6 +58,10 @@ def _rows_like(cells: pa.Table, row: Row) -> Array:
 def _equal(column: Column, cell: str) -> Array:
     if is_numeric(column):
         return column.is_null().to_numpy() & (not cell)
+    if column.type == CATEGORIES:
+        values = pa.chunked_array([chunk.dictionary for chunk in column.chunks], pa.string())
+        if not _equal(values, cell).any():
+            return np.zeros(0, bool)
     trimmed = pc.ascii_trim_whitespace(written(column))
     return pc.equal(trimmed, cell).to_numpy()
 
@@ -70,6 +76,6 @@ def _named(cells: pa.Table, header: Row | None) -> pa.Table:
     kept = []
     for position, column in enumerate(cells.columns):
         name = " ".join(header[position].split()) if header else ""
-        if name or not (_equal(column[:10], "").all() and _equal(column, "").all()):
+        if name or not all(_equal(some, "").sum() == len(some) for some in (column[:10], column)):
             kept.append((name or f"{'unnamed ' * bool(header)}{position + 1}", column))
     return pa.table([column for _, column in kept], distinct_names(name for name, _ in kept))

@@ -32,7 +32,7 @@ from lowdim.runtime.progress import showing_progress
 from lowdim.runtime.threads import using_threads
 from lowdim.runtime.types import Matrix
 from lowdim.som.hierarchy import HierarchicalSOM
-from lowdim.som.places import dots, shape_for
+from lowdim.som.places import dots, settings_for
 from lowdim.tables.roles import VECTOR
 
 METHODS: dict[str, Any] = {
@@ -135,7 +135,7 @@ def _fitted(
 
     layouts = []
     for method, mapper in mappers.items():
-        wanted = settings | {"metric": features.metric, "shape": shape_for(fitted.shape[0])}
+        wanted = settings | {"metric": features.metric, **settings_for(fitted.shape[0])}
         wanted |= {"n_components": 1} if method == "pca" and rows.shape[1] < 2 else {}
         mapper.set_params(**{key: wanted[key] for key in wanted.keys() & mapper.get_params()})
         if isinstance(mapper, NeighborMap) and not is_sampled:

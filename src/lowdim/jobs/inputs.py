@@ -65,11 +65,15 @@ def encoded(dataset: Dataset, notes: list[str], scale: str | None = None) -> tup
         return [("encode", encoder)], encoder.transform(dataset.table)
     if dataset.matrix is not None:
         return [], dataset.matrix
-    vectorizer = TextVectorizer(sublinear_tf=True)
+    vectorizer = for_topics()
     terms = vectorizer.fit_transform(dataset.texts)
     if empty := int(np.count_nonzero(np.diff(terms.indptr) == 0)):
         notes.append(f"With no term to go by: {counted(empty, 'text')}, all in one place.")
     return [("encode", vectorizer)], terms
+
+
+def for_topics() -> TextVectorizer:
+    return TextVectorizer(sublinear_tf=True, addresses=False)
 
 
 def notes_on(encoder: TableEncoder) -> list[str]:

@@ -11,12 +11,11 @@ from typing import Any
 import numpy as np
 import pyarrow as pa
 
-from lowdim.features.text import TextVectorizer
 from lowdim.io.dataset import Dataset
 from lowdim.io.folders import joined
 from lowdim.io.output import Part
 from lowdim.io.streaming import Streamed
-from lowdim.jobs.inputs import Steps, encoded, notes_on
+from lowdim.jobs.inputs import Steps, encoded, for_topics, notes_on
 from lowdim.rows.outside import BlockRows, Spool, Stream, in_order, stacked
 from lowdim.runtime.types import Matrix
 from lowdim.tables.encoder import TableEncoder
@@ -76,9 +75,7 @@ def _encoded_part(encoder: Any, block: Dataset) -> Part:
 
 def _encoder(source: Streamed, first: Dataset, client: Any, notes: list[str]) -> Any:
     if not first.is_tabular:
-        return TextVectorizer(sublinear_tf=True).fit(
-            Stream(lambda: (x.texts for x in source), client)
-        )
+        return for_topics().fit(Stream(lambda: (x.texts for x in source), client))
     early, measures = encoded(first, [])[0][0][1], []
 
     def measured(block: Dataset) -> Dataset:

@@ -60,7 +60,7 @@ class Map:
 
     @property
     def _summary(self) -> str:
-        methods = " and ".join(layout.title for layout in self.layouts)
+        methods = ", ".join(layout.title for layout in self.layouts)
         rows = counted(len(self.dataset), "row" if self.backdrop is None else "new row")
         return f"{methods} of {rows}"
 

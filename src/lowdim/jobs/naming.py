@@ -7,7 +7,7 @@ import pyarrow as pa
 
 from lowdim.features.text import TextVectorizer
 from lowdim.io.dataset import Dataset
-from lowdim.jobs.inputs import Steps
+from lowdim.jobs.inputs import Steps, for_topics
 from lowdim.quality.regions import Region
 from lowdim.quality.traits import Columns, Label, Terms, Traits, image_zones
 from lowdim.rows.blocks import dense
@@ -42,7 +42,7 @@ def traits_of(dataset: Dataset, encoder: Any, terms: Matrix | None) -> list[Trai
 
 
 def _terms(texts: list[str]) -> list[Traits]:
-    vectorizer = TextVectorizer()
+    vectorizer = for_topics()
     try:
         return [Terms(vectorizer.fit_transform(texts), vectorizer.words_)]
     except InputError:  # they have no terms

@@ -15,7 +15,7 @@ from lowdim.runtime.memory import check_fits
 from lowdim.runtime.threads import parallel_map, spans
 from lowdim.runtime.types import Array
 
-WIDENING = 4
+WIDENING, LEAST_WIDTH = 6, 1400
 
 
 def random_axes(count: int, features: int, dtype: np.dtype, rng: np.random.Generator) -> Array:
@@ -104,8 +104,8 @@ class RandomLSI(Projection):
     n_components : int
         The number of output columns.
     n_random : int or None
-        The width of the random step; by default four times `n_components`, where the result
-        matches LSI's. At equal widths LSI only rotates the random mapping.
+        The width of the random step; by default six times `n_components` and at least 1,400,
+        where the result matches LSI's. At equal widths LSI only rotates the random mapping.
 
     Attributes
     ----------
@@ -133,7 +133,9 @@ class RandomLSI(Projection):
     def _fit(self, rows: Rows) -> None:
         count = check_count("n_components", self.n_components)
         width = (
-            WIDENING * count if self.n_random is None else check_count("n_random", self.n_random)
+            max(WIDENING * count, LEAST_WIDTH)
+            if self.n_random is None
+            else check_count("n_random", self.n_random)
         )
         if width < count:
             raise InputError(f"n_random is {width}, and must be at least n_components, {count}.")

@@ -151,9 +151,9 @@ class UMAP(NeighborMap):
         epochs = EPOCHS if self.n_epochs is None else self.n_epochs
         keys = np.frombuffer(scene.rng.bytes(8 * points.shape[1]), np.uint64)
         forces = self._forces(ties, points, keys, scene.rng)
-        return Adam(
-            points, forces, self.learning_rate * np.linspace(1, 0, epochs, endpoint=False), MEMORY
-        )
+        # On a large map points have farther to go, past more of each other.
+        rate = self.learning_rate * (1 if points.shape[1] <= SMALL_MAP else 2)
+        return Adam(points, forces, rate * np.linspace(1, 0, epochs, endpoint=False), MEMORY)
 
     def _placing(self, near: Nearest, points: Array, fixed: Array, keys: Array) -> Motion:
         ties = fuzzy_memberships(near, fixed.shape[1])

@@ -119,7 +119,7 @@ def _add_names(ax: Axes, points: Array, regions: Sequence[Region]) -> list[Array
         lines = textwrap.wrap(region.name, 18, break_long_words=False)
         size = unit * np.array([5.2 * max(map(len, lines)) + 8, 10.5 * len(lines) + 6])
         for nudge in 0, 0.7, -0.7, 1.3, -1.3:
-            spot = region.spot(points) + np.array([0, nudge * size[1]])
+            spot = region.spot(points, 420 * unit) + np.array([0, nudge * size[1]])
             if not _is_covered(spot, size, boxes):
                 frame = {
                     "boxstyle": "round,pad=0.2",

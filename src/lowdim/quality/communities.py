@@ -9,7 +9,8 @@ from lowdim.runtime.types import Array, Sparse
 
 SWEEPS = 4
 MOST_FINE, MOST_COARSE = 250, 16
-COARSE_RESOLUTION = 0.6
+COARSE_RESOLUTION = 0.7
+NOTABLE = 0.01  # of the rows; a smaller group does not count towards the most that are coarse
 
 
 def nested_groups(neighbors: Array, rng: np.random.Generator) -> list[Array]:
@@ -27,7 +28,7 @@ def nested_groups(neighbors: Array, rng: np.random.Generator) -> list[Array]:
     place = np.full(len(sizes), -1)
     place[largest] = np.arange(len(largest))
     least = max(3, rows // 250)
-    history = _merges(ties[largest][:, largest].toarray(), sizes[largest], least)
+    history = _merges(ties[largest][:, largest].toarray())
 
     coarse, finest = history[-1], history[0]
     chosen = [coarse]
@@ -82,18 +83,22 @@ def _join_best(
     return groups
 
 
-def _merges(ties: Array, sizes: Array, least: int) -> list[Array]:
+def _merges(ties: Array) -> list[Array]:
     """The groups before and after each merger, until few and loosely tied ones are left."""
-    groups, sizes = np.arange(len(ties)), sizes.copy()
+    groups = np.arange(len(ties))
     history, volumes = [groups], ties.sum(axis=1)
     while True:
         np.fill_diagonal(ties, 0)
-        strengths = ties * volumes.sum() / np.maximum(np.outer(volumes, volumes), 1)
-        kept, gone = np.unravel_index(strengths.argmax(), ties.shape)
-        enough = COARSE_RESOLUTION if np.count_nonzero(sizes >= least) <= MOST_COARSE else 0
-        if strengths[kept, gone] <= enough:
+        shares = volumes / volumes.sum()
+        strengths = ties / np.maximum(np.outer(volumes, shares), 1e-9)
+        is_crowded = np.count_nonzero(shares >= NOTABLE) > MOST_COARSE
+        # Among the ties that are strong enough, small groups go first, to keep the sizes even.
+        urges = strengths * (strengths > COARSE_RESOLUTION * (not is_crowded))
+        urges /= np.maximum(np.add.outer(shares, shares), NOTABLE)
+        kept, gone = np.unravel_index(urges.argmax(), ties.shape)
+        if not urges[kept, gone]:
             return history
-        for totals in volumes, sizes, ties, ties.T:
+        for totals in volumes, ties, ties.T:
             totals[kept] += totals[gone]
             totals[gone] = 0
         groups = np.where(groups == gone, kept, groups)

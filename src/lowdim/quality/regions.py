@@ -29,13 +29,18 @@ class Region:
     def __repr__(self) -> str:
         return f"<Region {self.name!r} of {self.size:,} rows>"
 
-    def spot(self, coordinates: Array) -> Array:
-        """Where its points lie thickest. Their mean might lie between two islands."""
+    def spot(self, coordinates: Array, width: float) -> Array:
+        """For its name on a map of this width: where its points lie thickest, or just above."""
         points = coordinates[self.rows[:: 1 + self.size // SAMPLED_MEMBERS], :2]
         distances = cdist(points, points)
         nearest = distances.argsort(axis=1)[:, : 1 + len(points) // 2]
         best = np.take_along_axis(distances, nearest, axis=1).sum(axis=1).argmin()
-        return np.median(points[nearest[best]], axis=0)
+        spot, close = np.median(points[nearest[best]], axis=0), points[distances[best] < width / 12]
+        if np.ptp(close[:, 1]) < width / 16 and len(close) > 0.8 * len(
+            points
+        ):  # it would hide them
+            spot[1] = close[:, 1].max() + width / 45
+        return spot
 
 
 def by_level(regions: list[Region]) -> list[list[Region]]:

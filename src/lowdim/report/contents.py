@@ -6,6 +6,7 @@ import numpy as np
 import pyarrow as pa
 
 from lowdim.colors import Coloring
+from lowdim.features.mail import gist
 from lowdim.io.dataset import Dataset, numbered
 from lowdim.quality.traits import is_ink
 from lowdim.report.parts import Parts, as_lines, packed
@@ -21,6 +22,7 @@ from lowdim.tables.roles import CATEGORY, DATE, ID, LABEL, NUMBER
 
 MOST_COLUMNS = 30
 LONGEST_CELL, LONGEST_ID, LONGEST_TEXT = 80, 200, 500
+LONGEST_HEADERS = 3000
 MOST_PIXELS, FINE_PIXELS = 2**26, 2**23
 THUMBNAIL_SIDES = 6, 48
 
@@ -85,7 +87,11 @@ def add_ids(parts: Parts, dataset: Dataset, room: int) -> int | None:
 def add_texts(parts: Parts, texts: list[str], room: int) -> tuple[int | None, int]:
     """The part, and how much of each text it has room for."""
     starts = pa.array(
-        [text[: LONGEST_TEXT + 1].encode(errors="replace") for text in texts], pa.large_binary()
+        [
+            gist(text[:LONGEST_HEADERS])[: LONGEST_TEXT + 1].encode(errors="replace")
+            for text in texts
+        ],
+        pa.large_binary(),
     ).cast(pa.large_string())
     sample, length = starts[:: 1 + len(texts) // 1000], LONGEST_TEXT
     while length >= 16:

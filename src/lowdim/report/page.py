@@ -112,7 +112,7 @@ def _layout(
         "points": steps(points),
         "backdrop": None if backdrop is None else steps(backdrop),
         "spots": [
-            [np.round((region.spot(points) - low) / size, 5).tolist() for region in level]
+            [np.round((region.spot(points, size) - low) / size, 5).tolist() for region in level]
             for level in levels
             if with_data
         ],

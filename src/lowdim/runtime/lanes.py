@@ -24,6 +24,7 @@ from numba.extending import intrinsic, lower_builtin, models, register_model, ty
 from lowdim.runtime.types import Array
 
 WIDTH = 16
+MATCHED_BYTES = 32
 Lanes: TypeAlias = Any
 
 _INT32 = ir.IntType(32)
@@ -251,6 +252,22 @@ def as_bits(typing: Any, flags: Any) -> Any:
         return builder.zext(builder.bitcast(args[0], ir.IntType(WIDTH)), ir.IntType(64))
 
     return types.int64(_FLAGS), build
+
+
+@intrinsic
+def matching_bytes(typing: Any, array: Any, at: Any, byte: Any) -> Any:
+    """A bit for each of the next MATCHED_BYTES bytes, set where it is this one."""
+
+    def build(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        address = _address(context, builder, array, args[0], args[1], MATCHED_BYTES)
+        found = builder.load(address, align=1)
+        wanted = builder.insert_element(found, args[2], _INT32(0))
+        same = builder.icmp_unsigned(
+            "==", found, _shuffle(builder, wanted, wanted, [0] * MATCHED_BYTES)
+        )
+        return builder.zext(builder.bitcast(same, ir.IntType(MATCHED_BYTES)), ir.IntType(64))
+
+    return types.int64(array, types.intp, types.uint8), build
 
 
 @intrinsic

@@ -1,5 +1,7 @@
 """A two-level self-organising map as a picture: a square cell for each neuron, and a dot a row."""
 
+from typing import Any
+
 import numpy as np
 
 from lowdim.runtime.types import Array
@@ -9,10 +11,11 @@ GOLDEN_ANGLE = np.pi * (3 - np.sqrt(5))
 FILLED = 0.84  # of a cell's width
 
 
-def shape_for(rows: int) -> tuple[int, int]:
+def settings_for(rows: int) -> dict[str, Any]:
     """About five times the root of the rows in neurons, and no more than a screen can show."""
-    side = np.sqrt(np.clip(5 * np.sqrt(rows), 4, 750) / 1.2)
-    return max(2, round(side)), max(2, round(1.2 * side))
+    neurons = np.clip(5 * np.sqrt(rows), 4, 750)
+    shape = max(2, round(np.sqrt(neurons / 1.2))), max(2, round(np.sqrt(neurons * 1.2)))
+    return {"shape": shape, "crowded": max(16, round(2 * rows / neurons))}
 
 
 def dots(som: HierarchicalSOM, neurons: Array, child_neurons: Array) -> Array:

@@ -62,17 +62,24 @@ def coded(column: Column) -> tuple[list[str], Array]:
     """The values of a column as strings, and each cell's place among them, or -1 for a gap."""
     if not pa.types.is_dictionary(column.type):
         column = as_strings(column).dictionary_encode()
-    column = column.combine_chunks() if isinstance(column, pa.ChunkedArray) else column
+    column = _in_one_piece(column)
     return column.dictionary.to_pylist(), pc.fill_null(column.indices, -1).to_numpy()
 
 
-def recoded(column: Column, change: Callable[[list[str], Array], list[str | None]]) -> Column:
-    """Categories, changed once for each distinct value. `change` also gets their counts."""
-    values, codes = coded(column)
-    changed = change(values, np.bincount(codes + 1, minlength=len(values) + 1)[1:])
-    new = pa.array([*changed, None], pa.string()).dictionary_encode()
-    codes = pc.fill_null(new.indices, -1).to_numpy()[codes]
-    return pa.chunked_array([pa.DictionaryArray.from_arrays(codes, new.dictionary, mask=codes < 0)])
+def _in_one_piece(column: Column) -> Column:
+    chunks = getattr(column, "chunks", [column])
+    return chunks[0] if len(chunks) == 1 else column.combine_chunks()
+
+
+def recoded(column: Column, change: Callable[[Column], list[str | None]]) -> Column:
+    """Categories, changed once for each distinct value. `change` gets a dictionary array."""
+    if column.type != CATEGORIES:
+        column = as_strings(column).dictionary_encode()
+    changed = change(column := _in_one_piece(column))
+    if changed != column.dictionary.to_pylist():
+        new = pa.array(changed, pa.string()).dictionary_encode()
+        column = pa.DictionaryArray.from_arrays(new.indices.take(column.indices), new.dictionary)
+    return pa.chunked_array([column])
 
 
 def joined_texts(table: pa.Table, names: list[str]) -> list[str]:

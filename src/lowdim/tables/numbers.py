@@ -3,6 +3,7 @@
 import re
 from collections.abc import Collection
 from contextlib import suppress
+from typing import Any
 
 import numpy as np
 import pyarrow as pa
@@ -13,7 +14,6 @@ from lowdim.runtime.threads import parallel_map
 from lowdim.runtime.types import Array
 from lowdim.tables.columns import (
     CATEGORIES,
-    SAMPLED_ROWS,
     Column,
     is_numeric,
     recoded,
@@ -97,12 +97,17 @@ def parse_columns(
         if column.type == CATEGORIES:
             return recoded(
                 column,
-                lambda values, _: _with_nulls(pa.array(values, pa.string()), missing).to_pylist(),
+                lambda cells: _with_nulls(cells.dictionary, missing).to_pylist(),
             )
         if column.type != pa.string():
             return column
         vectors = None if name in words else parse_vectors(column)
-        return _with_nulls(column, missing) if vectors is None else vectors
+        if vectors is not None:
+            return vectors
+        # Ids and texts are used as written, so a long column of them is not worth two copies.
+        some = sampled(column)
+        is_free = len(some) < len(column) and 2 * pc.count_distinct(some).as_py() > len(some)
+        return _blanks_as_nulls(column) if is_free and not missing else _with_nulls(column, missing)
 
     return pa.table(parallel_map(parsed, cells.column_names), cells.column_names)
 
@@ -118,23 +123,23 @@ def _without(column: Column, stand_ins: list[float]) -> Column:
 
 
 def _with_nulls(column: Column, missing: Collection[str]) -> Column:
-    if not missing and len(column) > SAMPLED_ROWS and _is_trimmed(column):
-        return column
     trimmed = pc.utf8_trim_whitespace(column)
     return pc.if_else(pc.is_in(trimmed, pa.array(["", *missing])), None, trimmed)
 
 
-def _is_trimmed(column: Column) -> bool:
-    """A look at the ends of each cell, which spares a long column two copies."""
-    for chunk in getattr(column, "chunks", [column]):
+def _blanks_as_nulls(column: Column) -> Column:
+    """Without a copy of the text."""
+
+    def of(chunk: Any) -> Any:
         _, offsets, letters = chunk.buffers()
-        edges = np.frombuffer(offsets, np.int32, len(chunk) + 1, 4 * chunk.offset)
-        if len(chunk) and not np.diff(edges).all():
-            return False
-        letters = np.frombuffer(letters or b"", np.uint8)
-        if (letters[edges[:-1]] <= 32).any() or (letters[edges[1:] - 1] <= 32).any():
-            return False
-    return True
+        filled = pc.and_kleene(chunk.is_valid(), pc.greater(pc.binary_length(chunk), 0))
+        if chunk.offset or filled.offset:
+            return pc.if_else(filled, chunk, None)
+        return pa.Array.from_buffers(
+            chunk.type, len(chunk), [filled.buffers()[1], offsets, letters]
+        )
+
+    return pa.chunked_array(map(of, column.chunks), column.type)
 
 
 def _in_plain_digits(column: Column) -> Column:

@@ -6,7 +6,6 @@ import numpy as np
 
 from lowdim.features.labels import spelling_key
 from lowdim.runtime.errors import listed
-from lowdim.runtime.types import Array
 from lowdim.tables.columns import Column, is_list, is_numeric, is_vector, recoded
 
 _GAPS = frozenset(["NA", "N/A", "n/a", "#N/A", "NaN", "nan", "NULL", "null", "?"])
@@ -15,11 +14,13 @@ _GAPS = frozenset(["NA", "N/A", "n/a", "#N/A", "NaN", "nan", "NULL", "null", "?"
 def one_spelling(name: str, column: Column, notes: list[str]) -> Column:
     """Values that differ only in case, spaces, Unicode form or a full stop become the commonest."""
 
-    def respelled(values: list[str], counts: Array) -> list[str | None]:
-        typed = [unicodedata.normalize("NFC", value) for value in values]
-        usual: dict[str, str] = {}
-        for place in np.argsort(-counts, kind="stable"):
-            usual.setdefault(spelling_key(typed[place]), typed[place])
+    def respelled(cells: Column) -> list[str | None]:
+        typed = [unicodedata.normalize("NFC", value) for value in cells.dictionary.to_pylist()]
+        usual = {spelling_key(value): value for value in typed}
+        if len(usual) < len(typed):
+            counts = np.bincount(cells.indices.drop_null(), minlength=len(typed))
+            by_count = (typed[at] for at in np.argsort(-counts, kind="stable")[::-1])
+            usual = {spelling_key(value): value for value in by_count}
         meant = [usual[spelling_key(value)] for value in typed]
         if changed := {old: new for old, new in zip(typed, meant, strict=True) if old != new}:
             notes.append(
