@@ -35,6 +35,9 @@ SAVED = {
     "stand-in": CLEAN.replace("small,\n", "small,NA\n"),
     "joined files": CLEAN.replace("Nîmes", "town,kind,area\nNîmes"),
     "full-width digits": CLEAN.replace("2.25", "２.２５"),
+    "a total": CLEAN + "Total,,1077.75\n",
+    "a footnote": CLEAN + "\nSource: the census\n",
+    "units": CLEAN.replace("area\n", "area\n,,km2\n"),
     "bom": CLEAN.encode("utf-8-sig"),
     "utf-16": CLEAN.encode("utf-16"),
     "windows-1252": CLEAN.encode("cp1252"),
@@ -44,6 +47,22 @@ SAVED = {
 @pytest.mark.parametrize("way", SAVED)
 def test_a_table_reads_the_same_however_it_was_saved(way, write):
     assert read(write("towns.csv", SAVED[way])).table.to_pydict() == EXPECTED
+
+
+def test_utf_8_that_mixes_scripts_stays_utf_8(write):
+    text = (
+        '{"town":"Zürich","note":"澈憾典茬"}\n'
+        + '{"town":"Malmö","note":"good value, would buy"}\n' * 11
+    )
+    assert read(write("t.jsonl", text)).table["town"].to_pylist()[:2] == ["Zürich", "Malmö"]
+
+
+def test_ids_and_dates_are_known_though_stored_as_plain_numbers(write):
+    text = "".join(
+        f'{{"id":{101.0 + row},"order date":{45_300 + row},"pay":{45_300 + row}}}\n'
+        for row in range(9)
+    )
+    assert list(read(write("t.jsonl", text)).roles.values()) == ["id", "date", "number"]
 
 
 def test_gzipped(write):

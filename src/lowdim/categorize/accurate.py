@@ -63,12 +63,16 @@ class Accurate:
         won = _first(near)
         counts = sp.csr_array((own[:, -1], (won, np.arange(len(won)))), near.shape[::-1]) @ own
         # Each row is taken out of the neuron that it fell on.
-        kinds = _kinds(scores, around := near @ counts - near.data[near.indptr[:-1], None] * own)
+        kinds = _kinds(scores, near @ counts - near.data[near.indptr[:-1], None] * own)
         blend = Blend.fit(kinds, truth, USUAL_FACTORS, exclusive, rng)
         rule = (0.5, True) if exclusive else _best_rule(blend(kinds), truth, threshold)
         fitted = cls(weights, som, counts.astype(np.float32), blend, *rule)
         second = svm.second_opinion(evidence, truth, folds, settings, scores, rng)
-        return fitted, fitted._decide(kinds, won), blend(_kinds(second, around))
+        verdicts = fitted._decide(kinds, won)
+        if second is scores:
+            return fitted, verdicts, verdicts.chances
+        kinds = _kinds(second, counts=0 * own)  # without the map, which knows the doubted labels
+        return fitted, verdicts, Blend.fit(kinds, truth, USUAL_FACTORS, exclusive, rng)(kinds)
 
     def __call__(self, rows: Array, evidence: Sparse | None) -> Verdicts:
         scores = product(evidence, self.weights)

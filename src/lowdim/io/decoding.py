@@ -14,9 +14,9 @@ JUDGED_BYTES = 2**23
 
 
 def is_binary(data: bytes, encoding: str | None) -> bool:
-    """Text has no zero bytes, unless its characters are wider than a byte."""
+    """Text has hardly a zero byte, unless its characters are wider than a byte."""
     wide = data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)) or "16" in (encoding or "")
-    return not wide and b"\0" in data.rstrip(b"\0")
+    return not wide and 500 * data.rstrip(b"\0").count(0) > max(len(data), 500)
 
 
 def decode(data: Any, name: str, encoding: str | None) -> str:
@@ -30,10 +30,12 @@ def decode(data: Any, name: str, encoding: str | None) -> str:
 
 
 def encoding_of(data: bytes) -> str:
-    best = charset_normalizer.from_bytes(
+    matches = charset_normalizer.from_bytes(
         data, cp_isolation=LIKELY_ENCODINGS, threshold=1.0, preemptive_behaviour=False
-    ).best()
-    return best.encoding if best else "utf_8"
+    )
+    # Not its `best`, which takes UTF-8 that mixes scripts for Windows-1252.
+    possible = [name for match in matches for name in match.could_be_from_charset]
+    return min(possible, key=LIKELY_ENCODINGS.index, default="utf_8")
 
 
 def sample_of(source: Source, encoding: str | None) -> tuple[str, str]:

@@ -20,6 +20,7 @@ from lowdim.io.source import Source
 from lowdim.io.tidying import tidied
 from lowdim.runtime.errors import InputError, counted
 
+LONGEST_FOOTNOTES = 2000
 CELLS_PER_BATCH = 2**20
 # From this many bytes on, it pays to let Arrow convert the columns that the first rows show plain.
 TYPED_FROM = 2**22
@@ -38,7 +39,7 @@ def read_delimited(source: Source, options: Options, separator: str | None = Non
     if layout is None:
         raise InputError(f"{source.name} is empty.")
     text = Delimited(layout, source.name, quoting(layout.dialect.separator))
-    cells = tidied(text.cells(body, layout.body_line - 1, 1, options), layout)
+    cells = text.tidy_cells(body, layout.body_line - 1, 1, options)
     if not len(cells.table):
         raise InputError(f"{source.name} has a header but no rows.")
     if layout.first_line > 1:
@@ -54,7 +55,7 @@ def more_cells(data: bytes, layout: Layout, name: str, line: int, options: Optio
     """From later lines of a file, in UTF-8. None if they are all blank."""
     body = memoryview(data)[: len(data) - _padding(data)]
     text = Delimited(layout, name, quoting_of(body, layout.dialect.separator))
-    cells = tidied(text.cells(body, 0, line, options), layout, is_start=False)
+    cells = text.tidy_cells(body, 0, line, options)
     return cells if len(cells.table) else None
 
 
@@ -73,8 +74,25 @@ class Delimited:
     name: str
     quoting: Quoting
 
-    def cells(self, data: memoryview, skipped: int, first_line: int, options: Options) -> pa.Table:
+    def tidy_cells(
+        self, data: memoryview, skipped: int, first_line: int, options: Options
+    ) -> Cells:
         """Below `skipped` lines of the data, which begin at the file's `first_line`."""
+        footnotes = self._footnotes(bytes(data[-LONGEST_FOOTNOTES:]))
+        table = self._cells(data[: len(data) - len(footnotes)], skipped, first_line, options)
+        cells = tidied(table, self.layout, is_start=first_line == 1)
+        cells.notes.extend(["Skipped the footnotes below the table."] * bool(footnotes))
+        return cells
+
+    def _footnotes(self, end: bytes) -> bytes:
+        """Last lines of one cell each, from one that begins as a footnote does."""
+        mark = re.escape(self.layout.dialect.separator)
+        cell = rf'(?:"[^"\n]*"|[^"\n{mark}]*)'
+        begins = r'(?="?(?:(?i:sources?|notes?|quelle) ?:|[*#]|\xc2\xa9))'
+        found = re.search(rf"\n{begins}(?:{cell}{mark}*\r?(?:\n|\Z)){{1,12}}\Z".encode(), end)
+        return found[0] if found and self.layout.width > 2 else b""
+
+    def _cells(self, data: memoryview, skipped: int, first_line: int, options: Options) -> pa.Table:
         dialect = self.layout.dialect
         if self.quoting.is_sound or not dialect.quoted:
             types = ColumnTypes()

@@ -46,7 +46,8 @@ def is_units_row(rows: list[Row]) -> bool:
     units = [head for head, _ in numeric_columns(rows) if head.lower() not in GAPS]
     filled = [cell for cell in rows[0] if cell.lower() not in GAPS] if units else []
     alike_beside_a_name = len(set(units)) == 1 and len(filled) > len(units)  # as in Bob, lost, lost
-    return len(units) > 1 and not alike_beside_a_name and not any(map(looks_like_number, filled))
+    is_evident = len(units) > 1 or (len(units) == len(filled) == 1 < len(rows[0]))
+    return is_evident and not alike_beside_a_name and not any(map(looks_like_number, filled))
 
 
 def numeric_columns(rows: list[Row]) -> list[Column]:

@@ -1,5 +1,7 @@
 """What stands among a table's cells and is no part of its data."""
 
+import re
+
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
@@ -11,10 +13,15 @@ from lowdim.runtime.errors import counted, listed
 from lowdim.runtime.types import Array
 from lowdim.tables.columns import CATEGORIES, Column, is_numeric, written
 from lowdim.tables.frames import distinct_names
+from lowdim.tables.numbers import looks_like_number
+
+_TOTAL = re.compile(
+    r"(?i)((grand )?totals?|sum(me|a)?|gesamt(summe)?|totaal|totale|\u5408\u8ba1):?"
+)
 
 
 def tidied(cells: pa.Table, layout: Layout, is_start: bool = True) -> Cells:
-    """Without units, repeats of the header, empty rows, and empty columns that have no name."""
+    """Without units, totals, repeats of the header, empty rows, and empty columns that have no name."""
     notes, header = [], layout.header
     if header is not None:
         top = _rows_of(cells[:20])
@@ -29,7 +36,21 @@ def tidied(cells: pa.Table, layout: Layout, is_start: bool = True) -> Cells:
     if len(blanks := blank_rows(cells)):
         notes.append(f"Skipped {counted(len(blanks), 'row')} with every cell empty.")
         cells = _without(cells, blanks)
+    if (word := _total_at_end(cells)) is not None:
+        notes.append(f"Skipped the last row, {word!r}, which sums up the others.")
+        cells = cells[:-1]
     return Cells(_named(cells, header), notes, layout.dialect.separator, layout)
+
+
+def _total_at_end(cells: pa.Table) -> str | None:
+    """The word by which the last row says that it is none of the data, if no other row does."""
+    last = _rows_of(cells[-1:])[0] if len(cells) > 2 else []
+    words = [(at, cell) for at, cell in enumerate(last) if cell and not looks_like_number(cell)]
+    if len(words) != 1 or not _TOTAL.fullmatch(words[0][1]):
+        return None
+    at, word = words[0]
+    has_figures = any(map(looks_like_number, last))
+    return word if has_figures and _equal(cells[at], word).sum() == 1 else None
 
 
 def blank_rows(cells: pa.Table) -> Array:

@@ -61,7 +61,7 @@ def columns_of(scene: Scene) -> dict[str, tuple[str, Column]]:
 def coloring_of(name: str, role: str, column: Column, dataset: Dataset) -> Coloring | None:
     if role in (LABEL, CATEGORY):
         return Coloring.of(Groups.of(dataset.labels if role == LABEL else column, len(dataset)))
-    if role == NUMBER:
+    if role == NUMBER or (role == DATE and is_numeric(column)):
         return Coloring.of(Groups.of_numbers(numbers_in(pa.table({name: column}), name)))
     if role != DATE or len(column) > 200_000:
         return None

@@ -7,6 +7,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from lowdim.runtime.types import Array
 from lowdim.tables.columns import (
     SAMPLED_ROWS,
     SAMPLED_RUNS,
@@ -34,8 +35,13 @@ _LABEL_NAME = re.compile(r"labels?|class(es)?|categor(y|ies)|target|topics?|tags
 _TEXT_NAME = re.compile(
     r"text|body|content|title|message|description|comment|review", re.IGNORECASE
 )
+_DATE_NAME = re.compile(
+    r"(?i:(.*[\W_])?(date|datum|day|when|timestamp|at)|date[\W_].*)|.*[a-z](Date|At)"
+)
+# As spreadsheets count days, as 20240131, and as seconds and milliseconds since 1970.
+_NUMBERED_DATES = (20_000, 60_000), (1900_00_00, 2100_00_00), (3e8, 3e9), (3e11, 3e12)
 # Three words, or a few characters of a script that has no spaces.
-_PROSE = r"\pL\S*\s+\S+\s+\S*\pL|[\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}]{4}"
+_PROSE = r"\pL\S*[\s\pZ]+\S+[\s\pZ]+\S*\pL|[\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}]{4}"
 
 
 def is_label_name(name: str) -> bool:
@@ -119,7 +125,7 @@ def role_of(name: str, column: pa.ChunkedArray) -> str:
         return IGNORED
     named_as_id = bool(_ID_NAME.fullmatch(name))
     if is_numeric(column):
-        return _role_of_whole_numbers(name, column) if pa.types.is_integer(column.type) else NUMBER
+        return _role_of_numbers(name, column.drop_null().to_numpy(), len(column))
     if is_vector(column) or is_list(column):
         return CATEGORY if is_list(column) or is_label_name(name) else VECTOR
 
@@ -140,11 +146,16 @@ def role_of(name: str, column: pa.ChunkedArray) -> str:
     return ID if varied and distinct > 5 else CATEGORY
 
 
-def _role_of_whole_numbers(name: str, column: pa.ChunkedArray) -> str:
-    values = column.drop_null().to_numpy()
+def _role_of_numbers(name: str, values: Array, rows: int) -> str:
+    if _DATE_NAME.fullmatch(name) and any(
+        low < values.min() <= values.max() < high for low, high in _NUMBERED_DATES
+    ):
+        return DATE
+    if (values != values.round()).any():
+        return NUMBER
     steps = np.diff(values)
     # A sample is made of runs, and jumps between them.
-    jumps = SAMPLED_RUNS if len(column) == SAMPLED_ROWS else 0
+    jumps = SAMPLED_RUNS if rows == SAMPLED_ROWS else 0
     counts_rows = len(values) >= 20 and values[0] in (0, 1) and np.sum(steps != 1) <= jumps
     if counts_rows or name in ("unnamed 1", "Unnamed: 0", "index"):
         return ID
