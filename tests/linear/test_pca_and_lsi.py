@@ -230,3 +230,8 @@ def test_batches_give_what_all_rows_give(columns, slack, form, wanted, rng):
         model.explained_variance_ratio_, whole.explained_variance_ratio_, rtol=slack
     )
     np.testing.assert_allclose(model.transform(X), whole.transform(X), atol=10 * slack)
+
+
+def test_auto_cuts_a_spectrum_that_only_fades(digits):
+    model = PCA("auto").fit(digits[0])
+    assert (model.n_components_ < 32, model.explained_variance_ratio_.sum() > 0.85) == (True, True)

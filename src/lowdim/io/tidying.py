@@ -21,7 +21,7 @@ _TOTAL = re.compile(
 
 
 def tidied(cells: pa.Table, layout: Layout, is_start: bool = True) -> Cells:
-    """Without units, totals, repeats of the header, empty rows, and empty columns that have no name."""
+    """Without units, totals, repeats of the header, empty rows, and nameless empty columns."""
     notes, header = [], layout.header
     if header is not None:
         top = _rows_of(cells[:20])

@@ -14,6 +14,7 @@ from lowdim.runtime.errors import InputError
 from lowdim.runtime.memory import check_fits
 from lowdim.runtime.types import Array
 
+FADED = 30
 FIRST_GUESS = 64
 MOST_AUTOMATIC = 512  # where the whole spectrum is too costly to have
 
@@ -102,4 +103,7 @@ def above_noise(shares: Array, shape: tuple[int, int]) -> int:
         before, count = count, min(int(np.count_nonzero(shares > factor * long * noise)), short - 1)
         if count == before:
             break
+    # A spectrum that only fades has no floor to find, and its middle must serve as one.
+    if count > short // 2 and shares[count - 1] < shares[short // 2] / FADED:
+        return int(np.count_nonzero(shares > factor * shares[short // 2]))
     return count
