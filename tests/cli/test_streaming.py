@@ -8,7 +8,7 @@ import pandas as pd
 import pytest
 
 from lowdim.cli import main
-from lowdim.io import streaming
+from lowdim.io import pieces, streaming
 from lowdim.jobs import placing
 
 
@@ -50,7 +50,7 @@ def both_ways(monkeypatch, capsys):
         assert streaming.IN_BLOCKS not in capsys.readouterr().err
         with monkeypatch.context() as patch:
             for module, name in (
-                (streaming, "BLOCK_BYTES"),
+                (pieces, "BLOCK_BYTES"),
                 (streaming, "LARGE"),
                 (placing, "LARGE"),
             ):
@@ -100,8 +100,8 @@ def test_predict(name, both_ways):
 
 
 def test_a_late_fault_names_its_line_and_leaves_the_earlier_output(monkeypatch, capsys):
-    for name in "BLOCK_BYTES", "LARGE":
-        monkeypatch.setattr(streaming, name, 3000)
+    monkeypatch.setattr(pieces, "BLOCK_BYTES", 3000)
+    monkeypatch.setattr(streaming, "LARGE", 3000)
     lines = Path("table.csv").read_text().splitlines()
     Path("table.csv").write_text("\n".join([*lines[:280], "1;2", *lines[280:]]))
     Path("out.csv").write_text("earlier")
@@ -110,3 +110,15 @@ def test_a_late_fault_names_its_line_and_leaves_the_earlier_output(monkeypatch, 
         True,
         "earlier",
     )
+
+
+@pytest.mark.parametrize("odd", ["a late stray quote", "a late 1,234", "old line ends"])
+def test_a_later_block_is_read_as_the_whole_file_is(both_ways, odd):
+    rows = [[f"{n},5", f"{n % 7},25", "ab"[n % 2]] for n in range(1, 900)]
+    if odd == "a late stray quote":
+        rows[700][2], rows[705][2] = '"a', 'b"'
+    elif odd == "a late 1,234":
+        rows[200:] = [[f"{n % 9 + 1},125", "3,500", "a"] for n in range(700)]
+    end = "\r" if odd == "old line ends" else "\n"
+    Path("odd.tsv").write_bytes(end.join(map("\t".join, [["x", "y", "kind"], *rows])).encode())
+    both_ways("reduce odd.tsv --method pca -k 2")

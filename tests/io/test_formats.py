@@ -58,6 +58,8 @@ SAVED = {
     "list.json": json.dumps(RECORDS, indent=2),
     "list.jsonl": json.dumps(RECORDS),
     "wrapped.json": json.dumps({"count": 4, "results": RECORDS}),
+    "nested.json": json.dumps({"links": [{"next": 2}], "data": {"items": RECORDS}}),
+    "paged.json": json.dumps([{"page": 1}, RECORDS]),
     "columns.json": json.dumps(TOWNS),
     "rows.json": json.dumps(ROWS),
     "split.json": FRAME.to_json(orient="split"),
@@ -163,7 +165,7 @@ def test_embeddings_that_pandas_wrote_are_compared_by_cosine(form, tmp_path, rng
 
 
 def test_matrix_market(tmp_path, rng):
-    matrix = sp.random_array((9, 5), density=0.4, rng=rng)
+    matrix = sp.coo_array(rng.random((9, 5)) * (rng.random((9, 5)) < 0.4))
     scipy.io.mmwrite(tmp_path / "m.mtx", matrix)
     (tmp_path / "m.mtx.gz").write_bytes(gzip.compress((tmp_path / "m.mtx").read_bytes()))
     for name in "m.mtx", "m.mtx.gz":

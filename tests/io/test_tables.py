@@ -221,3 +221,16 @@ def test_columns_of_ticks_are_labels(write):
 def test_a_fault_is_named(content, flags, message, write):
     with pytest.raises(InputError, match=message):
         read(write("bad.csv", content), **flags)
+
+
+def test_a_unit_is_dropped_and_footnotes_are_no_rows(write):
+    rows = "".join(f"a,{n}.5 kg,USD {n}\n" for n in range(12))
+    table = read(write("t.csv", f"kind,mass,price\n{rows}Source: a survey\n")).table
+    assert table["mass"].to_pylist() == [n + 0.5 for n in range(12)]
+    assert table["price"].to_pylist() == list(range(12))
+
+
+def test_a_name_that_only_ends_like_an_id_is_a_number(write):
+    rows = "".join(f"{n * 37 + 5},{n * 41 + 3},{n * 43 + 9}\n" for n in range(30))
+    roles = read(write("t.csv", f"lipid,casino,order no\n{rows}")).roles
+    assert list(roles.values()) == ["number", "number", "id"]

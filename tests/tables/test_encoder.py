@@ -97,3 +97,18 @@ def test_a_date_counts_in_days_when_asked_for_and_its_order_is_never_guessed():
         assert encoder.fit_transform(pa.table({"when": dates})).ravel().tolist() == [12, 31]
     with pytest.raises(InputError, match="day first or the month"):
         encoder.fit(pa.table({"when": ["01/02/1970", "03/04/1970"]}))
+
+
+def test_later_rows_are_read_as_the_fitted_ones_were():
+    frame = pd.DataFrame({
+        "x": ["1,5", "2,125", "3,25"], "day": ["25/01/2024", "01/02/2024", "03/04/2024"],
+        "paid": [True, False, True],
+    })  # fmt: skip
+    rows = (encoder := TableEncoder(["x", "day", "paid"])).fit_transform(frame)
+    np.testing.assert_array_equal(encoder.transform(frame[1:2].assign(paid=0)), rows[1:2])
+
+
+def test_an_index_is_no_feature_and_a_category_is_one():
+    frame = pd.DataFrame({"x": [1.0, 2, 3, 5], "category": list("abab")}, index=[7.5, 3, 9, 1])
+    names = TableEncoder().fit(frame).get_feature_names_out()
+    assert names.tolist() == ["x", "category=a", "category=b"]

@@ -1,5 +1,6 @@
 """Labels as people give them: one for each row, or a list, or none yet."""
 
+import re
 import unicodedata
 from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
@@ -30,6 +31,12 @@ def spelling_key(value: str) -> str:
     plain = " ".join(unicodedata.normalize("NFKC", value).split())
     word = plain.removesuffix(".")
     return word.casefold() if len(word) >= SHORTEST_WORD else plain
+
+
+def loose_key(value: str) -> str:
+    """And what one file may write as 1, another as 1.0, and a third as true."""
+    key = re.sub(r"^(-?\d+)\.0$", r"\1", spelling_key(value))
+    return {"true": "1", "false": "0"}.get(key, key)
 
 
 def _is_list(value: Any) -> bool:

@@ -8,13 +8,13 @@ import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.csv
 
-from lowdim.io.dataset import Options
+from lowdim.io.dataset import Options, numbered
 from lowdim.io.header import Row
 from lowdim.io.layout import Layout
 from lowdim.io.tidying import blank_rows
 from lowdim.tables.columns import CATEGORIES, is_numeric, share_matching
 from lowdim.tables.numbers import GAPS, parse_columns
-from lowdim.tables.roles import NUMBER, is_label_name, role_of
+from lowdim.tables.roles import ID, NUMBER, is_label_name, role_of
 
 _GAPS = sorted({spell(gap) for gap in GAPS for spell in (str, str.upper, str.title)} | {"NaN"})
 MOST_RETRIES = 2
@@ -24,6 +24,7 @@ MOST_RETRIES = 2
 class ColumnTypes:
     types: dict[str, Any] = field(default_factory=dict)  # by position; the rest are strings
     decimal_mark: str = "."
+    marks: dict[str, str] = field(default_factory=dict)  # by name, of the converted columns
     retries: int = 0
 
     @classmethod
@@ -32,9 +33,13 @@ class ColumnTypes:
             return cls()
         keys = list(map(str, range(layout.width)))
         cells = pa.table(list(map(list, zip(*rows, strict=True))), keys)
-        parsed = parse_columns(cells, separator=layout.dialect.separator)
-        commas = any(is_numeric(parsed[k]) and share_matching(cells[k], ",") for k in keys[:50])
-        mark = "," if commas and layout.dialect.separator != "," else "."
+        names = [x.strip() for x in layout.header] if layout.header else numbered(layout.width)
+        earlier = options.remembered.get("marks", {})
+        marks = {
+            key: earlier[name] for key, name in zip(keys, names, strict=True) if name in earlier
+        }
+        parsed = parse_columns(cells, separator=layout.dialect.separator, marks=marks)
+        mark = "," if "," in marks.values() and layout.dialect.separator != "," else "."
         plain = rf"^ *(-?\d+(\{mark}\d+)?([eE][-+]?\d+)?)? *$"
         # Ids and labels count as they were written.
         as_written = {*options.label, *options.text, options.id}
@@ -43,8 +48,7 @@ class ColumnTypes:
         }
 
         types = {}
-        for position, key in enumerate(keys):
-            name = layout.header[position].strip() if layout.header else str(position + 1)
+        for position, (key, name) in enumerate(zip(keys, names, strict=True)):
             column, numbers = cells[key], parsed[key]
             if not is_numeric(numbers):
                 if numbers.null_count < len(rows) and 4 * pc.count_distinct(column).as_py() < len(
@@ -53,7 +57,8 @@ class ColumnTypes:
                     types[key] = CATEGORIES
             elif (
                 not ({name, str(position + 1)} & as_written or is_label_name(name))
-                and (role_of(name, numbers) == NUMBER or not share_matching(column, "^0."))
+                and role_of(name, numbers) != ID
+                and marks.get(key, mark) == mark
                 and share_matching(
                     column.filter(pc.invert(pc.is_in(column, pa.array(_GAPS)))), plain
                 )
@@ -63,7 +68,15 @@ class ColumnTypes:
                     column, r"\d[.,eE]"
                 )
                 types[key] = pa.int64() if whole else pa.float64()
-        return cls(types, mark)
+        return cls(
+            types,
+            mark,
+            {
+                name: marks[key]
+                for key, name in zip(keys, names, strict=True)
+                if key in types.keys() & marks
+            },
+        )
 
     def conversion(self, names: list[str]) -> Any:
         return pyarrow.csv.ConvertOptions(

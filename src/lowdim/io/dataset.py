@@ -48,6 +48,7 @@ class Cells:
     table: pa.Table
     notes: list[str] = field(default_factory=list)
     separator: str = ","  # which hints at what a comma in a number means
+    marks: dict[str, str] = field(default_factory=dict)  # of columns that are numbers already
     layout: Any = None  # of delimited text, for reading more of it
 
 
@@ -87,6 +88,7 @@ class Dataset:
     matrix_name: str | None = None
     matrix_columns: list[str] | None = None
     image_shape: tuple[int, ...] | None = None  # if each row of numbers is an image
+    marks: dict[str, str] = field(default_factory=dict)  # the decimal mark of each column
     has_splits: bool = False  # whether it is a train and a test split, read together
     origin: Any = None  # the AnnData that it was read from
 
@@ -188,6 +190,7 @@ class Dataset:
             "roles": self.roles,
             "label_separator": self.options.label_separator,
             "missing": list(self.options.missing),
+            "marks": self.marks,
             "matrix": self.matrix_name,
             "matrix_columns": self.matrix_columns,
             "image_shape": self.image_shape,

@@ -3,7 +3,6 @@
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass
-from functools import cache, partial
 from itertools import islice
 from typing import Any
 
@@ -14,8 +13,9 @@ from lowdim.io.column_types import ColumnTypes
 from lowdim.io.dataset import Cells, Options
 from lowdim.io.decoding import decode, is_binary, sample_of
 from lowdim.io.header import Row
-from lowdim.io.layout import Layout, UnbalancedQuoteError, find_layout
-from lowdim.io.quoting import Quoting, quoting_of
+from lowdim.io.layout import Dialect, Layout, UnbalancedQuoteError, find_dialect, find_layout
+from lowdim.io.pieces import Piece
+from lowdim.io.quoting import Quoting, quotes_tabbed_cells, quoting_of
 from lowdim.io.source import Source
 from lowdim.io.tidying import tidied
 from lowdim.runtime.errors import InputError, counted
@@ -26,7 +26,9 @@ CELLS_PER_BATCH = 2**20
 TYPED_FROM = 2**22
 
 
-def read_delimited(source: Source, options: Options, separator: str | None = None) -> Cells:
+def read_delimited(
+    source: Source, options: Options, dialect: Dialect | None = None, is_whole: bool = True
+) -> Cells:
     sample, encoding = sample_of(source, options.encoding)
     if is_binary(source.data[: 2**20], options.encoding):
         raise InputError(f"{source.name} is not a text file. If it is one, name its --encoding.")
@@ -34,12 +36,12 @@ def read_delimited(source: Source, options: Options, separator: str | None = Non
     if not re.fullmatch(r"(?i)utf[-_]?8([-_]sig)?|ascii", encoding):
         data = decode(data, source.name, encoding).encode()
     body = memoryview(data)[3 * (data[:3] == "\ufeff".encode()) : len(data) - _padding(data)]
-    quoting = cache(partial(quoting_of, body))
-    layout = find_layout(sample, options.header, lambda mark: quoting(mark).is_sound, separator)
+    dialect = dialect or find_dialect(sample, lambda: quotes_tabbed_cells(body))
+    layout = find_layout(sample, options.header, dialect)
     if layout is None:
         raise InputError(f"{source.name} is empty.")
-    text = Delimited(layout, source.name, quoting(layout.dialect.separator))
-    cells = text.tidy_cells(body, layout.body_line - 1, 1, options)
+    text = Delimited(layout, source.name, quoting_of(body, dialect.separator))
+    cells = text.tidy_cells(body, layout.body_line - 1, 1, options, is_whole)
     if not len(cells.table):
         raise InputError(f"{source.name} has a header but no rows.")
     if layout.first_line > 1:
@@ -51,11 +53,11 @@ def read_delimited(source: Source, options: Options, separator: str | None = Non
     return cells
 
 
-def more_cells(data: bytes, layout: Layout, name: str, line: int, options: Options) -> Cells | None:
-    """From later lines of a file, in UTF-8. None if they are all blank."""
-    body = memoryview(data)[: len(data) - _padding(data)]
+def more_cells(piece: Piece, layout: Layout, name: str, options: Options) -> Cells | None:
+    """From later lines of a file. None if they are all blank."""
+    body = memoryview(piece.data)[: len(piece.data) - _padding(piece.data)]
     text = Delimited(layout, name, quoting_of(body, layout.dialect.separator))
-    cells = text.tidy_cells(body, 0, line, options)
+    cells = text.tidy_cells(body, 0, piece.line, options, piece.is_last)
     return cells if len(cells.table) else None
 
 
@@ -75,24 +77,26 @@ class Delimited:
     quoting: Quoting
 
     def tidy_cells(
-        self, data: memoryview, skipped: int, first_line: int, options: Options
+        self, data: memoryview, skipped: int, first_line: int, options: Options, is_end: bool
     ) -> Cells:
         """Below `skipped` lines of the data, which begin at the file's `first_line`."""
-        footnotes = self._footnotes(bytes(data[-LONGEST_FOOTNOTES:]))
-        table = self._cells(data[: len(data) - len(footnotes)], skipped, first_line, options)
-        cells = tidied(table, self.layout, is_start=first_line == 1)
-        cells.notes.extend(["Skipped the footnotes below the table."] * bool(footnotes))
-        return cells
+        footnotes = self._footnotes(bytes(data[-LONGEST_FOOTNOTES:])) if is_end else b""
+        table, marks = self._cells(data[: len(data) - len(footnotes)], skipped, first_line, options)
+        table, notes = tidied(table, self.layout.header, first_line == 1, is_end)
+        notes += ["Skipped the footnotes below the table."] * bool(footnotes)
+        return Cells(table, notes, self.layout.dialect.separator, marks, self.layout)
 
     def _footnotes(self, end: bytes) -> bytes:
         """Last lines of one cell each, from one that begins as a footnote does."""
         mark = re.escape(self.layout.dialect.separator)
-        cell = rf'(?:"[^"\n]*"|[^"\n{mark}]*)'
-        begins = r'(?="?(?:(?i:sources?|notes?|quelle) ?:|[*#]|\xc2\xa9))'
-        found = re.search(rf"\n{begins}(?:{cell}{mark}*\r?(?:\n|\Z)){{1,12}}\Z".encode(), end)
+        line = rf'(?:"[^"\n]*"|[^"\n{mark}]*){mark}*\r?(?:\n|\Z)'
+        begins = rf'(?:(?="?(?i:sources?|notes?|quelle) ?:)|{mark}*\r?\n(?="?[*#\xa9]))'
+        found = re.search(rf"\n{begins}(?:{line}){{1,12}}\Z".encode(), end)
         return found[0] if found and self.layout.width > 2 else b""
 
-    def _cells(self, data: memoryview, skipped: int, first_line: int, options: Options) -> pa.Table:
+    def _cells(
+        self, data: memoryview, skipped: int, first_line: int, options: Options
+    ) -> tuple[pa.Table, dict[str, str]]:
         dialect = self.layout.dialect
         if self.quoting.is_sound or not dialect.quoted:
             types = ColumnTypes()
@@ -104,13 +108,13 @@ class Delimited:
                 try:
                     cells = self._by_arrow(data, skipped, types)
                     if types.kept_every_row(cells):
-                        return cells
+                        return cells, types.marks
                     types = ColumnTypes()
                 except pa.ArrowInvalid as error:
                     if (fewer := types.without_cause_of(error)) is None:
                         break
                     types = fewer
-        return self._row_by_row(decode(data, self.name, "utf-8"), skipped, first_line)
+        return self._row_by_row(decode(data, self.name, "utf-8"), skipped, first_line), {}
 
     def _by_arrow(self, data: memoryview, skipped: int, types: ColumnTypes) -> pa.Table:
         dialect, names = self.layout.dialect, list(map(str, range(self.layout.width)))

@@ -25,7 +25,7 @@ from lowdim.tables.columns import as_strings
 Parts = tuple[str, ...]
 Places = dict[Parts, tuple[str, str | None]]  # each file's split and label
 
-_SPLITS = "train|test|dev|val"
+_SPLITS = "(train(ing)?|test(ing)?|dev|val(id(ation)?)?)(set|data)?(?-i:(?![a-z]))"
 
 
 def kind_of(parts: Parts) -> str | None:

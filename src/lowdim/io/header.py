@@ -16,6 +16,10 @@ _USUAL_NAME = re.compile(
     r"|sentence|label|class|category|topic|tag|target|date|timestamp)s?",
     re.IGNORECASE,
 )
+_UNIT = re.compile(
+    r"[(\[].*[)\]]|(?i:years|months|hours|minutes|seconds|count|percent|degrees|[a-z]*met[er]{2}s)"
+    r"|(?![-+.\d<>\u2264\u2265]|[-+]?(?i:inf)|.*[^\W\d]{5}|[^\W\d]+\d{2}).{1,16}"
+)
 
 
 def is_usual_name(cell: str) -> bool:
@@ -45,9 +49,8 @@ def is_units_row(rows: list[Row]) -> bool:
     """Whether the first of the rows below a header holds "kg", "cm" and the like."""
     units = [head for head, _ in numeric_columns(rows) if head.lower() not in GAPS]
     filled = [cell for cell in rows[0] if cell.lower() not in GAPS] if units else []
-    alike_beside_a_name = len(set(units)) == 1 and len(filled) > len(units)  # as in Bob, lost, lost
-    is_evident = len(units) > 1 or (len(units) == len(filled) == 1 < len(rows[0]))
-    return is_evident and not alike_beside_a_name and not any(map(looks_like_number, filled))
+    is_evident = len(set(units)) > 1 or len(units) == len(filled) > 0
+    return is_evident and len(rows[0]) > 1 and all(map(_UNIT.fullmatch, filled))
 
 
 def numeric_columns(rows: list[Row]) -> list[Column]:

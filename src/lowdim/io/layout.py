@@ -65,19 +65,10 @@ class Layout:
     header: Row | None
 
 
-def find_layout(
-    text: str,
-    has_header: bool | None,
-    well_quoted: Callable[[str], bool],
-    separator: str | None = None,
-) -> Layout | None:
-    """From the start of a file. None if there is nothing but blanks.
-
-    `well_quoted` says whether the whole file is, under a separator.
-    """
+def find_layout(text: str, has_header: bool | None, dialect: Dialect) -> Layout | None:
+    """From the start of a file. None if there is nothing but blanks."""
     text = text.rstrip("\0\x1a\r\n")
     sample = text[:SAMPLED_CHARACTERS]
-    dialect = Dialect(separator) if separator else _dialect(sample, well_quoted)
     numbered = list(islice(dialect.rows(sample), SAMPLED_ROWS))
     if len(text) > len(sample) and len(numbered) > 1:
         numbered.pop()  # it may be cut off
@@ -109,7 +100,7 @@ def find_layout(
 def is_table(text: str) -> bool:
     """Whether a text file holds columns, and not a document a line."""
     sample = text[:SAMPLED_CHARACTERS]
-    dialect = _dialect(sample, lambda separator: False)
+    dialect = find_dialect(sample, lambda: False)
     rows = [[cell.strip() for cell in row] for _, row in islice(dialect.rows(sample), SAMPLED_ROWS)]
     width = _usual_width(rows)
     regular = [row for row in rows if len(row) == width]
@@ -119,7 +110,10 @@ def is_table(text: str) -> bool:
     return named or bool(numeric_columns(regular))
 
 
-def _dialect(sample: str, well_quoted: Callable[[str], bool]) -> Dialect:
+def find_dialect(text: str, quotes_tabbed: Callable[[], bool]) -> Dialect:
+    """From the start of a file. `quotes_tabbed` is asked of the whole, if it has tabs."""
+    sample = text[:SAMPLED_CHARACTERS].rstrip("\0\x1a\r\n")
+
     def regularity(dialect: Dialect) -> float:
         rows = [row for _, row in islice(dialect.rows(sample), SAMPLED_ROWS)]
         width = _usual_width(rows)
@@ -130,19 +124,21 @@ def _dialect(sample: str, well_quoted: Callable[[str], bool]) -> Dialect:
     lines = sample.split("\n", 20)[:20]
     if re.fullmatch(r"(?i)texts?|messages?|sentences?|comments?|reviews?", lines[0].strip()):
         return Dialect(NO_SEPARATOR)  # one column, whatever commas its sentences have
+    if _is_prose_below_a_name(lines):
+        return Dialect(NO_SEPARATOR)
     if len(lines) > 1 and re.fullmatch(
         r" *[-+.\deE]+( +([-+.\deE]+|nan))+\s*", lines[-1] or lines[-2]
     ):
         return Dialect(" ")  # as numpy.savetxt writes
     plain_tabs = Dialect("\t", quoted=False)
-    if (
-        "\t" in sample
-        and regularity(plain_tabs) > 0.95
-        and not (well_quoted("\t") and _quotes_fields(sample))
-    ):
+    if "\t" in sample and regularity(plain_tabs) > 0.95 and not quotes_tabbed():
         return plain_tabs
     scores = {mark: regularity(Dialect(mark)) for mark in SEPARATORS if mark in sample}
     best = max(scores.values(), default=0)
+    if not scores and regularity(Dialect(" ")) > 0.9:  # as R's write.table writes
+        rows = [row for _, row in islice(Dialect(" ").rows(sample), 1, SAMPLED_ROWS)]
+        if rows and 3 * len(numeric_columns(rows)) >= len(rows[0]):
+            return Dialect(" ")
     return Dialect(
         next(mark for mark, score in scores.items() if score >= best - 0.05)
         if best
@@ -150,14 +146,11 @@ def _dialect(sample: str, well_quoted: Callable[[str], bool]) -> Dialect:
     )
 
 
-def _quotes_fields(text: str) -> bool:
-    """In tab-separated text a quote is often just a character, and then it need not be closed."""
-    if '"' not in text:
-        return True
-    text = text.rpartition("\n")[0] if len(text) == SAMPLED_CHARACTERS else text
-    quoted = sum(1 for _ in Dialect("\t").rows(text))
-    widths = [len(row) for _, row in Dialect("\t", quoted=False).rows(text)]
-    return quoted == len(widths) or len(set(widths)) > 1
+def _is_prose_below_a_name(lines: list[str]) -> bool:
+    if len(lines) < 3 or not re.fullmatch(r"\w+", lines[0].strip()):
+        return False
+    below = "\n".join(lines[1:])
+    return ", " in below and not re.search(r",\S|, [-\d]|[;|\t]", below)
 
 
 def _usual_width(rows: list[Row]) -> int:

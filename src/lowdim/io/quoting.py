@@ -33,6 +33,15 @@ def quoting_of(data: memoryview, separator: str) -> Quoting:
     return Quoting(not (totals[0] or inside), bool(totals[1]))
 
 
+def quotes_tabbed_cells(data: memoryview) -> bool:
+    """In tab-separated text a quote is often just a character, and two may pair up by chance."""
+    quoting = quoting_of(data, "\t")
+    if not (quoting.is_sound and quoting.spans_lines):
+        return quoting.is_sound
+    lines = bytes(data).splitlines()
+    return len({line.count(b"\t") for line in lines if line.strip()}) > 1
+
+
 @kernel
 def _tally(letters: Array, start: int, stop: int, strangers: Array, counts: Array) -> int:
     """Count misplaced quotes and quoted line breaks, for a start outside quotes and inside."""

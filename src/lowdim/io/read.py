@@ -151,11 +151,17 @@ def format_of(source: Source, options: Options) -> str:
         with source.open() as file, zipfile.ZipFile(file) as archive:
             return ".npz" if archive.namelist()[0].endswith(".npy") else ".xlsx"
     if source.ending == ".xls":
+        if source.start.lstrip().startswith(b"<"):
+            raise InputError(
+                f"{source.name} is a web page. Open it in Excel, and save it as .xlsx."
+            )
         return ".csv"  # text that some program has named so, for Excel to open
     if source.ending not in _PLAIN:
         return source.ending
     sample = sample_of(source, options.encoding)[0]
-    if re.match(r'\s*(\[\s*)?(\{\s*"[^"\n]*"\s*:|\[\s*[-\d"])', sample):
+    if re.match(
+        r'\s*((\[\s*)?\{\s*"[^"\n]*"\s*:|\[\s*\[\s*[-\d"]|\[[-\d., e]+\]\s*[\n,]\s*\[)', sample
+    ):
         return ".json"
     wanted = options.header or any(getattr(options, flag) for flag in _FOR_TABLES)
     return ".csv" if wanted or is_table(sample) else ".txt"

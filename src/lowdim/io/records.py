@@ -9,9 +9,10 @@ import pyarrow as pa
 
 from lowdim.io.dataset import Cells, Options, numbered
 from lowdim.io.decoding import decode
+from lowdim.io.json_shapes import rows_in
 from lowdim.io.limits import MOST_COLUMNS, MOST_NESTED
 from lowdim.io.source import Source
-from lowdim.runtime.errors import InputError, counted, listed
+from lowdim.runtime.errors import InputError, counted
 from lowdim.runtime.memory import check_fits
 from lowdim.tables.frames import cells_of, column_of
 
@@ -28,13 +29,16 @@ def read_json(source: Source, options: Options) -> Cells:
 
 def cells_of_json(text: str, name: str, first_line: int = 1, lines: bool = False) -> Cells:
     """With `lines`, even a lone value is one row."""
+    notes: list[str] = []
     try:
         values = list(_values(text))
         if not values:
             raise InputError(f"{name} is empty.")
         is_whole = len(values) == 1 and not lines and not re.search(r"\.(jsonl|ndjson)\b", name)
         one_list = len(values) == 1 and isinstance(values[0], list) and not lines
-        columns = _columns(_rows(values[0], name) if is_whole or one_list else values, name)
+        columns = _columns(
+            rows_in(values[0], name, notes) if is_whole or one_list else values, name
+        )
     except json.JSONDecodeError as error:
         raise InputError(
             f"{name}, line {error.lineno + first_line - 1}: this is not JSON, or it is cut off "
@@ -45,7 +49,7 @@ def cells_of_json(text: str, name: str, first_line: int = 1, lines: bool = False
     if not columns:
         raise InputError(f"{name} has no rows.")
     names = [key.encode(errors="replace").decode() for key in columns]
-    return Cells(cells_of(pa.table(list(map(column_of, columns.values())), names)))
+    return Cells(cells_of(pa.table(list(map(column_of, columns.values())), names)), notes)
 
 
 def _values(text: str) -> Iterator[Any]:
@@ -63,32 +67,6 @@ def _values(text: str) -> Iterator[Any]:
                 json.JSONDecodeError(error.msg, text, between.end()) if is_line else error
             ) from None
         yield value
-
-
-def _rows(value: Any, name: str) -> list[Any]:
-    """Of one JSON value: a list, an object around a list, or an object of columns or of rows."""
-    if not isinstance(value, dict):
-        return value if isinstance(value, list) else [value]
-    if {"columns", "data"} <= value.keys() and all(isinstance(x, list) for x in value["data"]):
-        return [list(map(str, value["columns"])), *value["data"]]
-    parts = list(value.values())
-    lists = {key: part for key, part in value.items() if isinstance(part, list)}
-    if len(parts) > 1 and len(lists) == len(parts) and len(set(map(len, parts))) == 1:
-        return [dict(zip(value, row, strict=True)) for row in zip(*parts, strict=True)]
-    if len(parts) > 1 and all(isinstance(part, dict) for part in parts):
-        by_row = not all(map(str.isdecimal, parts[0])) and (
-            all(map(str.isdecimal, value)) or len(parts) > len(parts[0])
-        )
-        if by_row:
-            return [{"id": key} | part for key, part in value.items()]
-        keys = dict.fromkeys(key for part in parts for key in part)
-        return [{"index": key} | {c: part.get(key) for c, part in value.items()} for key in keys]
-    tables = {key: part for key, part in lists.items() if part and isinstance(part[0], dict | list)}
-    if len(tables) > 1:
-        raise InputError(f"{name} holds several tables: {listed(tables)}. Save the one to use.")
-    if tables or len(parts) == 1:
-        return _rows(next(iter(tables.values() or parts)), name)
-    return [value]
 
 
 def _columns(rows: list[Any], name: str) -> Columns:

@@ -1,9 +1,7 @@
 """An input that is too large to read at once, as a series of Datasets."""
 
-import codecs
-import gzip
 import math
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field, replace
 from functools import cached_property, partial
 from pathlib import Path
@@ -13,16 +11,20 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.parquet
 
+from lowdim.io import pieces
 from lowdim.io.arrays import dataset_of_matrix
 from lowdim.io.dataset import Cells, Dataset, Options, numbered
-from lowdim.io.decoding import JUDGED_BYTES, decode, sample_of
+from lowdim.io.decoding import decode, sample_of
 from lowdim.io.delimited import more_cells, read_delimited
 from lowdim.io.documents import text_of
 from lowdim.io.folders import kind_of, places_of
+from lowdim.io.layout import Dialect, UnbalancedQuoteError, find_dialect
 from lowdim.io.members import members
+from lowdim.io.pieces import pieces_of, row_end, start_of
+from lowdim.io.quoting import quotes_tabbed_cells
 from lowdim.io.read import check_exists, format_of, lines_of, reading
 from lowdim.io.records import cells_of_json
-from lowdim.io.source import GZIP, STANDARD_INPUT, Source, ending_of
+from lowdim.io.source import STANDARD_INPUT, Source, ending_of
 from lowdim.io.tables import dataset_of, id_column, ids_in
 from lowdim.runtime.checks import check_matrix
 from lowdim.runtime.errors import InputError, counted, listed
@@ -30,7 +32,6 @@ from lowdim.runtime.threads import spans
 from lowdim.tables.columns import check_columns
 from lowdim.tables.frames import cells_of
 
-BLOCK_BYTES = 2**24
 LARGE = 2**28
 DELIMITED, LINES = (".csv", ".tsv", ".tab", ".psv"), (".jsonl", ".ndjson")
 TABLES = (*DELIMITED, *LINES, ".parquet", ".pq")
@@ -90,7 +91,9 @@ class Streamed:
                 raise InputError(f"{self.path} is cut off, or is not a file of numbers.") from None
 
         shape = mapped().shape
-        for span in spans(shape[0], max(1, BLOCK_BYTES // 2 // max(1, math.prod(shape[1:])))):
+        for span in spans(
+            shape[0], max(1, pieces.BLOCK_BYTES // 2 // max(1, math.prod(shape[1:])))
+        ):
             # A map of its own for each block, since the pages that a map has touched stay resident.
             block = dataset_of_matrix(
                 mapped()[span], None, str(self.path), self.options, fill=False
@@ -100,9 +103,8 @@ class Streamed:
             yield block
 
     def _lines(self) -> Iterator[Dataset]:
-        for line, piece in _pieces(self.path, self.options, quoted=False):
-            if piece.strip():
-                yield lines_of(decode(piece, str(self.path), "utf-8"), str(self.path), line)
+        for data, line, _ in pieces_of(self.path, self.options.encoding):
+            yield lines_of(decode(data, str(self.path), "utf-8"), str(self.path), line)
 
     def _documents(self) -> Iterator[Dataset]:
         notes: list[str] = []
@@ -118,7 +120,7 @@ class Streamed:
             size += len(text or "")
             if (is_last := parts == places[-1][0]) and skipped:
                 notes.append(f"Skipped {counted(len(skipped), 'file')}: {listed(skipped, 3)}.")
-            if rows and (size > BLOCK_BYTES or is_last):
+            if rows and (size > pieces.BLOCK_BYTES or is_last):
                 ids, labels, texts = map(list, zip(*rows, strict=True))
                 has_labels = any(place[1] for _, place in places)
                 yield Dataset(
@@ -129,7 +131,7 @@ class Streamed:
     def _table(self) -> Iterator[Dataset]:
         options, count, ids, names = self.options, 0, None, self._keys
         for file in self.files:
-            for cells in _cells_in(file, self.kind, options):
+            for cells in _cells_in(file, self.kind, lambda: options):  # noqa: B023
                 names = names or cells.table.column_names
                 block = dataset_of(self._with_columns(cells, names, file), str(self.path), options)
                 if not count:
@@ -153,7 +155,9 @@ class Streamed:
         """Records need not all have every key, so it takes a pass to know the columns."""
         files = self.files if self.kind in LINES else []
         tables = (
-            cells.table for file in files for cells in _cells_in(file, self.kind, self.options)
+            cells.table
+            for file in files
+            for cells in _cells_in(file, self.kind, lambda: self.options)
         )
         return list(dict.fromkeys(name for table in tables for name in table.column_names))
 
@@ -183,76 +187,62 @@ def _folder(path: Path, options: Options) -> tuple[str, list[Path]]:
     return "" if ".sgm" in endings else kind, files[kind]
 
 
-def _opened(path: Path) -> Any:
-    return gzip.open(path) if Source(str(path), path).start.startswith(GZIP) else path.open("rb")
-
-
-def _start_of(path: Path) -> Source:
-    with _opened(path) as file:
-        return Source(str(path), None, file.read(JUDGED_BYTES + 2))
-
-
 def _format(path: Path, options: Options) -> str:
-    start = _start_of(path)
+    start = start_of(path)
     if start.start.startswith(b"PK") or (
         path.suffix == ".gz" and start.ending not in (*DELIMITED, *LINES, ".txt")
     ):
         return ""
-    return format_of(start, options)
+    if (kind := format_of(start, options)) not in (*LINES, ".json"):
+        return kind
+    # Whatever its name, JSON can be cut up only if it has a record on each line.
+    first = sample_of(start, options.encoding)[0].lstrip().partition("\n")
+    is_by_line = first[0].startswith("{") and first[0].rstrip().endswith("}") and first[2].strip()
+    return ".jsonl" if is_by_line else ""
 
 
-def _pieces(path: Path, options: Options, quoted: bool) -> Iterator[tuple[int, bytes]]:
-    """Whole lines in UTF-8, each piece with the number of its first."""
-    encoding = sample_of(_start_of(path), options.encoding)[1]
-    decoder, rest, line = codecs.getincrementaldecoder(encoding)(), b"", 1
-    with _opened(path) as file:
-        while data := file.read(BLOCK_BYTES):
-            try:
-                rest += decoder.decode(data).encode()
-            except UnicodeError as error:
-                raise InputError(
-                    f"{path} is not {encoding} text ({error}). Name its --encoding."
-                ) from None
-            end = len(rest) if len(data) < BLOCK_BYTES else _last_row_end(rest, quoted)
-            if end:
-                yield line, rest[:end]
-            line, rest = line + rest.count(b"\n", 0, end), rest[end:]
-    if rest:
-        yield line, rest
-
-
-def _last_row_end(data: bytes, quoted: bool) -> int:
-    """After the last line break that is outside quotes or, if stray ones leave none, the last."""
-    end = last = data.rfind(b"\n") + 1
-    quotes = data.count(b'"', 0, end) * quoted
-    while quotes % 2:
-        before = data.rfind(b"\n", 0, data.rfind(b'"', 0, end)) + 1
-        quotes, end = quotes - data.count(b'"', before, end), before
-    return end or last
-
-
-def _cells_in(path: Path, kind: str, options: Options) -> Iterator[Cells]:
+def _cells_in(path: Path, kind: str, options: Callable[[], Options]) -> Iterator[Cells]:
+    """The `options` come to hold what the first block has shown."""
     if kind in LINES:
-        for line, piece in _pieces(path, options, quoted=False):
-            if piece.strip():
-                yield cells_of_json(decode(piece, str(path), "utf-8"), str(path), line, lines=True)
+        for data, line, _ in pieces_of(path, options().encoding):
+            yield cells_of_json(decode(data, str(path), "utf-8"), str(path), line, lines=True)
     elif kind in DELIMITED:
-        pieces, in_utf8 = _pieces(path, options, quoted=True), replace(options, encoding="utf-8")
-        yield (first := read_delimited(Source(str(path), None, next(pieces)[1]), in_utf8))
-        later = (
-            more_cells(piece, first.layout, str(path), line, options) for line, piece in pieces
-        )
-        yield from filter(None, later)
+        yield from _delimited(path, options)
     else:
         yield from _row_groups(path)
+
+
+def _delimited(path: Path, options: Callable[[], Options]) -> Iterator[Cells]:
+    name, encoding = str(path), options().encoding
+    dialect = find_dialect(
+        sample_of(start_of(path), encoding)[0], lambda: _quotes_tabbed_cells(path, encoding)
+    )
+    rest = pieces_of(path, encoding, partial(row_end, dialect))
+    if (first := next(rest, None)) is None:
+        raise InputError(f"{path} is empty.")
+    in_utf8 = replace(options(), encoding="utf-8")
+    yield (cells := read_delimited(Source(name, None, first.data), in_utf8, dialect, first.is_last))
+    yield from filter(None, (more_cells(piece, cells.layout, name, options()) for piece in rest))
+
+
+def _quotes_tabbed_cells(path: Path, encoding: str | None) -> bool:
+    """One stray quote, however late, shows that quotes are only characters."""
+    every = pieces_of(path, encoding, partial(row_end, Dialect("\t")))
+    try:
+        return all(quotes_tabbed_cells(memoryview(piece.data)) for piece in every)
+    except UnbalancedQuoteError:
+        return False
 
 
 def _row_groups(path: Path) -> Iterator[Cells]:
     try:
         file = pyarrow.parquet.ParquetFile(path, buffer_size=2**20, pre_buffer=False)
+        # The first rows show what is repeated or packed on disk, and the metadata what grows later.
+        groups = list(map(file.metadata.row_group, range(file.num_row_groups)))
         sample = next(file.iter_batches(1000), None)
-        rows = 1 + BLOCK_BYTES * len(sample) // max(1, sample.nbytes) if sample else 1
-        for batch in file.iter_batches(rows, use_threads=False):
-            yield Cells(cells_of(pa.Table.from_batches([batch])))
+        sizes = [group.total_byte_size / max(1, group.num_rows) for group in groups]
+        widest = max([1, *sizes, sample.nbytes / len(sample) if sample else 1])
+        for batch in file.iter_batches(1 + int(pieces.BLOCK_BYTES / widest), use_threads=False):
+            yield Cells(cells_of(pa.Table.from_batches([batch], file.schema_arrow)))
     except pa.ArrowException:
         raise InputError(f"{path} is cut off or damaged, or is not Parquet.") from None

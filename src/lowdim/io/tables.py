@@ -14,6 +14,7 @@ from lowdim.io.table_labels import labels_of
 from lowdim.runtime.errors import InputError, listed
 from lowdim.runtime.threads import parallel_map
 from lowdim.tables.columns import check_columns, is_numeric, joined_texts, sampled, written
+from lowdim.tables.frames import index_columns
 from lowdim.tables.numbers import parse_columns
 from lowdim.tables.roles import (
     CATEGORY,
@@ -37,11 +38,15 @@ def dataset_of(found: Cells, name: str, options: Options) -> Dataset:
     known = options.remembered.get("roles", {})
     table = parse_columns(
         cells, options.missing, found.separator, remarks,
-        numbers={column for column, role in known.items() if role == NUMBER},
+        numbers={column for column, role in (known | given).items() if role == NUMBER},
+        marks=(marks := found.marks | options.remembered.get("marks", {})),
         words={column for column, role in given.items() if role in (TEXT, CATEGORY)},
     )  # fmt: skip
+    given = dict.fromkeys(index_columns(cells), ID) | given
     roles = all_roles(table, given, bool(options.features), bool(options.text))
-    dataset = Dataset(cells=cells, roles=roles, options=options, notes=notes, name=name)
+    dataset = Dataset(
+        cells=cells, roles=roles, options=options, notes=notes, name=name, marks=marks
+    )
 
     spelled: dict[str, list[str]] = {column: [] for column in dataset.columns(CATEGORY, LABEL)}
     respelled = parallel_map(lambda c: one_spelling(c, table[c], spelled[c]), list(spelled))
@@ -104,6 +109,10 @@ def _given_roles(names: list[str], source: str, options: Options) -> dict[str, s
                 if column in names
                 else " ".join(column.split())
             )
+            if role == IGNORED and (nested := [x for x in names if x.startswith(f"{name}.")]):
+                given |= dict.fromkeys(nested, IGNORED)
+                if name not in names:
+                    continue
             check_columns([name], names, source)
             if given.setdefault(name, role) != role:
                 raise InputError(f"The column {name!r} is given two roles. Keep one.")

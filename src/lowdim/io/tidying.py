@@ -6,29 +6,33 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from lowdim.io.dataset import Cells
 from lowdim.io.header import Row, is_units_row
-from lowdim.io.layout import Layout
-from lowdim.runtime.errors import counted, listed
+from lowdim.runtime.errors import counted
 from lowdim.runtime.types import Array
 from lowdim.tables.columns import CATEGORIES, Column, is_numeric, written
 from lowdim.tables.frames import distinct_names
 from lowdim.tables.numbers import looks_like_number
 
 _TOTAL = re.compile(
-    r"(?i)((grand )?totals?|sum(me|a)?|gesamt(summe)?|totaal|totale|\u5408\u8ba1):?"
+    r"(?i)((grand )?totals?|average|mean|sum(me|a)?|gesamt(summe)?|totaal|totale|\u5408\u8ba1):?"
 )
 
 
-def tidied(cells: pa.Table, layout: Layout, is_start: bool = True) -> Cells:
-    """Without units, totals, repeats of the header, empty rows, and nameless empty columns."""
-    notes, header = [], layout.header
+def tidied(
+    cells: pa.Table, header: Row | None, is_start: bool, is_end: bool
+) -> tuple[pa.Table, list[str]]:
+    """Without units, totals, repeats of the header, empty rows, and nameless empty columns.
+
+    The notes quote no cell, since they reach the page and the cell's column may be ignored.
+    """
+    notes = []
     if header is not None:
-        top = _rows_of(cells[:20])
-        if is_start and is_units_row(top):
-            notes.append(
-                f"Skipped a row of units below the header: {listed(filter(None, top[0]), 3)}."
-            )
+        top = _rows_of(cells[:20]) if is_start else []
+        if len(top) > 1 and top[1][0].startswith('{"ImportId"'):
+            notes.append("Skipped the two rows that Qualtrics writes below the header.")
+            cells = cells[2:]
+        elif is_units_row(top):
+            notes.append("Skipped a row of units below the header.")
             cells = cells[1:]
         if len(header) > 1 and len(repeats := _rows_like(cells, header[:8])):
             notes.append(f"Skipped {counted(len(repeats), 'repeat')} of the header.")
@@ -36,10 +40,10 @@ def tidied(cells: pa.Table, layout: Layout, is_start: bool = True) -> Cells:
     if len(blanks := blank_rows(cells)):
         notes.append(f"Skipped {counted(len(blanks), 'row')} with every cell empty.")
         cells = _without(cells, blanks)
-    if (word := _total_at_end(cells)) is not None:
-        notes.append(f"Skipped the last row, {word!r}, which sums up the others.")
+    while is_end and (word := _total_at_end(cells)) is not None:
+        notes.append(f"Skipped the row {word!r} at the end, which sums up the others.")
         cells = cells[:-1]
-    return Cells(_named(cells, header), notes, layout.dialect.separator, layout)
+    return _named(cells, header), notes
 
 
 def _total_at_end(cells: pa.Table) -> str | None:

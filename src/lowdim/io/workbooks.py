@@ -12,6 +12,7 @@ import python_calamine as calamine
 
 from lowdim.io.dataset import Cells, Options
 from lowdim.io.delimited import read_delimited
+from lowdim.io.layout import Dialect
 from lowdim.io.limits import check_size
 from lowdim.io.source import Source
 from lowdim.runtime.errors import InputError, listed
@@ -38,10 +39,14 @@ def read_workbook(source: Source, options: Options) -> Cells:
     except calamine.CalamineError:
         raise InputError(f"{source.name} is cut off or damaged, or is not a workbook.") from None
 
+    # A value that is merged over several rows is that of each.
+    for (top, column), (bottom, _) in sheet.merged_cell_ranges or ():
+        for row in rows[top + 1 : bottom + 1] if column < len(rows[0]) else ():
+            row[column] = rows[top][column]
     text = io.StringIO()
     csv.writer(text).writerows(map(_as_written, row) for row in rows)
     saved = Source(source.name, None, text.getvalue().encode())
-    cells = read_delimited(saved, replace(options, encoding="utf-8"), separator=",")
+    cells = read_delimited(saved, replace(options, encoding="utf-8"), Dialect(","))
     if others := [other.name for other in sheets if other is not sheet and other.height]:
         cells.notes.insert(
             0, f"Read the sheet {sheet.name!r}. --sheet picks another: {listed(others)}."
@@ -63,7 +68,14 @@ def _sheets(book: Any, source: str, wanted: str | None) -> list[Any]:
         chosen = chosen or [name for at, name in enumerate(names, 1) if str(at) == wanted]
         if not chosen:
             raise InputError(f"{source} has no sheet {wanted!r}. Its sheets are {listed(names)}.")
-    return [book.get_sheet_by_name(name, load_merged_cells=False) for name in chosen]
+    return [_sheet(book, name) for name in chosen]
+
+
+def _sheet(book: Any, name: str) -> Any:
+    try:
+        return book.get_sheet_by_name(name, load_merged_cells=True)
+    except calamine.MergedCellsNotSupported:
+        return book.get_sheet_by_name(name, load_merged_cells=False)
 
 
 def _as_written(value: Any) -> Any:

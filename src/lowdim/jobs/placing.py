@@ -15,6 +15,7 @@ from lowdim.jobs.inputs import last_step
 from lowdim.jobs.map import Map
 from lowdim.report.scene import Layout
 from lowdim.rows.outside import in_order
+from lowdim.runtime.errors import InputError
 from lowdim.runtime.memory import memory_limit
 
 
@@ -31,6 +32,8 @@ def streams_from(model: Any, output: Path) -> int:
 
 def place_in_blocks(source: Streamed, sampled: Map, output: Path, client: Any, data: bool) -> None:
     """Write where all rows lie on the map that a sample of them is on."""
+    if len(sampled.layouts) > 1:
+        raise InputError(f"{source.path} is too large to hold at once, so give one --method.")
     model = sampled.model
     parts: Iterator[Part] = in_order(partial(_placed, model), zip(source, strict=True), client)
     if output.suffix.lower() in MATRIX_ENDINGS:

@@ -22,6 +22,16 @@ _ACCEPTED: dict[str, Any] = {
 _CSR, _FLOATS = (sp.csr_array, sp.csr_matrix), (np.float32, np.float64)
 
 
+def refuse_lazy(X: Any, user: Any) -> None:
+    """Gathering a collection that is larger than memory would end the process."""
+    if hasattr(type(X), "__dask_graph__") or type(X).__name__ == "LazyFrame":
+        name = "This" if user is None else type(user).__name__
+        raise InputError(
+            f"{name} needs its rows in memory. Fit it on a sample, or gather them with "
+            f"{'.collect()' if hasattr(X, 'collect') else '.compute()'}."
+        )
+
+
 def check_matrix(
     X: Any,
     estimator: Any = None,
@@ -37,6 +47,7 @@ def check_matrix(
     `sparse_form` is what the caller needs of a row's indices: "sorted" and distinct, "distinct"
     alone, or "any", which is enough for products. `first_row` places a block among others.
     """
+    refuse_lazy(X, estimator)
     if not fitting:
         check_is_fitted(estimator)
     try:

@@ -25,10 +25,13 @@ DATE_PATTERN = rf"(?i)^(({_DAY})(,?[T ]{_TIME})?|{_TIME})$"
 _EPOCH = datetime(1970, 1, 1)
 
 
-def days_in(column: Column, name: str) -> Array:
-    """Days since 1970, with NaN for gaps."""
-    values, codes = coded(column)
-    day_first = _is_day_first(values, name)
+def days_in(column: Column, name: str, orders: dict[str, bool] | None = None) -> Array:
+    """Days since 1970, with NaN for gaps.
+
+    `orders` says of columns that were seen before whether the day came first, and gains this one.
+    """
+    (values, codes), orders = coded(column), {} if orders is None else orders
+    day_first = orders[name] = _is_day_first(values, name, orders.get(name))
 
     def days(value: str) -> float:
         if not re.match(DATE_PATTERN, value):
@@ -46,11 +49,13 @@ def days_in(column: Column, name: str) -> Array:
     return np.array([*map(days, values), np.nan])[codes]
 
 
-def _is_day_first(values: list[str], name: str) -> bool:
+def _is_day_first(values: list[str], name: str, earlier: bool | None) -> bool:
     found = [match for value in values if (match := re.match(r"(\d\d?)([-/.]) ?(\d\d?)\2", value))]
     if not found or any(int(match[3]) > 12 for match in found):
-        return False
+        return bool(earlier and not found)
     if not any(int(match[1]) > 12 or match[2] == "." for match in found):
+        if earlier is not None:
+            return earlier
         raise InputError(
             f"In {name!r}, {found[0].string!r} may have the day first or the month. "
             "Write the dates as 2024-01-31."

@@ -11,24 +11,27 @@ import pyarrow.compute as pc
 from sklearn.base import BaseEstimator, TransformerMixin
 from sklearn.utils.validation import check_is_fitted, validate_data
 
-from lowdim.features.labels import spelling_key
+from lowdim.features.labels import loose_key
 from lowdim.features.text import TextVectorizer
 from lowdim.linear.lsi import LSI
 from lowdim.rows.blocks import unit_rows
 from lowdim.rows.dask import blockwise, no_rows
+from lowdim.runtime.checks import refuse_lazy
 from lowdim.runtime.errors import InputError, check_choice, listed
 from lowdim.runtime.memory import check_fits
 from lowdim.runtime.threads import parallel_map, spans
 from lowdim.runtime.types import Array
 from lowdim.tables.columns import Column, check_columns, coded, is_list, is_numeric, joined_texts
 from lowdim.tables.dates import days_in
-from lowdim.tables.frames import cells_of, is_frame
-from lowdim.tables.numbers import parse_columns
+from lowdim.tables.frames import cells_of, index_columns, is_frame
+from lowdim.tables.numbers import looks_like_number, parse_columns
 from lowdim.tables.roles import (
     CATEGORY,
     DATE,
     FEW_VALUES,
+    ID,
     IGNORED,
+    LABEL,
     NUMBER,
     ROLES,
     TEXT,
@@ -36,6 +39,7 @@ from lowdim.tables.roles import (
     all_roles,
     role_of,
 )
+from lowdim.tables.spelling import one_spelling
 from lowdim.tables.vectors import vectors_in
 
 SCALES = ("auto", "standard", "none")
@@ -47,7 +51,8 @@ class TableEncoder(TransformerMixin, BaseEstimator):
 
     Two standardised numbers, two different categories and two unrelated texts are all about
     equally far apart. A gap among numbers is filled with the column's median. A column of vectors
-    is used alone. Ids, dates and the label are left out.
+    is used alone. Ids, dates, a pandas index and a column named "label", "class" or "target" are
+    left out.
 
     Parameters
     ----------
@@ -77,7 +82,11 @@ class TableEncoder(TransformerMixin, BaseEstimator):
 
     def fit(self, X: Any, y: Any = None) -> Self:
         check_choice("scale", self.scale, SCALES)
+        refuse_lazy(X, self)
         table = self._table(X, fitting=True)
+        # "1,234" and "01/02/2024" must mean in a later table what they meant in this one.
+        self._marks: dict[str, str] = {}
+        self._day_first: dict[str, bool] = {}
         self.roles_ = self._roles(table) if is_frame(X) else self._roles(table, NUMBER)
         vectors, *others = (
             [name for name, role in self.roles_.items() if role == wanted]
@@ -90,7 +99,9 @@ class TableEncoder(TransformerMixin, BaseEstimator):
                 "No column holds numbers, categories or text to compare the rows by. "
                 "Name some with --features or --text."
             )
-        self.categories_ = {name: _commonest(table[name]) for name in categories}
+        self.categories_ = {
+            name: _commonest(one_spelling(name, table[name], [])) for name in categories
+        }
         self.vectorizer_ = self.lsi_ = None
         if self.texts_:
             self.vectorizer_ = TextVectorizer(sublinear_tf=True)
@@ -128,19 +139,32 @@ class TableEncoder(TransformerMixin, BaseEstimator):
             return dict.fromkeys(table.column_names, IGNORED if named else default) | given
         if len(given) == table.num_columns and not named:
             return given
-        return all_roles(parse_columns(table), given, features_named=named)
+        # A category is lost to the distances only if its name says plainly that it is the answer.
+        parsed = parse_columns(table)
+        given = dict.fromkeys(index_columns(table), ID) | given
+        roles = all_roles(parsed, given, features_named=named)
+        guessed = [name for name, role in roles.items() if role == LABEL and name not in given]
+        return roles | {
+            name: IGNORED if named else role_of(name, parsed[name])
+            for name in guessed
+            if name.lower() not in ("label", "labels", "class", "target")
+        }
 
-    def _numbers(self, table: pa.Table) -> list[Array]:
+    def _numbers(self, table: pa.Table, fitting: bool = False) -> list[Array]:
         """Each number that a row has, as a column."""
         if self.vectors_:
             parsed = parse_columns(table.select(self.vectors_))
+            if parsed[0].null_count == len(table) and hasattr(self, "fill_"):
+                return list(np.full((len(self.fill_), len(table)), np.nan))
             return [column for name in self.vectors_ for column in vectors_in(parsed, name).T]
-        parsed = parse_columns(table.select(self.numbers_), numbers=self.numbers_)
-        return [numbers_in(parsed, name) for name in self.numbers_]
+        marks: Any = self._marks if fitting else dict(self._marks)
+        orders = self._day_first if fitting else dict(self._day_first)
+        parsed = parse_columns(table.select(self.numbers_), numbers=self.numbers_, marks=marks)
+        return [numbers_in(parsed, name, orders) for name in self.numbers_]
 
     def measure(self, table: pa.Table) -> Array:
         """What `rescale` needs to know of the numbers in one block of a table."""
-        return np.reshape(parallel_map(_statistics, self._numbers(table)), (-1, 7))
+        return np.reshape(parallel_map(_statistics, self._numbers(table, True)), (-1, 7))
 
     def rescale(self, measures: list[Array]) -> Self:
         """Take the numbers' means and spreads from these blocks."""
@@ -223,17 +247,17 @@ def _names(given: Any) -> list[str]:
     return [] if given is None else [given] if isinstance(given, str) else list(map(str, given))
 
 
-def numbers_in(table: pa.Table, name: str) -> Array:
+def numbers_in(table: pa.Table, name: str, orders: dict[str, bool] | None = None) -> Array:
     """With NaN for gaps. Dates count in days."""
     column = table[name]
     if is_numeric(column) or column.null_count == len(column):
         wanted = column.type if column.type == pa.float32() else pa.float64()
         return column.cast(wanted, safe=False).to_numpy()
     if role_of(name, column) == DATE:
-        return days_in(column, name)
-    raise InputError(
-        f"The column {name!r} should hold numbers, but holds {listed(column.drop_null()[:3], 3)}."
-    )
+        return days_in(column, name, orders)
+    cells = [str(x) for x in pc.unique(column.drop_null()[:1000]).to_pylist()]
+    words = [x for x in cells if not looks_like_number(x)] or cells
+    raise InputError(f"The column {name!r} should hold numbers, but holds {listed(words, 3)}.")
 
 
 def _statistics(column: Array) -> list[float]:
@@ -264,15 +288,15 @@ def _commonest(column: Column) -> list[str]:
     kinds: dict[str, str] = {}
     for count, value in sorted(zip(-counts, values, strict=True)):
         if count:
-            kinds.setdefault(spelling_key(value), value.strip())
+            kinds.setdefault(loose_key(value), value.strip())
     return list(kinds.values())[:FEW_VALUES]
 
 
 def _places(column: Column, known: list[str]) -> tuple[Array, Array]:
     """The row of each filled entry, and its place among the known categories, or -1."""
     rows, values, codes = _entries(column)
-    place_of = {spelling_key(value): place for place, value in enumerate(known)}
-    return rows, np.array([place_of.get(spelling_key(value), -1) for value in values], int)[codes]
+    place_of = {loose_key(value): place for place, value in enumerate(known)}
+    return rows, np.array([place_of.get(loose_key(value), -1) for value in values], int)[codes]
 
 
 def _sharing_a_unit(names: list[str], ranges: Array) -> list[list[int]]:

@@ -14,6 +14,7 @@ from lowdim.runtime.errors import InputError
 from lowdim.tables.columns import CATEGORIES, Column, is_numeric
 from lowdim.tables.vectors import as_vectors
 
+INDEX = b"lowdim index"
 _LISTS = pa.ListType, pa.LargeListType, pa.FixedSizeListType
 
 
@@ -30,8 +31,28 @@ def cells_of(frame: Any) -> pa.Table:
         table = table.flatten()
     if not (len(table) and table.num_columns):
         raise InputError("The table is empty.")
-    names = ["index" if name == "__index_level_0__" else name for name in table.column_names]
-    return pa.table(list(map(_plain, table.columns)), names=distinct_names(names))
+    described = table.schema.pandas_metadata or {}
+    indexes = [x for x in described.get("index_columns", []) if isinstance(x, str)]
+    for range_ in (x for x in described.get("index_columns", []) if not isinstance(x, str)):
+        if (range_["name"] or range_["start"]) and len(
+            numbers := range(range_["start"], range_["stop"], range_["step"])
+        ) == len(table):
+            indexes.append(str(range_["name"] or "index"))
+            table = table.append_column(indexes[-1], pa.array(numbers))
+    places = (
+        [table.column_names.index(name) for name in indexes] if described else index_places(table)
+    )
+    names = distinct_names("index" if x == "__index_level_0__" else x for x in table.column_names)
+    return pa.table(list(map(_plain, table.columns)), names, metadata={INDEX: json.dumps(places)})
+
+
+def index_places(table: pa.Table) -> list[int]:
+    return json.loads((table.schema.metadata or {}).get(INDEX, b"[]"))
+
+
+def index_columns(cells: pa.Table) -> list[str]:
+    """Those that were a pandas index, which names the rows and is no feature."""
+    return [cells.column_names[at] for at in index_places(cells) if at < cells.num_columns]
 
 
 def distinct_names(names: Iterable[str]) -> list[str]:
@@ -51,26 +72,48 @@ def _from_pandas(frame: Any) -> pa.Table:
             return column_of(series.tolist())
 
     columns = [(str(name), series) for name, series in frame.items()]
-    if frame.index.name is not None or frame.index.dtype.kind not in "iu":
-        columns.append((str(frame.index.name or "index"), frame.index.to_flat_index()))
-    return pa.table([converted(series) for _, series in columns], [name for name, _ in columns])
+    index = frame.index
+    is_plain = (
+        index.name is None and index.dtype.kind in "iu" and np.array_equal(index, range(len(index)))
+    )
+    columns += [(str(index.name or "index"), index.to_flat_index())] * (not is_plain)
+    arrays, places = (
+        [converted(series) for _, series in columns],
+        [] if is_plain else [len(columns) - 1],
+    )
+    return pa.table(arrays, [name for name, _ in columns], metadata={INDEX: json.dumps(places)})
 
 
 def _plain(column: Column) -> Column:
+    try:
+        return _converted(column)
+    except pa.ArrowException:  # a type that Arrow cannot write as text, such as an interval
+        written = pa.array(map(_as_text, column.to_pylist()), pa.string())
+        return written.dictionary_encode() if pa.types.is_dictionary(column.type) else written
+
+
+def _converted(column: Column) -> Column:
     kind = column.type
     if pa.types.is_decimal(kind) or pa.types.is_float16(kind):
         return column.cast(pa.float64())
     if is_numeric(column) or kind == CATEGORIES:
         return column
     if pa.types.is_duration(kind):
-        return column.cast(pa.int64())
+        return pc.divide(
+            column.cast(pa.int64()), {"s": 1.0, "ms": 1e3, "us": 1e6, "ns": 1e9}[kind.unit]
+        )
     if pa.types.is_dictionary(kind):
         return column.cast(kind.value_type).cast(pa.string()).dictionary_encode()
     if isinstance(kind, _LISTS) and not pa.types.is_nested(kind.value_type):
         numeric = pa.types.is_integer(kind.value_type) or pa.types.is_floating(kind.value_type)
         vectors = as_vectors(column) if numeric else None
         return column.cast(pa.list_(pa.string())) if vectors is None else vectors
-    if pa.types.is_nested(kind) or pa.types.is_binary(kind) or pa.types.is_large_binary(kind):
+    if (
+        isinstance(kind, pa.BaseExtensionType)
+        or pa.types.is_nested(kind)
+        or pa.types.is_binary(kind)
+        or pa.types.is_large_binary(kind)
+    ):
         return pa.array(map(_as_text, column.to_pylist()), pa.string())
     return pc.cast(column, pa.string())
 

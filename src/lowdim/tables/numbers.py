@@ -45,6 +45,10 @@ def _pattern(decimal: str, thousands: str) -> str:
 
 _STYLES = {".": _pattern(".", ","), ",": _pattern(",", ".")}
 _ANY_STYLE = re.compile("|".join(_STYLES.values()))
+_WITH_UNIT = re.compile(
+    r"(?:((?:USD|EUR|GBP|CHF|JPY|CAD|AUD|SEK|NOK|DKK|PLN|INR|CNY|kr\.?|[A-Z]{1,2}\$)) ?)?"
+    r"[-+]?\d[\d.,' ]*?(?: ?((?:[^\W\d]|\u00b0)(?:[^\W\d]|[/\u00b2\u00b3]){0,6}))?"
+)
 _CODE = r"^0[0-9]+$"  # such as 007, whose zeros a number would lose
 
 
@@ -60,22 +64,34 @@ def parse_columns(
     *,
     numbers: Collection[str] = (),
     words: Collection[str] = (),
+    marks: dict[str, str] | None = None,
 ) -> pa.Table:
     """Trimmed text with nulls for blanks, or numbers or vectors wherever a column holds them.
 
     The columns `numbers` are known to hold numbers, however few, and `words` to hold none.
+    `marks` has the decimal marks that columns had earlier, and gains those that are found.
     """
-    notes = {} if notes is None else notes
+    notes, marks = ({} if given is None else given for given in (notes, marks))
     columns = dict(zip(cells.column_names, cells.columns, strict=True))
-    votes = {
-        name: _vote(_with_nulls(sampled(column.cast(pa.string())), missing), name in numbers)
-        for name, column in columns.items()
-        if name not in words
-        and (column.type == pa.string() or (column.type == CATEGORIES and name in numbers))
-    }
+    votes = {}
+    for name, column in columns.items():
+        if name not in words and column.type in (pa.string(), *[CATEGORIES] * (name in numbers)):
+            sample = _filled(_with_nulls(sampled(column).cast(pa.string()), missing))
+            if unit := _unit_of(sample):
+                sample, columns[name] = (_without_unit(x, unit) for x in (sample, column))
+            votes[name] = _vote(sample, name in numbers)
     # "1,234" means one thing or another, so a column of only such values follows the others.
-    evident = [marks[0] for marks in votes.values() if len(marks) == 1]
+    evident = [some[0] for some in votes.values() if len(some) == 1]
     usual = max(sorted(set(evident)), key=evident.count) if evident else None
+    for name, some in votes.items():
+        if len(some) == 1:
+            marks[name] = some[0]
+        elif (
+            some
+            and name not in marks
+            and (mark := usual or _likelier_mark(name, columns[name], separator, notes))
+        ):
+            marks[name] = mark
     stand_ins = [
         float(value.replace(",", "."))
         for value in missing
@@ -84,14 +100,8 @@ def parse_columns(
 
     def parsed(name: str) -> Column:
         column = columns[name]
-        if marks := votes.get(name):
-            column = column.cast(pa.string())
-            mark = (
-                marks[0]
-                if len(marks) == 1
-                else usual or _likelier_mark(name, column, separator, notes)
-            )
-            column = _parse(name, column, mark, missing, notes)
+        if votes.get(name):
+            column = _parse(name, column.cast(pa.string()), marks.get(name, "."), missing, notes)
         if is_numeric(column):
             return _without(column, stand_ins)
         if column.type == CATEGORIES:
@@ -153,32 +163,55 @@ def _filled(column: Column) -> Column:
 
 
 def _are_codes(values: Column) -> bool:
-    padded = share_matching(values, _CODE)
-    return padded >= 0.05 or (padded > 0 and len(pc.unique(pc.utf8_length(values))) == 1)
+    padded, lengths = share_matching(values, _CODE), pc.unique(pc.utf8_length(values)).to_pylist()
+    return max(lengths) > 2 and (padded >= 0.05 or (padded > 0 and len(lengths) == 1))
 
 
-def _vote(column: Column, expected: bool) -> list[str]:
-    """The decimal marks under which the column holds numbers."""
-    values = _filled(column)
+def _unit_of(values: Column) -> str | None:
+    """A pattern for the unit or currency that nearly all of the numbers have, if they have one."""
+    first = values[0].as_py() if len(values) else ""
+    found = _WITH_UNIT.fullmatch(first) if len(first) < 40 else None
+    if not found or not (found[1] or found[2]):
+        return None
+    pattern = f"^{re.escape(found[1])} ?" if found[1] else f" ?{re.escape(found[2])}$"
+    return pattern if share_matching(values, pattern) >= MOSTLY else None
+
+
+def _without_unit(column: Column, unit: str) -> Column:
+    return pc.replace_substring_regex(pc.utf8_trim_whitespace(column.cast(pa.string())), unit, "")
+
+
+def _vote(values: Column, expected: bool) -> list[str]:
+    """The decimal marks under which these filled cells are numbers."""
     if not len(values):
-        return ["."] if expected else []
+        return list(_STYLES) if expected else []
     if share_matching(values[:200], r"^\PL*(\pL\PL*)?$") < 0.2:
         return []  # words, which need no closer look
     values = _in_plain_digits(values)
     if _are_codes(values) and not expected:
         return []
     shares = {mark: share_matching(values, pattern) for mark, pattern in _STYLES.items()}
-    least = 0.5 if expected else MOSTLY
+    least = 0.5 if expected or _has_one_word(values) else MOSTLY
     return [mark for mark, share in shares.items() if share >= max(least, *shares.values())]
 
 
-def _likelier_mark(name: str, column: Column, separator: str, notes: dict[str, str]) -> str:
-    example = column.filter(pc.match_substring(column, ","))[:1]
-    if not len(example):
-        return "."
-    mark = "," if separator == ";" else "."
-    meaning = "a decimal mark" if mark == "," else "a thousands separator"
-    notes[name] = f"In {name!r}, the comma of {listed(example)} was read as {meaning}."
+def _has_one_word(values: Column) -> bool:
+    """Among many different numbers, such as "below the limit" among measurements."""
+    words = values.filter(pc.match_substring_regex(values, r"^\PN+$"))
+    return pc.count_distinct(words).as_py() == 1 and pc.count_distinct(values).as_py() > 12
+
+
+def _likelier_mark(name: str, column: Column, separator: str, notes: dict[str, str]) -> str | None:
+    """For values such as 1,234 or 1.234. None if there are none."""
+    column = column.cast(pa.string())
+    example = column.filter(pc.match_substring_regex(column, r"\d[.,]\d"))[:1].to_pylist()
+    if not example:
+        return None
+    has_comma, mark = "," in example[0], "," if separator == ";" else "."
+    if has_comma or separator == ";":
+        meaning = "a decimal mark" if has_comma == (mark == ",") else "a thousands separator"
+        sign = "comma" if has_comma else "point"
+        notes[name] = f"In {name!r}, the {sign} of {listed(example)} was read as {meaning}."
     return mark
 
 

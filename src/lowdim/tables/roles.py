@@ -31,12 +31,14 @@ FEW_VALUES = 50
 _ID_NAME = re.compile(
     r"(?i:(.*[\W_])?(id|uuid|guid)|index|key|row|name|unnamed.*|nr\.?|no\.?|#)|.*[a-z](Id|ID)"
 )
+_ID_ENDING = r"(?i)([\W_]n[or]|number|(user|cust|customer|order|item|product)id)$"
+_DENSE_ID_ENDING = r"(?i)(id|n[or]|number)$"
 _LABEL_NAME = re.compile(r"labels?|class(es)?|categor(y|ies)|target|topics?|tags?", re.IGNORECASE)
 _TEXT_NAME = re.compile(
     r"text|body|content|title|message|description|comment|review", re.IGNORECASE
 )
 _DATE_NAME = re.compile(
-    r"(?i:(.*[\W_])?(date|datum|day|when|timestamp|at)|date[\W_].*)|.*[a-z](Date|At)"
+    r"(?i:(.*[\W_])?(date|datum|timestamp)|day|when|.*ed_at|date[\W_].*)|.*[a-z](Date|At)"
 )
 # As spreadsheets count days, as 20240131, and as seconds and milliseconds since 1970.
 _NUMBERED_DATES = (20_000, 60_000), (1900_00_00, 2100_00_00), (3e8, 3e9), (3e11, 3e12)
@@ -161,7 +163,9 @@ def _role_of_numbers(name: str, values: Array, rows: int) -> str:
         return ID
     if _ID_NAME.fullmatch(name) and name.lower().endswith("id"):
         return ID if len(np.unique(values)) > min(FEW_VALUES, len(values) / 2) else CATEGORY
+    # A word that only ends so, such as "lipid" or "casino", counts if its values run densely.
+    is_dense = np.ptp(values) < 3 * rows and len(values) >= 20
     may_be_id = _ID_NAME.fullmatch(name) or (
-        len(values) >= 20 and name.lower().endswith(("id", "no", "nr", "number"))
+        len(values) >= 20 and re.search(_DENSE_ID_ENDING if is_dense else _ID_ENDING, name)
     )
     return ID if may_be_id and len(np.unique(values)) == len(values) else NUMBER
