@@ -31,7 +31,7 @@ def test_the_blend_is_a_logistic_regression(rng, monkeypatch):
     for prior in "FACTOR_PRIOR", "OFFSET_PRIOR":
         monkeypatch.setattr(blend, prior, 0)
     scores = rng.normal(size=(2, 3000, 1))
-    truth = 2 * scores[0] - scores[1] + rng.logistic(size=(3000, 1)) > 1
+    truth = 2 * scores[0] + 0.5 * scores[1] + rng.logistic(size=(3000, 1)) > 1
     found = blend.Blend.fit(scores, truth, np.ones(2), False, rng)
     expected = LogisticRegression(C=1e9).fit(scores[:, :, 0].T, truth[:, 0])
     np.testing.assert_allclose(
@@ -122,3 +122,15 @@ def test_numbers_get_curved_boundaries_whatever_their_units(digits):
     X, y = digits
     lists = [["even"] * (digit % 2 == 0) + ["large"] * (digit > 6) for digit in y.tolist()]
     assert SOMClassifier().fit(X[::2], lists[::2]).score(X[1::2], lists[1::2]) > 0.96
+
+
+@pytest.mark.parametrize("recipe", ["accurate", "classic"])
+def test_copies_do_not_flatter_the_held_out_score(recipe, rng):
+    X, y = rng.normal(size=(150, 20)).repeat(4, axis=0), rng.integers(3, size=150).repeat(4)
+    assert SOMClassifier(recipe).fit(X, y).cross_validation_.micro_f1 < 0.5
+
+
+def test_one_example_of_each_label_is_learned():
+    texts = ["wheat harvest", "crude oil", "gold mine", "bank loan", "error 404", "error 500"]
+    model = Categorizer().fit(texts, list("abcdef"))
+    assert model.predict([f"the {text}" for text in texts]).tolist() == list("abcdef")

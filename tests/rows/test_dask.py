@@ -137,3 +137,15 @@ def test_a_fit_survives_the_death_of_a_worker(client, X, tmp_path):
     model = lowdim.PCA(3).fit(da.from_array(X, chunks=(100, 12)).map_blocks(dying, meta=X[:0]))
     assert (tmp_path / "died").exists()
     np.testing.assert_allclose(model.components_, lowdim.PCA(3).fit(X).components_, atol=1e-9)
+
+
+def test_a_lazy_answer_is_that_of_the_model_as_it_was(client, X):
+    model = lowdim.PCA(2).fit(X)
+    expected, lazy = model.transform(X), model.transform(da.from_array(X, (300, 12)))
+    model.fit(X[:, ::-1])
+    np.testing.assert_allclose(lazy.compute(), expected, atol=1e-9)
+
+
+def test_a_fit_that_needs_memory_gathers_nothing(X):
+    with pytest.raises(lowdim.InputError, match="rows in memory"):
+        lowdim.KernelPCA(2).fit(da.from_array(X))

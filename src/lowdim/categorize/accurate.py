@@ -10,7 +10,7 @@ from scipy.special import expit
 from lowdim.categorize import svm
 from lowdim.categorize.blend import Blend
 from lowdim.categorize.classic import shape_for
-from lowdim.categorize.verdicts import Verdicts, highest, micro_f1
+from lowdim.categorize.verdicts import Verdicts, highest, micro_f1, with_twins
 from lowdim.rows.blocks import unit_rows
 from lowdim.rows.products import product
 from lowdim.runtime.types import Array, Sparse
@@ -62,8 +62,9 @@ class Accurate:
         near, own = _nearness(som, places), np.column_stack([truth, np.ones(len(truth))])
         won = _first(near)
         counts = sp.csr_array((own[:, -1], (won, np.arange(len(won)))), near.shape[::-1]) @ own
-        # Each row is taken out of the neuron that it fell on.
-        kinds = _kinds(scores, near @ counts - near.data[near.indptr[:-1], None] * own)
+        # Each row is taken out of the neuron that it fell on, and so are its copies.
+        left_out = near.data[near.indptr[:-1], None] * with_twins(own, twins)
+        kinds = _kinds(scores, near @ counts - left_out)
         blend = Blend.fit(kinds, truth, USUAL_FACTORS, exclusive, rng)
         rule = (0.5, True) if exclusive else _best_rule(blend(kinds), truth, threshold)
         fitted = cls(weights, som, counts.astype(np.float32), blend, *rule)

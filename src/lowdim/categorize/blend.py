@@ -27,7 +27,11 @@ class Blend:
         cls, scores: Array, truth: Array, usual: Array, exclusive: bool, rng: np.random.Generator
     ) -> Self:
         """`scores` are (kinds, rows, labels), from models that did not see those rows."""
-        rows = np.sort(rng.permutation(len(truth))[: max(500, MOST_PAIRS // truth.shape[1])])
+        # A label's only example was judged by machines that had none, and would teach distrust.
+        rows = np.flatnonzero(~truth[:, truth.sum(axis=0) == 1].any(axis=1))
+        if not len(rows):
+            return cls(usual, np.zeros(truth.shape[1]), exclusive)
+        rows = np.sort(rng.permutation(rows)[: max(500, MOST_PAIRS // truth.shape[1])])
         flat, truth = scores[:, rows].reshape(len(scores), -1).astype(np.float64), truth[rows]
         start = np.append(usual, np.zeros(truth.shape[1]))
         firmness = np.append(
@@ -49,10 +53,9 @@ class Blend:
             slope = np.append(flat @ errors.reshape(-1), errors.sum(axis=0)) + firmness * away
             return surprise + firmness @ away**2 / 2, slope * steps
 
-        # The first kind always speaks for a label, however few rows there are to learn from.
-        bounds = [((0.1 * usual[0] - usual[0]) / steps[0], None)] + [(None, None)] * (
-            len(start) - 1
-        )
+        # A score never speaks against its label, however few rows there are to learn from.
+        least = (0.1 * usual - usual) / steps[: len(usual)]
+        bounds = [(x, None) for x in least] + [(None, None)] * truth.shape[1]
         options = {"maxiter": 40, "ftol": 1e-5}
         moves = minimize(
             loss, 0 * start, jac=True, method="L-BFGS-B", bounds=bounds, options=options

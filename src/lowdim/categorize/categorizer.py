@@ -121,9 +121,8 @@ class Categorizer(ReadsTexts, Labelling):
             self.vectorizer_ = new_vectorizer(self.recipe, len(texts), self.language)
         else:
             self.vectorizer_ = clone(self.vectorizer, safe=False)
-        terms = check_matrix(
-            make_pipeline(self.vectorizer_, "passthrough").fit_transform(texts, target)
-        )
+        # It is not shown the labels, or the held-out scores would flatter it.
+        terms = check_matrix(make_pipeline(self.vectorizer_, "passthrough").fit_transform(texts))
         self.reducer_ = None
         if sp.issparse(terms) or not isinstance(self.reducer, str):
             count = (

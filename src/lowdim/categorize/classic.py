@@ -8,7 +8,7 @@ import scipy.sparse as sp
 from scipy.special import expit
 from sklearn.linear_model import LogisticRegression
 
-from lowdim.categorize.verdicts import Verdicts, best_threshold, highest
+from lowdim.categorize.verdicts import Verdicts, best_threshold, highest, with_twins
 from lowdim.runtime.types import Array, Matrix, Sparse
 from lowdim.som.hierarchy import HierarchicalSOM
 
@@ -36,18 +36,19 @@ class Classic:
         cls,
         rows: Matrix,
         truth: Array,
+        twins: Array,
         exclusive: bool,
         threshold: float | None,
         training: str,
         rng: np.random.Generator,
     ) -> tuple[Self, Verdicts]:
-        """And the verdict on each row, left out of its own categories' histograms."""
+        """And the verdict on each row, left with its `twins` out of its categories' histograms."""
         som = HierarchicalSOM(
             shape_for(len(truth)), training=training, random_state=int(rng.integers(2**31))
         )
         hits = som.fit_transform(rows, [list(map(str, np.flatnonzero(row))) for row in truth])
         histograms = Histograms.of(hits, sp.csr_array(truth, dtype=np.float64))
-        cosines = histograms.cosines(hits, truth)
+        cosines = histograms.cosines(hits, with_twins(truth, twins))
         threshold = best_threshold(cosines, truth) if threshold is None else threshold
         fitted = cls(som, histograms, Calibration.fit(cosines, truth, rng), threshold, exclusive)
         return fitted, fitted._decide(cosines, hits)
@@ -87,7 +88,7 @@ class Histograms:
         products, sizes = hits @ self.counts.T, hits.sum(axis=1)[:, None]
         squares = np.square(self.counts).sum(axis=1)
         if own is not None:
-            products, squares = products - own * sizes, squares - own * (2 * products - sizes)
+            products, squares = products - own * sizes, squares - own * (2 * products - own * sizes)
         return products / np.sqrt(np.maximum(squares, 1) * sizes)
 
 

@@ -52,6 +52,7 @@ class Comparison:
     trained_on: int
     tested_on: int
     terms: int
+    multilabel: bool = True  # if not, the highest score wins and no threshold is used
 
     def of(self, reducer: str, k: int, figure: str = "micro_f1") -> Array:
         """A figure for each seed."""
@@ -109,6 +110,7 @@ def compare(
     terms = vectorizer.fit_transform(taken(train[0], known.rows))
     new_terms = vectorizer.transform(taken(test[0], asked.rows))
     labels = taken(train[1], known.rows)
+    ks = sorted({min(k, *terms.shape) for k in ks})  # LSI can have no more
 
     def reduced(name: str, k: int, seed: int, rows: Sparse) -> tuple[Any, Array, float]:
         reducer, start = new_reducer(name, k, n_random, rows.shape, seed), time.perf_counter()
@@ -151,7 +153,15 @@ def compare(
     ]
     svm = _linear_svm(unit_rows(terms), known, unit_rows(new_terms), asked, model)
     return Comparison(
-        runs, costs, svm.micro_f1, svm.macro_f1, recipe, len(labels), svm.documents, terms.shape[1]
+        runs,
+        costs,
+        svm.micro_f1,
+        svm.macro_f1,
+        recipe,
+        len(labels),
+        svm.documents,
+        terms.shape[1],
+        model.multilabel_,
     )
 
 

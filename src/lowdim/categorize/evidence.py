@@ -137,7 +137,8 @@ def _pair_keys(term_keys: Array, sequence: Array, seconds: Array) -> Array:
 def _spelled(terms: list[str]) -> tuple[Array, Array, Sparse]:
     """The terms' keys, their pieces' keys, and (terms, pieces).
 
-    A piece is four letters in a row, a word's ends included, or one ideograph.
+    A piece is four letters in a row, a word's ends included, or one ideograph. In pieces, all
+    digits are alike, so that a telephone number is known for one though it was never seen.
     """
     letters = np.frombuffer(" ".join(["", *terms, " " * PIECE]).encode("utf-32-le"), np.uint32)
     spaces = np.flatnonzero(letters == ord(" "))[: len(terms) + 1]
@@ -147,9 +148,10 @@ def _spelled(terms: list[str]) -> tuple[Array, Array, Sparse]:
     placed = _mixed(_mixed(codes[places] + ((places - spaces[term_of]) << 21).astype(np.uint64)))
     term_keys = np.add.reduceat(placed, spaces[:-1]) if terms else placed
 
-    keys = codes[places]
+    shapes = np.where((letters >= ord("0")) & (letters <= ord("9")), np.uint64(ord("0")), codes)
+    keys = shapes[places]
     for offset in range(1, PIECE):
-        keys = _mixed(keys) + codes[places + offset]
+        keys = _mixed(keys) + shapes[places + offset]
     is_ideograph = letters[places] >= FIRST_IDEOGRAPH
     kept = is_ideograph | (
         (places + PIECE - 1 <= spaces[term_of + 1]) & (letters[places + 1] < FIRST_IDEOGRAPH)

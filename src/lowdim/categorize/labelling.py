@@ -121,7 +121,7 @@ class Labelling(ClassifierMixin, BaseEstimator):
         common = not self.multilabel_, threshold, self.training, rng
         self._recipe: Accurate | Classic
         if self.recipe == "classic":
-            self._recipe, held_out = Classic.fit(seen.rows, truth, *common)
+            self._recipe, held_out = Classic.fit(seen.rows, truth, keys, *common)
             opinions = held_out.chances
         else:
             self._recipe, held_out, opinions = Accurate.fit(

@@ -77,11 +77,16 @@ def _divisors(sample: Matrix) -> Array:
     if sp.issparse(sample):
         return np.ones(sample.shape[1])
     ranges = np.ptp(sample, axis=0)
-    if len(ranges) >= 20 and np.median(ranges) >= ranges.max() / 20:
+    if len(ranges) >= 20 and _are_alike(ranges[ranges > 0]):
         return np.ones(len(ranges))
     ranges[ranges == 0] = 1
     spreads = (sample / ranges).std(axis=0) * ranges
     return np.where(np.ptp(sample, axis=0) > 0, spreads, 1)
+
+
+def _are_alike(ranges: Array) -> bool:
+    """A few may be slight, as a picture's corners are."""
+    return not len(ranges) or bool(np.quantile(ranges, 0.15) >= ranges.max() / 5)
 
 
 def _divided(rows: Matrix, divisors: Array) -> Matrix:

@@ -9,7 +9,7 @@ from typing import Any
 
 import numpy as np
 
-from lowdim.features.labels import Labels, spelling_key
+from lowdim.features.labels import Labels, loose_key
 from lowdim.runtime.errors import InputError, listed
 from lowdim.runtime.types import Array
 
@@ -74,12 +74,12 @@ def score(
     """
     column = {_name(label): number for number, label in enumerate(classes)}
     ignored = set(map(_name, left_out))
-    as_learned = {_key(name): name for name in column.keys() | ignored}
+    as_learned = {loose_key(name): name for name in column.keys() | ignored}
 
     @cache
     def named(label: Any) -> str:
         name = _name(label)
-        return name if name in column else as_learned.get(_key(name), name)
+        return name if name in column else as_learned.get(loose_key(name), name)
 
     given, scored = np.zeros((len(predictions), len(classes)), bool), []
     outcomes: Counter[tuple[frozenset[str], frozenset[str]]] = Counter()
@@ -128,8 +128,3 @@ def _tallied(outcomes: Counter[Any], known: Collection[str], scored: Array) -> E
 def _name(label: Any) -> str:
     """A file gives "3" for the label that Python code gave as 3, or through pandas as 3.0."""
     return str(int(label) if isinstance(label, float) and label.is_integer() else label)
-
-
-def _key(name: str) -> str:
-    key = spelling_key(name)
-    return {"true": "1", "false": "0"}.get(key, key)

@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 
 import numpy as np
+import scipy.sparse as sp
 
 from lowdim.categorize.scores import f1
 from lowdim.runtime.types import Array
@@ -18,6 +19,13 @@ class Verdicts:
     chances: Array
     chosen: Array
     neurons: Array  # each row's, in the first-level map
+
+
+def with_twins(values: Array, twins: Array) -> Array:
+    """For each row, the sum of the values of all rows that are copies of it, itself included."""
+    group = np.unique(twins, return_inverse=True)[1]
+    members = sp.csr_array((np.ones(len(group)), (group, np.arange(len(group)))))
+    return (members @ values)[group]
 
 
 def highest(strengths: Array) -> Array:

@@ -50,6 +50,14 @@ def split(texts: Sequence[str]) -> Chunks:
     return Chunks(merged.spelled, np.concatenate(numbers), lengths.cumsum())
 
 
+def numbered(terms: list[str]) -> tuple[list[str], Array]:
+    """The distinct terms, in the order they come, and each term's place among them."""
+    # The full stop keeps an empty term from vanishing.
+    joined = np.frombuffer(".\0".join([*terms, ""]).encode(), np.uint8).copy()
+    found = _numbered(joined, np.array([len(joined)]), np.arange(256, dtype=np.uint8))
+    return found.spelled.decode().split(".\n")[:-1], found.numbers
+
+
 def _encoded(texts: Sequence[str]) -> bytes:
     """Each text, followed by a NUL."""
     joined = "\0".join([*texts, ""]).encode(errors="replace")
@@ -61,10 +69,13 @@ def _encoded(texts: Sequence[str]) -> bytes:
 def _split(encoded: bytes) -> Chunks:
     joined = np.frombuffer(encoded, np.uint8).copy()
     _blank_symbols(joined, np.flatnonzero(joined >= 0xE2))
-    ends = np.flatnonzero(joined == 0) + 1
+    return _numbered(joined, np.flatnonzero(joined == 0) + 1, _FOLDED)
+
+
+def _numbered(joined: Array, ends: Array, folded: Array) -> Chunks:
     spelled, numbers = np.empty(len(joined), np.uint8), np.empty(len(joined) // 2, np.int32)
     starts = np.zeros(len(ends) + 1, np.int64)
-    length = _number_chunks(joined, ends, _FOLDED, spelled, numbers, starts)
+    length = _number_chunks(joined, ends, folded, spelled, numbers, starts)
     return Chunks(spelled[:length].tobytes(), numbers[: starts[-1]], starts)
 
 

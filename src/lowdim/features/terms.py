@@ -4,7 +4,7 @@ import re
 import unicodedata
 from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass
-from itertools import chain, compress, count
+from itertools import chain, compress
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -14,7 +14,7 @@ import Stemmer
 import stop_words
 from sklearn.feature_extraction.text import ENGLISH_STOP_WORDS
 
-from lowdim.features.chunks import NEWLINE, Chunks, split
+from lowdim.features.chunks import NEWLINE, Chunks, numbered, split
 from lowdim.rows.blocks import MemoryRows
 from lowdim.runtime.errors import InputError, check_choice
 from lowdim.runtime.types import Array, Sparse
@@ -109,7 +109,7 @@ class Analyzer:
     stop_words: frozenset[str]
     language: str
     stem: bool = True
-    numbers: bool = False  # whether a number is a term, which says only how many digits it has
+    numbers: bool = False  # whether a number is a term
 
     def count(self, texts: Sequence[str], sizes: tuple[int, int] = (1, 1)) -> Counts:
         """How often each text has each of the runs of so many terms that occur in these texts."""
@@ -136,12 +136,15 @@ class Analyzer:
         if self.stem and self.language in Stemmer.algorithms():
             stems = Stemmer.Stemmer(self.language, 0).stemWords(words)
         if self.numbers:
-            stems = ["0" * len(stem) if stem.isdecimal() else stem or "_" for stem in stems]
+            stems = [stem or "_" for stem in stems]
         terms, term_of_word = numbered(stems)
         uses = np.bincount(chunks.numbers, minlength=words_by_chunk.shape[0]) @ words_by_chunk
-        commonest = np.empty(len(terms), np.intp)
-        by_use = np.argsort(-uses, kind="stable")[::-1]
-        commonest[term_of_word[by_use]] = by_use  # the last to be written stays
+        # A word's rank is by its uses, and then by how early it came.
+        best = np.full(len(terms), -len(words), np.int64)
+        np.maximum.at(
+            best, term_of_word, uses.astype(np.int64) * len(words) - np.arange(len(words))
+        )
+        commonest = -best % max(1, len(words))
         by_chunk = _ones(term_of_word[words_by_chunk.indices], words_by_chunk.indptr, len(terms))
         return chunks, by_chunk, terms, np.fromiter(words, object, len(words))[commonest]
 
@@ -174,13 +177,6 @@ class Analyzer:
         places = np.empty(len(words), np.int32)
         places[np.argsort(np.repeat(intricate, counts), kind="stable")] = np.arange(len(words))
         return words, _ones(places, np.append(0, counts.cumsum()), len(words))
-
-
-def numbered(items: list[str]) -> tuple[list[str], Array]:
-    """The distinct items, in the order they come, and each item's place among them."""
-    places: dict[str, int] = {}
-    firsts = np.fromiter(map(places.setdefault, items, count()), np.int32, len(items))
-    return list(places), np.cumsum(firsts == np.arange(len(items)), dtype=np.int32)[firsts] - 1
 
 
 def _ngrams(tokens: Tokens, sizes: tuple[int, int]) -> Counts:

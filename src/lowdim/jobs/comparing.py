@@ -24,8 +24,12 @@ def two_parts(
         notes.append("Trained on the input's train split, and tested on its test split.")
         return (train.texts, train.require_labels()), (test.texts, test.require_labels())
     labelled = np.flatnonzero([label is not None for label in labels])
-    order = np.random.default_rng(seed).permutation(labelled)
-    tested, trained = map(np.sort, np.split(order, [max(1, int(HELD_OUT * len(order)))]))
+    # Copies of a text go to the same side, or the test would hold texts that were learned.
+    distinct = list(dict.fromkeys(texts[row].strip() for row in labelled))
+    order = np.random.default_rng(seed).permutation(len(distinct))
+    held_out = {distinct[at] for at in order[: max(1, int(HELD_OUT * len(order)))]}
+    is_tested = np.array([texts[row].strip() in held_out for row in labelled], bool)
+    tested, trained = labelled[is_tested], labelled[~is_tested]
     notes += [*dataset.notes, f"Held out {counted(len(tested), 'document')} at random, to test on."]
     return (taken(texts, trained), taken(labels, trained)), (
         taken(texts, tested),

@@ -26,7 +26,7 @@ def train(dataset: Dataset, notes: list[str], labelled_only: bool = False, **set
         if unused := dataset.columns(NUMBER, CATEGORY):
             notes.append(
                 f"Learned from the text alone. To use {listed(unused, 3)} too, name them with "
-                "--features."
+                "--features, and the text with --text."
             )
         model = Categorizer(**settings).fit(dataset.texts, labels)
     else:

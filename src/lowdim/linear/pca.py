@@ -102,7 +102,10 @@ class PCA(Projection):
     @available_if(lambda self: not self.robust)  # which needs all rows at once
     @threaded
     def partial_fit(self, X: Any, y: Any = None) -> Self:
-        """Take in another batch of rows. With up to 256 columns, the result is that of `fit`."""
+        """Take in another batch of rows. With up to 256 columns, the result is that of `fit`.
+
+        After `fit`, which keeps only the wanted axes, it is an approximation at any width.
+        """
         earlier, seen = getattr(self, "_carried", None), getattr(self, "n_samples_", 0)
         if seen and earlier is None:  # `fit` kept only the wanted axes
             total = np.sqrt((self.explained_variance_.sum() + self._rest) * (seen - 1))

@@ -59,7 +59,7 @@ class MemoryRows(Rows):
         return self.matrix.dtype
 
     def _apply(self, function: Callable[[Matrix], Matrix], some: list[slice]) -> list[Matrix]:
-        if len(self._spans) == 1:
+        if len(self._spans) <= 1:
             return [function(self.matrix)]
         return parallel_map(lambda span: function(row_slice(self.matrix, span)), some)
 

@@ -1,5 +1,6 @@
 """Dask arrays, frames and bags as blocks, and a fitted model's methods as lazy maps over them."""
 
+import copy
 import functools
 import warnings
 from collections.abc import Callable, Iterator
@@ -39,7 +40,9 @@ class DaskBlocks(Blocks):
             parts = collection.to_delayed()
             return cls(list(parts), [np.nan] * len(parts))
         if collection.ndim == 2 and collection.numblocks[1] > 1:
-            collection = collection.rechunk({0: "auto", 1: -1})  # a block holds whole rows
+            # A block holds whole rows. Dask cannot cut again rows that it has not counted.
+            rows = {} if np.isnan(collection.shape[0]) else {0: "auto"}
+            collection = collection.rechunk(rows | {1: -1})
         return cls(collection.to_delayed().ravel().tolist(), list(collection.chunks[0]))
 
     def mapped(self, function: Callable[[int, Any], Any]) -> list[Any]:
@@ -140,9 +143,10 @@ def blockwise(empty: Callable[[Any, Any], Any]) -> Callable[[Method], Method]:
                 return method(self, X)
             check_is_fitted(self)
             like, blocks, name = empty(self, X), DaskBlocks.of(X), method.__name__
+            fitted = copy.copy(self)  # as it is now, whatever it is fitted to before the answer
 
             def answer(_: int, block: Any) -> Any:
-                found = getattr(self, name)(block) if _length(block) else like
+                found = getattr(fitted, name)(block) if _length(block) else like
                 if sp.issparse(like):
                     return sp.csr_matrix(found, dtype=like.dtype)
                 return found if isinstance(like, list) else np.asarray(found, like.dtype)

@@ -116,14 +116,15 @@ def _narrow_csc_product(matrix: Sparse, columns: Array) -> Array:
 
 
 @inline
-def _times_narrow(indices: Array, values: Array, slab: Array) -> Lanes:
+def _times_narrow(indices: Array, values: Array, slab: Array, first: int, last: int) -> Lanes:
     # Two sums, so that an addition need not wait for the one before.
     even = odd = splat(slab.dtype.type(0))
-    for pair in range(len(values) // 2):
-        even += values[2 * pair] * load_four(slab, NARROW * indices[2 * pair])
-        odd += values[2 * pair + 1] * load_four(slab, NARROW * indices[2 * pair + 1])
-    if len(values) % 2:
-        even += values[-1] * load_four(slab, NARROW * indices[-1])
+    for pair in range((last - first) // 2):
+        one, other = np.uint64(first + 2 * pair), np.uint64(first + 2 * pair + 1)
+        even += values[one] * load_four(slab, NARROW * indices[one])
+        odd += values[other] * load_four(slab, NARROW * indices[other])
+    if (last - first) % 2:
+        even += values[last - 1] * load_four(slab, NARROW * indices[last - 1])
     return even + odd
 
 
@@ -143,10 +144,10 @@ def _times_slab(
     sums, width = np.empty(SLAB, slab.dtype), slab.shape[1]
     for row in range(len(result)):
         first, last = starts[row], starts[row + 1]
-        a = b = c = d = splat(slab.dtype.type(0))
         if width == NARROW:
-            a = _times_narrow(indices[first:last], values[first:last], slab)
+            store_four(sums, 0, _times_narrow(indices, values, slab, first, last))
         else:
+            a = b = c = d = splat(slab.dtype.type(0))
             for entry in range(np.uint64(first), np.uint64(last)):
                 at, value = indices[entry] * width, values[entry]
                 a += value * load(slab, at)
@@ -154,13 +155,12 @@ def _times_slab(
                     b += value * load(slab, at + WIDTH)
                     c += value * load(slab, at + 2 * WIDTH)
                     d += value * load(slab, at + 3 * WIDTH)
-        store(sums, 0, a)
-        store(sums, WIDTH, b)
-        store(sums, 2 * WIDTH, c)
-        store(sums, 3 * WIDTH, d)
-        target = result[row, first_column:]
-        for column in range(min(width, len(target))):
-            target[column] = sums[column]
+            store(sums, 0, a)
+            store(sums, WIDTH, b)
+            store(sums, 2 * WIDTH, c)
+            store(sums, 3 * WIDTH, d)
+        for column in range(min(width, result.shape[1] - first_column)):
+            result[row, np.uint64(first_column + column)] = sums[column]
 
 
 @kernel
