@@ -76,3 +76,22 @@ def test_the_search_of_a_map_gives_the_true_neighbours_copies_included(method, r
 def test_a_map_of_other_rows_is_refused():
     with pytest.raises(InputError, match="9 rows, but the map has 8"):
         assess(np.eye(9), np.eye(8))
+
+
+@pytest.mark.parametrize("shape", [(25, 10), (60, 30), (600, 3), (600, 8)])
+@pytest.mark.parametrize("form", ["rows", "copies", "distances"])
+def test_noise_is_weak_however_it_comes(shape, form, rng):
+    X = rng.normal(size=shape).repeat(3 if form == "copies" else 1, axis=0)
+    data, metric = (cdist(X, X), "precomputed") if form == "distances" else (X, "euclidean")
+    assert assess(data, TSNE().fit_transform(X), metric=metric).verdict == "weak"
+
+
+def test_groups_that_one_column_makes_are_no_noise(rng):
+    X = rng.normal(size=(600, 4)) + np.outer(np.arange(600) % 3, [20, 0, 0, 0])
+    assert explore(X).assessment.verdict == "good"
+
+
+def test_new_rows_get_the_verdict_of_the_map_unless_they_are_strangers(digits):
+    made = explore(digits[0][:900])
+    assert explore(digits[0][900:920], model=made).assessment.verdict == "good"
+    assert explore(digits[0][900:] + 50, model=made).assessment.verdict == "weak"

@@ -131,8 +131,10 @@ def test_colours_follow_the_legend_and_the_chosen_column(show, made):
 def test_search_finds_rows_with_every_word_and_no_ignored_column(show, made):
     page = show(made)
     for query, rows in (
-        ("ST", ["west", "east"]),
-        ("st 4.5", ["east"]),
+        ("WE", ["west"]),
+        ("st", []),
+        ('"img src" y', ["middle"]),
+        ("y 4.5", ["east"]),
         ("1+1", ["west"]),
         ("hush", []),
     ):
@@ -177,7 +179,10 @@ def test_a_click_or_enter_opens_the_row_with_its_true_neighbours(show, made):
 def test_switching_method_moves_the_points(show, made):
     page = show(made)
     page.get_by_role("button", name="PCA").click()
-    page.wait_for_function(f"() => ({INK})([130, 30])[3] > 200")
+    for _ in range(500):
+        if page.evaluate(INK, [130, 30])[3] > 200:
+            break
+        page.evaluate(FRAMES)
     expect(hover(page, (130, 30))).to_contain_text("east")
     expect(page.locator("details").nth(1)).to_be_visible()
 

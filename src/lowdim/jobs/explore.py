@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 from sklearn.pipeline import Pipeline
 
+from lowdim.categorize.categorizer import Categorizer
 from lowdim.categorize.labelling import Labelling
 from lowdim.features.text import TextVectorizer
 from lowdim.io.dataset import Dataset
@@ -23,6 +24,7 @@ from lowdim.maps.tsne import TSNE
 from lowdim.maps.umap import UMAP
 from lowdim.neighbors.graph import NeighborGraph, neighbor_graph
 from lowdim.quality.assess import NEIGHBORS, assess
+from lowdim.quality.reach import count_beyond, reach_of
 from lowdim.quality.regions import find_regions
 from lowdim.report.scene import TITLES, Layout, SomView
 from lowdim.rows.blocks import MemoryRows, dense, unit_rows
@@ -96,7 +98,9 @@ def explore(
             dataset = dataset.with_labels(labels)
         if model is None or isinstance(last_step(model), Labelling):
             predictions = {} if model is None else Predictions.of(model, dataset).columns()
-            made = _fitted(dataset, _mappers(method, settings, random_state), settings, sample)
+            mappers = _mappers(method, settings, random_state)
+            # A categoriser of texts has seen nothing else, so the map compares nothing else.
+            made = _fitted(dataset, mappers, settings, sample, isinstance(model, Categorizer))
             return replace(made, predictions=predictions)
         if method or settings or sample:
             raise InputError("A saved model has its own method and settings. Leave those out.")
@@ -119,12 +123,17 @@ def _mappers(method: Any, settings: dict[str, Any], seed: Any) -> dict[str, Any]
 
 
 def _fitted(
-    dataset: Dataset, mappers: dict[str, Any], settings: dict[str, Any], sample: int | None
+    dataset: Dataset,
+    mappers: dict[str, Any],
+    settings: dict[str, Any],
+    sample: int | None,
+    by_text: bool,
 ) -> Map:
     if len(dataset) < 2:
         raise InputError(f"{dataset.name} has one row, and a map needs at least two.")
     first, notes = next(iter(mappers.values())), list(dataset.notes)
-    features = _features(dataset, settings.get("metric"), first.random_state, notes)
+    compared = Dataset(dataset.ids, None, dataset.texts, name=dataset.name) if by_text else dataset
+    features = _features(compared, settings.get("metric"), first.random_state, notes)
     rows, graph = features.rows, None
     is_sampled = sample is not None and check_count("sample", sample, 2) < len(dataset)
     if is_sampled and features.metric == "precomputed":
@@ -147,7 +156,10 @@ def _fitted(
     model = dataset.remembered_by(Pipeline([*features.steps, ("map", first)]))
     model.metric_ = features.metric
     model.backdrop_ = layouts[0].coordinates[:: 1 + len(dataset) // BACKDROP_POINTS].copy()
-    return _judged(dataset, features, layouts, graph, model, notes)
+    made = _judged(dataset, features, layouts, graph, model, notes)
+    model.reach_ = reach_of(rows, features.metric)
+    model.verdict_ = made.assessment and (made.assessment.verdict, made.assessment.explanation)
+    return made
 
 
 def _features(dataset: Dataset, metric: str | None, seed: Any, notes: list[str]) -> Features:
@@ -206,6 +218,16 @@ def _placed(dataset: Dataset, model: Any) -> Map:
     (layout, features), mapper = layout_on(model, dataset), last_step(model)
     notes = dataset.notes + notes_on_new_rows(model, dataset)
     made = _judged(dataset, features, [layout], None, model, notes)
+    # A few new rows say little about a map, so its own verdict stands unless they are strangers.
+    verdict = getattr(model, "verdict_", None)
+    strangers = count_beyond(getattr(model, "reach_", None), features.rows, features.metric)
+    if strangers:
+        notes.append(f"Far from all that the map was made from: {counted(strangers, 'row')}.")
+    if 2 * strangers > len(dataset):
+        verdict = "weak", "Most of these rows are unlike any on it, so their places mean little."
+    if made.assessment and verdict:
+        judged = replace(made.assessment, verdict=verdict[0], explanation=verdict[1])
+        made = replace(made, layouts=[replace(made.layouts[0], assessment=judged)])
     backdrop = getattr(model, "backdrop_", getattr(mapper, "embedding_", None))
     return replace(made, backdrop=backdrop if backdrop is None or backdrop.shape[1] == 2 else None)
 

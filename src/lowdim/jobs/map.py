@@ -13,7 +13,7 @@ from lowdim.io.output import MATRIX_ENDINGS, Part, check_output, replacing, writ
 from lowdim.quality.assess import Assessment
 from lowdim.quality.regions import Region
 from lowdim.report.scene import Layout, Scene
-from lowdim.runtime.errors import counted
+from lowdim.runtime.errors import InputError, counted
 from lowdim.runtime.types import Array
 
 ENDINGS = (".html", ".png", ".svg", *MATRIX_ENDINGS, ".h5ad")
@@ -87,6 +87,8 @@ class Map:
             with replacing(path) as file:
                 file.write(page.encode(errors="replace"))
             return contents
+        if not data and ending in (".h5ad", *MATRIX_ENDINGS) and ending != ".npy":
+            raise InputError(f"A {ending} file holds the rows' ids, so leave out --no-data.")
         if ending == ".h5ad":
             from lowdim.io.h5ad import write_h5ad
 
@@ -109,7 +111,9 @@ class Map:
         from lowdim.plot.files import picture
         from lowdim.plot.scatter import side_by_side
 
-        grouping = self.predictions.get("predicted") or self.dataset.likeliest_grouping()
+        grouping = self.predictions.get("predicted") or (
+            self.dataset.likeliest_grouping() if data else self.dataset.labels
+        )
         title = Path(self.dataset.name).name
         with picture(path, len(self.layouts)) as axes:
             side_by_side(
@@ -121,4 +125,4 @@ class Map:
             )
             if self.backdrop is not None:
                 x, y = self.backdrop.T
-                axes[0].scatter(x, y, s=2, c="#d5d8dd", linewidths=0, zorder=0)
+                axes[0].scatter(x, y, s=2, c="#b9bec7", linewidths=0, zorder=0)

@@ -7,6 +7,7 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Any, BinaryIO
 
+from matplotlib import rc_context
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
@@ -29,6 +30,7 @@ def svg_of(draw: Callable[..., Any], subject: Any) -> bytes:
 
 
 def _save(figure: Figure, file: BinaryIO, kind: str) -> None:
-    with warnings.catch_warnings():
+    # Text stays text in an SVG, so that the reader's fonts draw any script.
+    with warnings.catch_warnings(), rc_context({"svg.fonttype": "none"}):
         warnings.filterwarnings("ignore", "Glyph .* missing")  # one warning for every character
         figure.savefig(file, format=kind, dpi=150)

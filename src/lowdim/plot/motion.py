@@ -30,7 +30,7 @@ def animation(
 
     The axes' `animation` plays it. With a `path`, it is also saved as a GIF.
     """
-    if "callback" not in mapper.get_params():
+    if "callback" not in getattr(mapper, "get_params", dict)():
         raise InputError(f"A {type(mapper).__name__} takes no steps. Give a TSNE, UMAP or PaCMAP.")
     every, frames = check_count("every", every), {}
 
@@ -53,7 +53,7 @@ def animation(
         axes.set_title(f"Step {step}")
         return [dots]
 
-    playing = FuncAnimation(axes.get_figure(root=True), show, list(frames), interval=80)  # type: ignore[arg-type]
+    playing = FuncAnimation(axes.figure, show, list(frames), interval=80)  # type: ignore[arg-type]
     axes.animation = playing  # type: ignore[attr-defined]
     if path is not None:
         playing.save(Path(path).expanduser(), writer="pillow", dpi=80)

@@ -42,7 +42,7 @@ def scatter(
     if points.shape[1] < 2:
         raise InputError("A picture needs two columns of coordinates.")
     (ax,) = new_axes(1, ax)
-    coloring = None if labels is None else Coloring.of(Groups.of(labels, len(points)))
+    coloring = None if labels is None else Coloring.of(_groups(labels, len(points)))
     colors = (
         to_rgba_array(coloring.colors)[coloring.codes]
         if coloring
@@ -50,7 +50,9 @@ def scatter(
     )
 
     order = drawing_order(len(points))
+    side = 72 * min(ax.bbox.size) / ax.figure.dpi  # in typographic points
     size = float(np.clip(max(25_000 / len(points), 200 / len(points) ** 0.5), 0.15, 30))
+    size *= min(1, side / 330) ** 2
     if len(points) <= MOST_DOTS:
         ax.scatter(
             points[order, 0], points[order, 1], c=colors[order], s=size, alpha=0.8, linewidths=0,
@@ -62,7 +64,7 @@ def scatter(
     ax.set_axis_off()  # the units of a map mean nothing
     if title:
         ax.set_title(title, parse_math=False)
-    boxes = _add_names(ax, points, regions)
+    boxes = _add_names(ax, points, regions, side)
     if images is not None:
         _add_thumbnails(ax, points, np.asarray(images), colors, boxes)
     if coloring and legend:
@@ -93,6 +95,19 @@ def side_by_side(
     return axes
 
 
+def _groups(labels: Any, count: int) -> Groups:
+    """Measurements get a ramp of colours."""
+    if getattr(labels, "shape", None) == (count,) or (
+        isinstance(labels, list)
+        and all(isinstance(x, float) for x in labels)
+        and len(labels) == count
+    ):
+        values = np.asarray(labels)
+        if values.dtype.kind == "f" and (values[np.isfinite(values)] % 1).any():
+            return Groups.of_numbers(values)
+    return Groups.of(labels, count)
+
+
 def drawing_order(count: int) -> Array:
     """At random, so that no label hides another."""
     return np.random.default_rng(0).permutation(count)
@@ -111,15 +126,17 @@ def _add_density(ax: Axes, points: Array, colors: Array) -> None:
     ax.imshow(image.clip(0, 1), origin="lower", extent=(left, right, bottom, top))
 
 
-def _add_names(ax: Axes, points: Array, regions: Sequence[Region]) -> list[Array]:
+def _add_names(ax: Axes, points: Array, regions: Sequence[Region], side: float) -> list[Array]:
     """Where they went, and their sizes. Larger regions choose first, and no two names overlap."""
     boxes: list[Array] = []
-    unit = np.ptp(points, axis=0).max() / 420 or 1  # about a typographic point
+    unit = np.ptp(points, axis=0).max() / min(420, 1.1 * side) or 1  # about a typographic point
     for region in regions:
         lines = textwrap.wrap(region.name, 18, break_long_words=False)
         size = unit * np.array([5.2 * max(map(len, lines)) + 8, 10.5 * len(lines) + 6])
         for nudge in 0, 0.7, -0.7, 1.3, -1.3:
-            spot = region.spot(points, 420 * unit) + np.array([0, nudge * size[1]])
+            spot = region.spot(points, np.ptp(points, axis=0).max()) + np.array(
+                [0, nudge * size[1]]
+            )
             if not _is_covered(spot, size, boxes):
                 frame = {
                     "boxstyle": "round,pad=0.2",

@@ -23,7 +23,8 @@ REFERENCES, ROWS_AT_ONCE = 400, 50
 TRIPLETS_PER_ROW = 100
 GOOD, FAIR = 0.95, 0.78  # trustworthiness
 # A map that keeps this much shows what there is, even if the columns are independent.
-CLEAR_KEPT, CLEAR_TRIPLETS = 0.7, 0.75
+CLEAR_KEPT = 0.95
+CLEAR_TRIPLETS = 0.75
 
 
 @dataclass(frozen=True, eq=False)
@@ -49,7 +50,7 @@ def assess(
     Y: Any,
     labels: Any = None,
     *,
-    metric: str = "euclidean",
+    metric: str | None = None,
     n_neighbors: int = NEIGHBORS,
     graph: NeighborGraph | None = None,
     random_state: Any = 0,
@@ -57,7 +58,8 @@ def assess(
 ) -> Assessment:
     """Judge the map `Y`, from any tool, against the rows `X` under `metric`.
 
-    A `graph` of X saves the search for neighbours. `n_neighbors` shrinks to fit a small input.
+    A `graph` of X saves the search for neighbours, and its metric is the default; without one,
+    that is Euclidean. `n_neighbors` shrinks to fit a small input.
 
     >>> rows = np.random.default_rng(0).random((200, 2))
     >>> assess(rows, 3 * rows).neighbors_kept
@@ -65,7 +67,7 @@ def assess(
     """
     with using_threads(n_jobs):
         X, Y, rng = check_matrix(X, min_rows=2), dense(check_matrix(Y)), generator(random_state)
-        rows = X.shape[0]
+        rows, metric = X.shape[0], metric or getattr(graph, "metric", None) or "euclidean"
         if len(Y) != rows:
             raise InputError(f"The data has {rows:,} rows, but the map has {len(Y):,}.")
         count = min(check_count("n_neighbors", n_neighbors), max(1, (rows - 1) // 2))
@@ -83,8 +85,9 @@ def assess(
             float(np.nanmean(trust)),
             float(np.nanmean(triplets)),
         )
-        is_clear = figures[0] >= CLEAR_KEPT or figures[2] >= CLEAR_TRIPLETS
-        verdict = _verdict(*figures, count, not is_clear and is_like_noise(X, metric, rng))
+        verdict = _verdict(
+            *figures, count, figures[0] < CLEAR_KEPT and is_like_noise(X, metric, rng)
+        )
         agreement = None if labels is None else _agreement(Groups.of(labels, rows).codes, on_map)
         return Assessment(*figures, *verdict, kept, trust, triplets, agreement)
 
@@ -172,5 +175,8 @@ def _verdict(
         f"overall arrangement is {whole} to scale."
     )
     if trust < GOOD:
-        return "fair", f"Its broad groups are real, but unlike rows overlap. {detail}"
+        return (
+            "fair",
+            f"Points that lie together are mostly alike, but unlike rows overlap. {detail}",
+        )
     return "good", f"Points that lie together are alike. {detail}"

@@ -99,8 +99,9 @@ def _chosen(
     phrases, spare = phrases[:MOST_PHRASES], phrases[MOST_PHRASES:] + spare
     while len(phrases) > 1 and len(", ".join(phrases)) > NAME_LENGTH:
         spare.insert(0, phrases.pop())
-    if ", ".join(phrases) in taken:
-        other = next((x for x in spare if ", ".join([*phrases, x]) not in taken), None)
+    used = [set(name.split(", ")) for name in taken]  # another order makes no other name
+    if set(phrases) in used:
+        other = next((x for x in spare if {*phrases, x} not in used), None)
         phrases += [other] if other else []
     return phrases or inherited
 

@@ -2,27 +2,58 @@
 
 import numpy as np
 import scipy.sparse as sp
+from scipy.sparse.csgraph import connected_components
 
 from lowdim.neighbors.graph import neighbor_graph
 from lowdim.rows.blocks import MemoryRows
-from lowdim.runtime.types import Matrix
+from lowdim.runtime.types import Array, Matrix
 
-SAMPLED_ROWS = 1000
-NEIGHBORS = 3
+SAMPLED_ROWS, FEWEST_ROWS = 1000, 10
+NEIGHBORS, LINKS = 3, 10
 # Neighbours at least this far off, against those among shuffled rows, are no nearer than chance.
 ALIKE = 0.97
+FEW_ROWS, SHUFFLES = 400, 12  # among so few, chance varies enough to be measured
 
 
 def is_like_noise(X: Matrix, metric: str, rng: np.random.Generator) -> bool:
     """Shuffling each column destroys every pattern. If neighbours stay as near, there was none."""
-    if metric == "precomputed" or X.shape[0] < 10 * NEIGHBORS:
+    if metric != "precomputed":
+        sample = MemoryRows(X).sample(SAMPLED_ROWS, rng)
+    elif sp.issparse(X):
         return False
-    sample = MemoryRows(X).sample(SAMPLED_ROWS, rng)
-    real, chance = (
-        neighbor_graph(rows, NEIGHBORS, metric).distances.mean(dtype=np.float64)
-        for rows in (sample, _shuffled(sample, rng))
-    )
-    return bool(real > ALIKE * chance)
+    else:
+        some = rng.permutation(len(X))[:SAMPLED_ROWS]
+        sample, metric = _positions(X[np.ix_(some, some)]), "euclidean"
+    # Copies are each other's neighbours in any data.
+    firsts = np.unique(sample @ rng.normal(size=sample.shape[1]), return_index=True)[1]
+    if len(firsts) < FEWEST_ROWS:
+        return False
+    sample = sample[np.sort(firsts)]
+    graph = neighbor_graph(sample, min(LINKS, len(firsts) - 1), metric)
+    if _has_islands(graph.indices):  # which one column can make alone, and no shuffle undoes
+        return False
+    chance = [
+        neighbor_graph(_shuffled(sample, rng), NEIGHBORS, metric).distances.mean(dtype=np.float64)
+        for _ in range(SHUFFLES if len(firsts) < FEW_ROWS else 1)
+    ]
+    least = min(ALIKE * np.mean(chance), np.mean(chance) - 3 * np.std(chance))
+    return bool(graph.distances[:, :NEIGHBORS].mean(dtype=np.float64) > least)
+
+
+def _positions(distances: Array) -> Array:
+    """Rows that lie at these distances, by classical scaling."""
+    squares = np.square(distances / (distances.max() or 1), dtype=np.float64)
+    squares -= squares.mean(axis=0)
+    values, vectors = np.linalg.eigh(squares.mean(axis=1, keepdims=True) - squares)
+    kept = values >= 1e-6 * values[-1]
+    return vectors[:, kept] * np.sqrt(values[kept])
+
+
+def _has_islands(neighbors: Array) -> bool:
+    count, links = neighbors.shape
+    entries = np.ones(neighbors.size), neighbors.ravel(), np.arange(count + 1) * links
+    sizes = np.bincount(connected_components(sp.csr_array(entries, (count, count)), False)[1])
+    return bool(sizes.max() < 0.95 * count)
 
 
 def _shuffled(rows: Matrix, rng: np.random.Generator) -> Matrix:

@@ -27,7 +27,9 @@ class Traits(Protocol):
 
 def short(text: str) -> str:
     text = " ".join(text.split())
-    return text if len(text) <= LONGEST_WORD else f"{text[: LONGEST_WORD - 1]}\u2026"
+    # Long names often differ only at their ends.
+    half = LONGEST_WORD // 2
+    return text if len(text) <= LONGEST_WORD else f"{text[:half]}\u2026{text[1 - half :]}"
 
 
 def _best(scores: Array, least: float) -> Array:
@@ -83,7 +85,7 @@ class Label(Traits):
             # A bare number would not be read as a label.
             lead = f"{short(self.title)} " * (not any(map(str.isalpha, names[first])))
             if shares[first] >= 0.7 or (shares[first] >= 0.45 and shares[second] < 0.2):
-                found.append([f"{'mostly ' if shares[first] < 0.7 else ''}{lead}{names[first]}"])
+                found.append([f"{'mostly ' if shares[first] < 0.85 else ''}{lead}{names[first]}"])
             elif shares[first] + shares[second] >= 0.5:
                 found.append([f"{lead}{names[first]} and {names[second]}"])
             else:
@@ -123,10 +125,12 @@ class Columns(Traits):
         def said(group: int, at: int) -> str:
             if at >= len(self.names):
                 return phrases[at - len(self.names)]
-            return f"{self.adjectives[int(effects[group, at] > 0)]} {short(self.names[at])}"
+            is_tick = set(np.unique(dense(self.numbers[:1000, [at]]))) == {0, 1}
+            words = ("not ", "") if is_tick else [f"{word} " for word in self.adjectives]
+            return f"{words[int(effects[group, at] > 0)]}{short(self.names[at])}"
 
         return [
-            [said(group, at) for at in _best(row, LEAST_EFFECT)]
+            list(dict.fromkeys(said(group, at) for at in _best(row, LEAST_EFFECT)))
             for group, row in enumerate(np.hstack(scores))
         ]
 

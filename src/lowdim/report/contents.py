@@ -45,7 +45,7 @@ def columns_of(scene: Scene) -> dict[str, tuple[str, Column]]:
         names = [name for role in (CATEGORY, DATE, NUMBER, ID) for name in dataset.columns(role)]
     else:
         names = dataset.columns(CATEGORY, DATE, ID)
-    for name in names[: MOST_COLUMNS + 1]:
+    for name in _most_telling(names, scene):
         role, table, cells = dataset.roles[name], dataset.table, dataset.cells
         assert table is not None
         column = cells[name] if role == ID and cells is not None else table[name]
@@ -56,6 +56,29 @@ def columns_of(scene: Scene) -> dict[str, tuple[str, Column]]:
             own[f"column {number}"] = NUMBER, pa.array(values)
     columns |= {f"{name} (in the data)" if name in columns else name: x for name, x in own.items()}
     return dict(list(columns.items())[:MOST_COLUMNS])
+
+
+def _most_telling(names: list[str], scene: Scene) -> list[str]:
+    """If there are too many, the numbers that differ most between regions stay."""
+    dataset, room = scene.dataset, MOST_COLUMNS - 1 - len(scene.predictions)
+    if len(names) <= room or dataset.table is None or not scene.regions:
+        return names[: MOST_COLUMNS + 1]
+    table, samples = dataset.table, [x.rows[:: 1 + x.size // 100] for x in scene.regions]
+    rows = np.concatenate(samples)
+    starts = np.cumsum([0, *map(len, samples[:-1])])
+
+    def contrast(name: str) -> float:
+        if dataset.roles[name] != NUMBER or not is_numeric(table[name]):
+            return 0 if dataset.roles[name] == ID else 1
+        values = numbers_in(table.select([name]).take(rows), name).astype(np.float64)
+        known = np.isfinite(values)
+        values = np.where(known, values - values[known].mean(), 0) if known.any() else 0.0 * known
+        values /= np.abs(values).max() or 1
+        between = np.square(np.add.reduceat(values, starts)) / list(map(len, samples))
+        return float(between.sum() / (values @ values or 1))
+
+    kept = set(sorted(names[:5000], key=contrast, reverse=True)[:room])
+    return [name for name in names if name in kept]
 
 
 def coloring_of(name: str, role: str, column: Column, dataset: Dataset) -> Coloring | None:

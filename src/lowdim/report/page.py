@@ -19,7 +19,7 @@ from lowdim.runtime.types import Array
 from lowdim.som.som import SOM
 from lowdim.tables.columns import as_strings
 from lowdim.tables.groups import Groups
-from lowdim.tables.roles import CATEGORY, LABEL
+from lowdim.tables.roles import LABEL
 
 SHOWN_NEIGHBORS = 5
 STEPS = 2**16 - 1  # across the map
@@ -30,7 +30,11 @@ def map_page(scene: Scene, with_data: bool) -> tuple[str, str]:
     parts, levels = Parts(), by_level(scene.regions)
     columns = contents.columns_of(scene)
     if not with_data:
-        columns = dict([item for item in columns.items() if item[1][0] in (LABEL, CATEGORY)][:1])
+        columns = {
+            name: x
+            for name, x in columns.items()
+            if x[0] == LABEL or name in scene.predictions.keys() & {"predicted"}
+        }
     data: dict[str, Any] = {
         "rows": len(scene.dataset),
         "ramp": ramp(32),
@@ -59,6 +63,7 @@ def map_page(scene: Scene, with_data: bool) -> tuple[str, str]:
         title=scene.title,
         subtitle=scene.subtitle,
         layouts=scene.layouts,
+        has_backdrop=scene.backdrop is not None,
         notes=scene.notes if with_data else [],
         data=data,
         parts=list(map(Markup, parts.texts())),

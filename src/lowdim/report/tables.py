@@ -74,7 +74,7 @@ def of_comparison(found: Comparison) -> list[Table]:
             f"{found.of(*setting).mean():.3f}",
             f"{found.of(*setting).min():.3f} to {found.of(*setting).max():.3f}",
             f"{found.of(*setting, 'macro_f1').mean():.3f}",
-            f"{found.of(*setting, 'threshold').mean():.2f}",
+            f"{found.of(*setting, 'threshold').mean():.2f}" if found.multilabel else "none",
             f"{found.of(*setting, 'reduce_seconds').min():.3f}",
         ]
         for setting in found.settings

@@ -7,6 +7,17 @@ export class Camera {
   y = 0;
   /** @type {Pair} */ extent = [1, 1];
 
+  /**
+   * When a panel opens or closes, the map stays where it is on the screen.
+   * @type {(width: number, height: number) => void}
+   */
+  crop(width, height) {
+    const { scale } = this;
+    this.pan((this.width - width) / 2, (this.height - height) / 2);
+    [this.width, this.height] = [width, height];
+    this.zoom *= scale / this.scale;
+  }
+
   reset() {
     this.zoom = 1;
     [this.x, this.y] = this.extent.map((side) => side / 2);

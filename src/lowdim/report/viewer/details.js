@@ -17,6 +17,21 @@ const heading = (title, actions) =>
     ...Object.entries(actions).map(([name, onclick]) => element("button", { onclick }, name)),
   );
 
+/** @type {(shares: number[][]) => HTMLElement} */
+function histogram([inside, outside]) {
+  const bars = inside.map((share, at) => {
+    const bar = element("i");
+    bar.style.setProperty("--inside", `${100 * share}%`);
+    bar.style.setProperty("--outside", `${100 * outside[at]}%`);
+    return bar;
+  });
+  return element(
+    "div",
+    { className: "histogram", title: "Selected in colour, the rest in grey" },
+    ...bars,
+  );
+}
+
 /** The panel beside the map: one row and its neighbours, or the selection. */
 export class Details {
   /**
@@ -83,8 +98,14 @@ export class Details {
     const { rows } = this;
     if (!chosen.length)
       return this.#show([heading("No row matches", { Clear: this.clear }), ...more]);
-    const traits = traitsOf(rows, marks, chosen.length).map(({ phrase, evidence }) =>
-      element("li", {}, element("span", {}, phrase), element("small", {}, evidence)),
+    const traits = traitsOf(rows, marks, chosen.length).map(({ phrase, evidence, shares }) =>
+      element(
+        "li",
+        {},
+        element("span", {}, phrase),
+        element("small", {}, evidence),
+        ...(shares ? [histogram(shares)] : []),
+      ),
     );
     const header = element("tr", {}, ...rows.header.map((name) => element("th", {}, name)));
     const lines = Array.from(chosen.subarray(0, LISTED), (row) =>

@@ -83,6 +83,13 @@ async function colorBy() {
 function recolor() {
   showLegend(view.coloring, (marks) => filter("legend", marks));
   fillCells();
+  // What was picked under another colouring stays picked, to be seen in the new colours.
+  const picked = filters.get("legend");
+  if (picked)
+    filter(
+      "picked earlier",
+      filters.get("picked earlier")?.map((mark, row) => mark & picked[row]) ?? picked,
+    );
   filter("legend", null);
 }
 
@@ -98,7 +105,10 @@ async function showMethod(place) {
   document
     .querySelectorAll("#methods button")
     .forEach((button, at) => (button.ariaPressed = String(at === place)));
-  document.querySelectorAll("details").forEach((trust, at) => (trust.hidden = at !== place));
+  const isOpen = Boolean(document.querySelector("details[open]:not([hidden])"));
+  document
+    .querySelectorAll("details")
+    .forEach((trust, at) => Object.assign(trust, { hidden: at !== place, open: isOpen }));
   filters.delete("neuron");
   [opened, view.path] = [null, []];
   await view.moveTo(data.layouts[place]);

@@ -49,7 +49,7 @@ export class Painter {
     const stressed = selection ? Math.max(radius, this.radius(6 * selection.rows.length)) : radius;
     this.sums.fill(0);
     if (backdrop)
-      this.#dots(backdrop, palette, 0.8 * this.radius(backdrop.length / 2), () => inks.length);
+      this.#dots(backdrop, palette, this.radius(backdrop.length / 2), () => inks.length);
     if (selection)
       this.#dots(points, palette, radius, (row) => (selection.marks[row] ? -1 : inks.length));
     this.#dots(points, palette, stressed, (row) =>

@@ -37,7 +37,10 @@ export class Rows {
   }
 
   get header() {
-    return ["id", ...this.columns.map(({ name }) => name), ...(this.texts ? ["text"] : [])];
+    const names = this.columns.map(({ name }) => name);
+    /** @type {(name: string) => string} */
+    const free = (name) => (names.includes(name) ? free(`${name}_`) : name);
+    return [free("id"), ...names, ...(this.texts ? [free("text")] : [])];
   }
 
   /** @param {number} row */
@@ -65,13 +68,16 @@ export class Rows {
   }
 
   /**
-   * The rows that have every word of the query, in any case and in any of their fields.
+   * The rows in whose fields every word or "quoted phrase" of the query begins a word.
    * @param {string} query
    */
   matching(query) {
     const found = new Uint8Array(data.rows).fill(1);
-    for (const word of query.normalize().trim().split(/\s+/)) {
-      const pattern = new RegExp(word.replace(/[\\^$.*+?()[\]{}|]/g, "\\$&"), "gi");
+    for (const [typed, phrase] of query.normalize().matchAll(/"([^"]+)"|\S+/g)) {
+      const word = phrase ?? typed;
+      // Else "male" would find "female". Scripts without spaces have no such beginnings.
+      const start = /^[a-z]/i.test(word) ? "(?<![a-z\\xc0-\\u024f])" : "";
+      const pattern = new RegExp(start + word.replace(/[\\^$.*+?()[\]{}|]/g, "\\$&"), "gi");
       const marks = new Uint8Array(data.rows);
       for (const lines of [this.ids, this.texts, ...this.columns.map((each) => each.lines)])
         lines?.mark(pattern, marks);

@@ -1,8 +1,9 @@
 import { data } from "./data.js";
 
-/** @typedef {{ phrase: string, evidence: string, score: number }} Trait */
+/** @typedef {{ phrase: string, evidence: string, score: number, shares?: number[][] }} Trait */
 
 const SAMPLED = 3000;
+const BINS = 24;
 const WORD =
   /[\p{Script=Han}\p{Script=Hiragana}\p{Script=Katakana}\p{Script=Thai}]{2}|\p{L}[\p{L}\p{M}]{2,}/gu;
 
@@ -62,8 +63,23 @@ function highOrLow(name, inside, outside) {
       phrase: `${effect > 0 ? "high" : "low"} ${name}`,
       evidence,
       score: Math.min(Math.abs(effect), 5),
+      shares: histograms([here, there]),
     },
   ];
+}
+
+/** @type {(sides: number[][]) => number[][]} */
+function histograms(sides) {
+  const all = sides.flat().toSorted((one, other) => one - other);
+  const [low, high] = [0.01, 0.99].map((share) => all[Math.floor(share * all.length)]);
+  return sides.map((values) => {
+    const counts = Array.from({ length: BINS }, () => 0);
+    for (const value of values)
+      counts[
+        Math.max(0, Math.min(BINS - 1, Math.floor((BINS * (value - low)) / (high - low || 1))))
+      ]++;
+    return counts.map((count) => count / Math.max(...counts));
+  });
 }
 
 /** @type {(inside: string[], outside: string[], phrasesOf: (cell: string) => string[]) => Trait[]} */

@@ -33,6 +33,8 @@ export class View {
   #moving = 0;
   #frame = 0;
   #stale = true;
+  #window = "";
+  #isCropped = false;
   #covered = document.createElement("canvas"); // the thumbnails, which hovering must not redo
 
   /** @param {import("./rows.js").Rows} rows */
@@ -45,8 +47,13 @@ export class View {
   }
 
   resize() {
-    this.camera.width = find("main").clientWidth;
-    this.camera.height = find("main").clientHeight;
+    const { clientWidth, clientHeight } = find("main");
+    const window = `${innerWidth} ${innerHeight}`;
+    // A clicked point stays under the pointer. A selection may lie anywhere, so all is refitted.
+    if (window === this.#window && (this.focus !== null || this.#isCropped))
+      this.camera.crop(clientWidth, clientHeight);
+    else [this.camera.width, this.camera.height] = [clientWidth, clientHeight];
+    [this.#window, this.#isCropped] = [window, this.focus !== null];
     this.painter.resize();
     this.#paint();
   }
