@@ -174,9 +174,14 @@ class _Problem:
             width = next(slabs, width)
         return min(width, *self.rows.shape)
 
+    @property
+    def leans(self) -> bool:
+        """Whether to start from the mean, which is near the first axis of counts of terms."""
+        return self.sparse and not self.center and self.width <= SLABS[1]
+
     def by_columns(self) -> Spectrum:
         """Work on columns x columns, which needs nothing but sums over blocks."""
-        height, width = self.rows.shape
+        height = self.rows.shape[0]
         if self.exact:
             sums = self.rows.sum(lambda block: np.vstack([gram(block), _column_sums(block)]))
             mean = sums[-1] / height
@@ -195,7 +200,7 @@ class _Problem:
                 image = self.rows.gram_times(basis)
                 return image - np.outer(height * removed, removed @ basis) if self.center else image
 
-            basis = iterate(times, self._start(width), self.count, self.tolerance, self.sparse)
+            basis = iterate(times, self._start(mean), self.count, self.tolerance, self.sparse)
 
         offset = removed @ basis
         values, rotation = svd_from_gram(self.rows.sum(lambda b: gram(product(b, basis) - offset)))
@@ -218,7 +223,10 @@ class _Problem:
             similarities = centered(centered(MemoryRows(flipped).sum(gram)).T)
             basis = leading_eigenvectors(similarities, self.count)[1]
         else:
-            basis = iterate(times, self._start(X.shape[0]), self.count, self.tolerance, self.sparse)
+            start = self._start(
+                product(X, mean[:, None])[:, 0] if self.leans else np.zeros(X.shape[0])
+            )
+            basis = iterate(times, start, self.count, self.tolerance, self.sparse)
 
         directions = product(flipped, centered(basis))
         values, rotation = svd_from_gram(tall_gram(directions))
@@ -233,6 +241,13 @@ class _Problem:
         mean = sums[:-1] / self.rows.shape[0]
         return mean, np.sqrt(max(sums[-1] - self.center * self.rows.shape[0] * (mean @ mean), 0))
 
-    def _start(self, side: int) -> Array:
-        start = self.rng.random((side, self.width), np.float32) - 0.5
+    def _start(self, mean: Array) -> Array:
+        start = self.rng.random((len(mean), self.width), np.float32) - 0.5
+        if self.leans and (usual := np.abs(mean).mean()):
+            # The other axes also lie among the frequent terms. All of it stays partly random.
+            weights = (mean / usual).astype(np.float32)
+            start *= np.sqrt(np.abs(weights))[:, None] + np.float32(0.05)
+            start[:, 0] = (
+                weights * (np.linalg.norm(start[:, 0]) / np.linalg.norm(weights)) + start[:, 0] / 20
+            )
         return start.astype(self.rows.dtype, copy=False)
