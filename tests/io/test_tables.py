@@ -234,3 +234,10 @@ def test_a_name_that_only_ends_like_an_id_is_a_number(write):
     rows = "".join(f"{n * 37 + 5},{n * 41 + 3},{n * 43 + 9}\n" for n in range(30))
     roles = read(write("t.csv", f"lipid,casino,order no\n{rows}")).roles
     assert list(roles.values()) == ["number", "number", "id"]
+
+
+def test_one_word_is_a_gap_among_numbers_but_not_among_codes(write):
+    rows = [f"{n}.5,{'PC ' * (n % 3 == 0)}{n}" for n in range(40)] + ["too low,LINE"] * 9
+    dataset = read(write("t.csv", "\n".join(["level,ticket", *rows])))
+    assert dataset.table["level"].null_count == 9
+    assert dataset.roles == {"level": "number", "ticket": "id"}

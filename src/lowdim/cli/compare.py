@@ -28,7 +28,7 @@ def add_flags(parser: ArgumentParser) -> None:
         help="(default: 15,50,100,350)",
     )
     parser.add_argument(
-        "--seeds", type=_count, default=3, metavar="N", help="runs of each (default: 3)"
+        "--seeds", type=_count, default=5, metavar="N", help="runs of each (default: 5)"
     )
     add_recipe_flags(parser, "classic")
 

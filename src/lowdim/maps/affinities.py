@@ -10,7 +10,7 @@ from lowdim.neighbors.best import Nearest, padded
 from lowdim.runtime.jit import kernel
 from lowdim.runtime.lane_math import exp2
 from lowdim.runtime.lanes import WIDTH, load, splat, store, total, where
-from lowdim.runtime.threads import parallel_map, spans
+from lowdim.runtime.threads import interruptibly, parallel_map, spans
 from lowdim.runtime.types import Array, Sparse
 
 ABSENT = 1e30  # the gap of a neighbour that is not there, whose distance is infinite
@@ -124,8 +124,8 @@ def both_ways(
     weights: Sparse, combine: Callable[[Sparse, Sparse], Sparse] = operator.add
 ) -> Sparse:
     """Each weight combined with that of the opposite direction."""
-    reverse, count = weights.T.tocsr(), weights.shape[0]
+    reverse, count = interruptibly(weights.T.tocsr), weights.shape[0]
     parts = spans(count, max(1, 2**20 * count // max(1, weights.nnz)))
     blocks = parallel_map(lambda span: combine(weights[span], reverse[span]), parts)
     reverse = None  # before the blocks are copied
-    return sp.vstack(blocks, format="csr")
+    return interruptibly(lambda: sp.vstack(blocks, format="csr"))

@@ -66,8 +66,15 @@ class Pairs:
         starts = weights.indptr.astype(np.int64)
         self.begins, self.ends, self.count = starts[:-1], starts[1:], weights.nnz
         # Lanes read past the end of a row, so the last row needs something to read.
-        self.others = np.pad(weights.indices.astype(np.int32, copy=False), (0, WIDTH))
-        self.weights = np.pad(weights.data.astype(np.float32, copy=False), (0, WIDTH))
+        self.others = _padded(weights.indices, np.int32)
+        self.weights = _padded(weights.data, np.float32)
+
+
+def _padded(values: Array, dtype: type) -> Array:
+    padded: Array = np.zeros(len(values) + WIDTH, dtype)
+    for span in spans(len(values), 2**22):  # in parts, between which Ctrl-C is heard
+        padded[span] = values[span]
+    return padded
 
 
 class Runs:

@@ -134,3 +134,12 @@ def parallel_map(function: Callable[[Item], Result], items: Sequence[Item]) -> l
     for helper in started:
         helper.result()
     return results
+
+
+def interruptibly(call: Callable[[], Result]) -> Result:
+    """Make one long call into a library on another thread, so that this one can take Ctrl-C."""
+    aside = ThreadPoolExecutor(1)
+    try:
+        return aside.submit(call).result()
+    finally:
+        aside.shutdown(wait=False)

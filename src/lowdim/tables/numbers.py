@@ -198,7 +198,9 @@ def _vote(values: Column, expected: bool) -> list[str]:
 def _has_one_word(values: Column) -> bool:
     """Among many different numbers, such as "below the limit" among measurements."""
     words = values.filter(pc.match_substring_regex(values, r"^\PN+$"))
-    return pc.count_distinct(words).as_py() == 1 and pc.count_distinct(values).as_py() > 12
+    numbers = max(share_matching(values, pattern) for pattern in _STYLES.values())
+    is_all = numbers + len(words) / len(values) >= MOSTLY
+    return is_all and pc.count_distinct(words).as_py() == 1 < pc.count_distinct(values).as_py() / 12
 
 
 def _likelier_mark(name: str, column: Column, separator: str, notes: dict[str, str]) -> str | None:

@@ -53,6 +53,14 @@ export class View {
     if (window === this.#window && (this.focus !== null || this.#isCropped))
       this.camera.crop(clientWidth, clientHeight);
     else [this.camera.width, this.camera.height] = [clientWidth, clientHeight];
+    if (this.focus !== null) {
+      // Unless the panel would cover it.
+      const [x, y] = this.camera.toPixel(
+        this.points[2 * this.focus],
+        this.points[2 * this.focus + 1],
+      );
+      this.camera.pan(Math.min(0, clientWidth - 20 - x), Math.min(0, clientHeight - 20 - y));
+    }
     [this.#window, this.#isCropped] = [window, this.focus !== null];
     this.painter.resize();
     this.#paint();
