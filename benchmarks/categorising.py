@@ -72,7 +72,11 @@ def against_svm(folder):
 def ablation(folder):
     def blend_of(kept):
         whole = accurate._kinds
-        return accurate, "_kinds", lambda *given: whole(*given) * np.reshape(kept, (3, 1, 1))
+        return (
+            accurate,
+            "_kinds",
+            lambda scores, counts: whole(scores, counts) * np.reshape(kept, (3, 1, 1)),
+        )
 
     def machines(**changes):
         return categorizer, "FOR_TEXTS", replace(categorizer.FOR_TEXTS, **changes)
@@ -153,7 +157,7 @@ def classic(folder):
     header = [
         "",
         "micro-F1",
-        "over 3 seeds",
+        "over 5 seeds",
         "at the best threshold",
         "published",
         "seconds to reduce",

@@ -98,6 +98,7 @@ def main():
         "suspects": categorising.suspects,
         "classic": categorising.classic,
         "streaming": scale.streaming,
+        "passes": scale.passes,
         "doors": doors.report,
         "start": partial(start.report, peers=args.peers),
         "dask": partial(scale.on_dask, peers=args.peers),

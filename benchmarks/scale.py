@@ -2,15 +2,21 @@
 
 import json
 import tempfile
+import time
 from pathlib import Path
+from unittest.mock import patch
 
+import dask.array
+import dask.bag
 import numpy as np
+import psutil
 import pyarrow as pa
 import pyarrow.csv
 
 import lowdim
 from benchmarks import inputs, page
 from benchmarks.processes import command, run
+from lowdim.rows.dask import DaskBlocks, cluster_at
 
 COPIES, COMPONENTS = 20, 20  # of Fashion-MNIST: 1,400,000 x 784 in float32
 INCREMENTAL = """
@@ -99,4 +105,32 @@ def on_dask(folder, peers):
     page.publish(
         "PCA to 20 on Dask, 400,000 x 784 in 20 blocks",
         page.table(["", "seconds", "MB sent", "captured"], lines),
+    )
+
+
+def passes(folder):
+    lines, X, texts = [], inputs.pixels(folder)[0], inputs.tweets(folder)[0]
+    with cluster_at("local"):
+        pixels = dask.array.from_array(X, (len(X) // 10, -1), name=False).persist()
+        tweets = dask.bag.from_sequence(texts, npartitions=10).persist()
+        terms = lowdim.TextVectorizer().fit_transform(tweets).compute_chunk_sizes().persist()
+        for name, model, data in (
+            ("PCA to 20, 70,000 x 784", lowdim.PCA(20), pixels),
+            ("SOM of 25 x 20, 70,000 x 784", lowdim.SOM((25, 20)), pixels),
+            ("tf-idf, 100,000 tweets", lowdim.TextVectorizer(), tweets),
+            ("LSI to 100 of that tf-idf", lowdim.LSI(100), terms),
+        ):
+            model.fit(data)
+            with patch.object(
+                DaskBlocks, "fold", autospec=True, side_effect=DaskBlocks.fold
+            ) as fold:
+                sent, start = psutil.net_io_counters().bytes_sent, time.perf_counter()
+                model.fit(data)
+                seconds = time.perf_counter() - start
+                megabytes = (psutil.net_io_counters().bytes_sent - sent) / 1e6
+            count = fold.call_count
+            lines.append([name, f"{seconds:.1f}", count, f"{megabytes / count:.0f}"])
+    page.publish(
+        "Passes over ten blocks on Dask",
+        page.table(["fit", "seconds", "passes", "MB sent a pass"], lines),
     )
