@@ -109,13 +109,14 @@ def cell(ours, theirs=None):
 
 def uses(model, X):
     answer = model.predict if hasattr(model, "classes_") else model.transform
-    return best(lambda: answer(X[: SIZES[1]]))[0], best(lambda: answer(X[-1:]))[0]
+    return best(lambda: answer(X))[0], best(lambda: answer(X[-1:]))[0]
 
 
 def estimators(data, path):
     for make, forms, make_peer, most in ESTIMATORS:
         for form in forms:
-            make().fit(data[SIZES[1]][1][form][:4500], data[SIZES[1]][0][:4500])
+            for y, inputs in map(data.get, SIZES[:2]):  # each size may compile other kernels
+                make().fit(inputs[form], y)
             cells, models = [], {}
             for rows, (y, inputs) in data.items():
                 fits = [
@@ -124,7 +125,9 @@ def estimators(data, path):
                 ]
                 cells.append(cell(*(seconds for seconds, _ in fits)))
                 models[rows] = [model for _, model in fits]
-            model, new = models[SIZES[1]][0], data[SIZES[2]][1][form]
+            # New rows, since a map knows its own. Sparse ones must keep the fitted columns.
+            model, fitted = models[SIZES[1]][0], data[SIZES[1]][1][form]
+            new = 1.01 * fitted if sp.issparse(fitted) else data[SIZES[2]][1][form][: SIZES[1]]
             cells += map(cell, *(uses(each, new) for each in models[SIZES[1]]))
             cells += [
                 cell(best(call)[0])
