@@ -6,6 +6,7 @@ from sklearn import decomposition
 
 from lowdim import LSI, PCA, InputError, TextVectorizer
 from lowdim.linear import svd
+from lowdim.linear.subspace import leading_eigenvectors
 
 
 def with_spectrum(shape, values, rng):
@@ -235,3 +236,16 @@ def test_batches_give_what_all_rows_give(columns, slack, form, wanted, rng):
 def test_auto_cuts_a_spectrum_that_only_fades(digits):
     model = PCA("auto").fit(digits[0])
     assert (model.n_components_ < 32, model.explained_variance_ratio_.sum() > 0.85) == (True, True)
+
+
+@pytest.mark.parametrize("dtype", [np.float32, np.float64])
+@pytest.mark.parametrize(
+    "spectrum", [np.linspace(1, 2, 150), np.ones(150), np.zeros(150), 0.3 ** np.arange(150.0)]
+)
+def test_leading_eigenvectors_of_a_small_matrix(spectrum, dtype, rng):
+    turn = np.linalg.qr(rng.normal(size=(150, 150)))[0]
+    matrix, slack = ((turn * spectrum) @ turn.T).astype(dtype), 2000 * np.finfo(dtype).eps
+    values, vectors = leading_eigenvectors(matrix, 10)
+    np.testing.assert_allclose(values, np.sort(spectrum)[:-11:-1], atol=slack)
+    np.testing.assert_allclose(matrix @ vectors, vectors * values, atol=slack)
+    np.testing.assert_allclose(vectors.T @ vectors, np.eye(10), atol=slack)
