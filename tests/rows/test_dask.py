@@ -17,7 +17,8 @@ import lowdim
 from lowdim.cli import main
 from lowdim.maps import base
 from lowdim.rows.blocks import dense
-from lowdim.rows.dask import cluster_at, is_dask
+from lowdim.rows.dask import cluster_at
+from lowdim.runtime.checks import is_dask
 
 
 @pytest.fixture(scope="module")

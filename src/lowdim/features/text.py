@@ -17,9 +17,9 @@ from lowdim.features.labels import is_blank
 from lowdim.features.mail import gist
 from lowdim.features.terms import Analyzer, Counts, Usage, stop_list
 from lowdim.rows.blocks import MemoryRows
-from lowdim.rows.dask import DaskBlocks, blockwise, is_dask, no_sparse_rows
+from lowdim.rows.dask import DaskBlocks, blockwise, no_sparse_rows
 from lowdim.rows.outside import Blocks
-from lowdim.runtime.checks import check_count, check_number
+from lowdim.runtime.checks import check_count, check_number, is_dask
 from lowdim.runtime.errors import InputError, check_choice
 from lowdim.runtime.estimator import ReadsTexts, threaded
 from lowdim.runtime.progress import progress

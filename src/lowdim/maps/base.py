@@ -14,8 +14,8 @@ from lowdim.neighbors.best import Nearest
 from lowdim.neighbors.copies import row_hashes
 from lowdim.neighbors.graph import NeighborGraph
 from lowdim.neighbors.metrics import METRICS
-from lowdim.rows.dask import as_rows, blockwise, is_dask, no_rows
-from lowdim.runtime.checks import check_count, check_matrix, generator
+from lowdim.rows.dask import as_rows, blockwise, no_rows
+from lowdim.runtime.checks import check_count, check_matrix, generator, is_dask
 from lowdim.runtime.errors import InputError, check_choice
 from lowdim.runtime.estimator import Reducer, threaded
 from lowdim.runtime.types import Array, Sparse

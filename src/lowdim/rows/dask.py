@@ -15,7 +15,7 @@ from sklearn.utils.validation import check_is_fitted
 
 from lowdim.rows.blocks import MemoryRows, Rows
 from lowdim.rows.outside import BlockRows, Blocks, Result, on_one_thread
-from lowdim.runtime.checks import check_matrix
+from lowdim.runtime.checks import check_matrix, is_dask
 from lowdim.runtime.errors import InputError
 from lowdim.runtime.estimator import Method
 from lowdim.runtime.extras import extra
@@ -23,10 +23,6 @@ from lowdim.runtime.threads import spans, thread_count
 
 FAN_IN = 8
 SECONDS_TO_CONNECT = 10
-
-
-def is_dask(data: Any) -> bool:
-    return hasattr(type(data), "__dask_graph__")
 
 
 @dataclass(frozen=True)

@@ -22,9 +22,13 @@ _ACCEPTED: dict[str, Any] = {
 _CSR, _FLOATS = (sp.csr_array, sp.csr_matrix), (np.float32, np.float64)
 
 
+def is_dask(data: Any) -> bool:
+    return hasattr(type(data), "__dask_graph__")
+
+
 def refuse_lazy(X: Any, user: Any) -> None:
     """Gathering a collection that is larger than memory would end the process."""
-    if hasattr(type(X), "__dask_graph__") or type(X).__name__ == "LazyFrame":
+    if is_dask(X) or type(X).__name__ == "LazyFrame":
         name = "This" if user is None else type(user).__name__
         raise InputError(
             f"{name} needs its rows in memory. Fit it on a sample, or gather them with "
