@@ -1,3 +1,5 @@
+from unittest.mock import Mock
+
 import numpy as np
 import pytest
 import scipy.sparse as sp
@@ -5,6 +7,7 @@ from scipy.spatial.distance import cdist
 from sklearn.neighbors import kneighbors_graph
 
 from lowdim import InputError, neighbor_graph
+from lowdim.neighbors import sparse
 
 
 def all_distances(X, metric="euclidean", rows=None):
@@ -30,8 +33,9 @@ def assert_exact(graph, distances):
 )
 @pytest.mark.parametrize("form", [np.asarray, sp.csr_array])
 @pytest.mark.parametrize("count", [1, 15, 40, 170])
-def test_small_inputs_agree_with_scipy(metric, form, count, rng):
-    X = rng.integers(-2, 4, (203, 21)) * (rng.random((203, 21)) < 0.6)
+@pytest.mark.parametrize("width", [21, 210])
+def test_small_inputs_agree_with_scipy(metric, form, count, width, rng):
+    X = rng.integers(-2, 4, (203, width)) * (rng.random((203, width)) < 12 / width)
     assert_exact(neighbor_graph(form(X), count, metric), all_distances(X, metric))
 
 
@@ -74,6 +78,36 @@ def test_large_inputs_find_nearly_all_true_neighbours(clusters, metric, rng):
     true = np.argsort(all_distances(X, metric, rows))[:, :15]
     found = neighbor_graph(X, metric=metric).indices[rows]
     assert (found[:, :, None] == true[:, None]).any(axis=2).mean() > 0.98
+
+
+def assert_nearly_exact(X, metric):
+    rows, graph = np.arange(0, X.shape[0], 60), neighbor_graph(X, metric=metric)
+    distances = all_distances(X.toarray() if sp.issparse(X) else X, metric, rows)
+    found = np.take_along_axis(distances, graph.indices[rows], 1)
+    np.testing.assert_allclose(graph.distances[rows], found, atol=1e-5)
+    assert (found <= np.sort(distances)[:, [14]] + 1e-6).mean() > 0.97
+    assert (np.diff(np.sort(graph.indices), axis=1) > 0).all()
+
+
+@pytest.mark.parametrize("metric", ["hamming", "jaccard", "manhattan"])
+@pytest.mark.parametrize("width", [60, 320])
+def test_many_rows_of_bits_find_nearly_all_true_neighbours(metric, width, rng):
+    assert_nearly_exact(rng.normal(size=(9000, 5)) @ rng.normal(size=(5, width)) > 0.5, metric)
+
+
+@pytest.mark.parametrize(
+    "metric", ["euclidean", "cosine", "correlation", "manhattan", "hamming", "jaccard"]
+)
+def test_many_sparse_rows_find_nearly_all_true_neighbours_by_reading_few(metric, rng, monkeypatch):
+    # Each row has most of its topic's 12 columns, and 8 faint ones that all rows have.
+    columns = np.arange(12) + 12 * rng.integers(1, 60, size=(9000, 1))
+    X = np.zeros((9000, 720))
+    np.put_along_axis(X, columns, rng.choice([-1, 0, 1, 2, 2, 2, 2], columns.shape), 1)
+    X[:, :8], X[:5] = 0.01, 0
+    monkeypatch.setattr(sparse, "scan_strongest", spy := Mock(wraps=sparse.scan_strongest))
+    assert_nearly_exact(sp.csr_array(X[5 * (metric in ("cosine", "correlation")) :]), metric)
+    # Under jaccard no column is faint, and the search must notice that and read all.
+    assert (sum(len(call.args[1]) for call in spy.call_args_list) > len(X)) == (metric != "jaccard")
 
 
 @pytest.mark.parametrize(

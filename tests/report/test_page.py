@@ -250,7 +250,7 @@ def test_a_page_of_70_000_texts_stays_within_5_mb(made, rng):
     dataset = lowdim.Dataset([text[-16:] for text in texts], texts=texts)
     layouts = [replace(made.layouts[0], coordinates=rng.random((70_000, 2)), assessment=None)]
     page, contents = lowdim.Map(
-        layouts, dataset, [], rng.integers(70_000, size=(70_000, 5)), None, []
+        layouts, dataset, [], rng.integers(70_000, size=(70_000, 5)), []
     ).page()
     assert (len(page.encode()) <= 5_000_000, "characters of each text" in contents) == (True, True)
 

@@ -5,6 +5,7 @@ import sys
 from pathlib import Path
 
 import numpy as np
+import pytest
 
 import lowdim
 
@@ -53,3 +54,33 @@ def test_progress_goes_to_standard_error_and_only_when_wanted(capsys):
     lowdim.TSNE(max_iter=5, verbose=True).fit(np.eye(9))
     shown = capsys.readouterr()
     assert (shown.out, "TSNE" in shown.err, "100%" in shown.err) == ("", True, True)
+
+
+WITHOUT_SKLEARN = """
+import pickle, sys, numpy as np, pandas as pd, lowdim
+X = np.random.default_rng(0).random((60, 5))
+models = [lowdim.UMAP().fit(X), lowdim.PCA(2).fit(X.astype(int)), lowdim.SOM((2, 2)).fit(X)]
+lowdim.explore(pd.DataFrame(X, columns=list("abcde"))).page()
+umap, pca, som = pickle.loads(pickle.dumps(models))
+assert "sklearn" not in sys.modules
+"""
+
+
+@pytest.mark.parametrize(
+    "later",
+    [
+        "repr(pca) == 'PCA(n_components=2)'",
+        "list(umap.set_output(transform='pandas').transform(X)) == ['umap0', 'umap1']",
+        "isinstance(som, __import__('sklearn').base.TransformerMixin)",
+        "__import__('sklearn').set_config(transform_output='pandas') or 'som0' in som.transform(X)",
+    ],
+)
+def test_scikit_learn_is_imported_only_when_wanted_and_then_takes_earlier_models_in(later):
+    assert run(f"{WITHOUT_SKLEARN}print({later})") == "True"
+
+
+def test_estimators_made_before_scikit_learn_was_imported_pass_its_checks():
+    checks = "from sklearn.utils.estimator_checks import check_estimator as check"
+    warnings = "import warnings; warnings.filterwarnings('error', '.*inherit')"
+    code = f"{WITHOUT_SKLEARN}{checks}; {warnings}; print(check(pca)[0]['status'])"
+    assert run(code) == "passed"

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from typing import Self
 
 import numpy as np
-from scipy.optimize import minimize
+import scipy
 from scipy.special import expit, log_expit, log_softmax, softmax
 
 from lowdim.runtime.types import Array
@@ -57,7 +57,7 @@ class Blend:
         least = (0.1 * usual - usual) / steps[: len(usual)]
         bounds = [(x, None) for x in least] + [(None, None)] * truth.shape[1]
         options = {"maxiter": 40, "ftol": 1e-5}
-        moves = minimize(
+        moves = scipy.optimize.minimize(
             loss, 0 * start, jac=True, method="L-BFGS-B", bounds=bounds, options=options
         ).x
         factors, offsets = np.split(start + moves * steps, [len(usual)])

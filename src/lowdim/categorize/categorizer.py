@@ -5,8 +5,6 @@ from typing import Any, Self
 
 import numpy as np
 import scipy.sparse as sp
-from sklearn.base import clone
-from sklearn.pipeline import make_pipeline
 
 from lowdim.categorize.accurate import Accurate
 from lowdim.categorize.evidence import TextEvidence, with_bias
@@ -113,6 +111,9 @@ class Categorizer(ReadsTexts, Labelling):
     @threaded
     def fit(self, X: Any, y: Any) -> Self:
         """`y` has a label or a list of labels for each text. None means "not labelled yet"."""
+        from sklearn.base import clone
+        from sklearn.pipeline import make_pipeline
+
         texts, rng = check_texts(X), generator(self.random_state)
         labels = self._learn_classes(y, len(texts))
         texts = taken(texts, labels.rows)
@@ -199,6 +200,8 @@ def new_reducer(
     choice: Any, count: int, n_random: int | None, shape: tuple[int, int], seed: int
 ) -> Any:
     if hasattr(choice, "fit_transform"):
+        from sklearn.base import clone
+
         return clone(choice)
     check_choice("reducer", choice, REDUCERS)
     count = check_count("n_components", count)

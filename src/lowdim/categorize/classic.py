@@ -6,7 +6,6 @@ from typing import Self
 import numpy as np
 import scipy.sparse as sp
 from scipy.special import expit
-from sklearn.linear_model import LogisticRegression
 
 from lowdim.categorize.verdicts import Verdicts, best_threshold, highest, with_twins
 from lowdim.runtime.types import Array, Matrix, Sparse
@@ -101,6 +100,8 @@ class Calibration:
 
     @classmethod
     def fit(cls, cosines: Array, truth: Array, rng: np.random.Generator) -> Self:
+        from sklearn.linear_model import LogisticRegression
+
         pairs = rng.choice(truth.size, min(truth.size, CALIBRATION_PAIRS), replace=False)
         # The two ends of the scale are given, so that the fit has both outcomes.
         strengths = _strength(np.append(cosines.reshape(-1)[pairs], [0, 1]))[:, None]

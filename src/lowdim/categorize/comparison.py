@@ -7,7 +7,6 @@ from itertools import product
 from typing import Any
 
 import numpy as np
-from sklearn.svm import LinearSVC
 
 from lowdim.categorize.categorizer import REDUCERS, new_reducer, new_vectorizer
 from lowdim.categorize.labelling import taken
@@ -169,6 +168,8 @@ def _linear_svm(
     terms: Sparse, known: Labels, new_terms: Sparse, asked: Labels, like: SOMClassifier
 ) -> Evaluation:
     """scikit-learn's, on its defaults, one for each label."""
+    from sklearn.svm import LinearSVC
+
     classes = like.classes_.tolist()
     truth = known.only(classes).indicator(classes).toarray() > 0
     scores = np.column_stack([

@@ -7,6 +7,7 @@ import numpy as np
 import scipy.sparse as sp
 
 from lowdim.features.terms import Analyzer, Tokens
+from lowdim.features.text import with_unit_lengths
 from lowdim.rows.blocks import MemoryRows
 from lowdim.runtime.errors import InputError
 from lowdim.runtime.types import Array, Sparse
@@ -55,16 +56,13 @@ class TextEvidence:
         return self._weighed([counts @ _matching(seen, known) for (seen, counts), known in counted])
 
     def _weighed(self, blocks: list[Sparse]) -> Sparse:
-        edges = np.cumsum([len(known) for known in self.keys])[:-1]
+        idfs = np.split(self.idf, np.cumsum([len(known) for known in self.keys])[:-1])
         weighed = []
-        for block, idf, weight in zip(
-            blocks, np.split(self.idf, edges), (1, PAIR_WEIGHT, PIECE_WEIGHT), strict=True
-        ):
-            values = (1 + np.log(block.data)) * idf[block.indices]
-            block = sp.csr_array((values, block.indices, block.indptr), block.shape)
-            lengths = np.sqrt(block.power(2).sum(axis=1))
-            values *= np.repeat(weight / np.maximum(lengths, 1e-9), np.diff(block.indptr))
-            weighed.append(block)
+        for block, idf, weight in zip(blocks, idfs, (1, PAIR_WEIGHT, PIECE_WEIGHT), strict=True):
+            values = with_unit_lengths((1 + np.log(block.data)) * idf[block.indices], block.indptr)
+            weighed.append(
+                sp.csr_array((weight * values, block.indices, block.indptr), block.shape)
+            )
         return with_bias(*weighed)
 
     def credit(self, text: str, weights: Array) -> tuple[list[str], Array]:

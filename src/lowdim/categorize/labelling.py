@@ -5,8 +5,6 @@ from itertools import pairwise
 from typing import Any
 
 import numpy as np
-from sklearn.base import BaseEstimator, ClassifierMixin
-from sklearn.utils.validation import check_is_fitted
 
 from lowdim.categorize import svm
 from lowdim.categorize.accurate import Accurate
@@ -17,7 +15,8 @@ from lowdim.categorize.verdicts import Verdicts, highest
 from lowdim.features.chunks import text_spans
 from lowdim.features.labels import Labels
 from lowdim.rows.dask import blockwise
-from lowdim.runtime.checks import check_count, check_number
+from lowdim.runtime.bases import Classifier
+from lowdim.runtime.checks import check_count, check_fitted, check_number
 from lowdim.runtime.errors import InputError, check_choice, listed
 from lowdim.runtime.estimator import threaded
 from lowdim.runtime.threads import spans
@@ -59,7 +58,7 @@ class Explanation:
     similar: list[Similar]
 
 
-class Labelling(ClassifierMixin, BaseEstimator):
+class Labelling(Classifier):
     """A subclass turns its input into rows. Labels, recipes and scores are the same for all."""
 
     recipe: str
@@ -149,7 +148,7 @@ class Labelling(ClassifierMixin, BaseEstimator):
     @threaded
     def judge(self, X: Any) -> tuple[Verdicts, Array]:
         """Everything that `predict` and `predict_proba` go by, and which rows had nothing."""
-        check_is_fitted(self, "classes_")
+        check_fitted(self, "cross_validation_")
         return self._judge_in_parts(self._checked(X))
 
     def _judge_in_parts(self, X: Any) -> tuple[Verdicts, Array]:
@@ -188,7 +187,7 @@ class Labelling(ClassifierMixin, BaseEstimator):
     @threaded
     def explain(self, X: Any, n_similar: int = 3) -> list[Explanation]:
         """For each row: its labels with the words for each, its neuron, and like training rows."""
-        check_is_fitted(self, "classes_")
+        check_fitted(self, "cross_validation_")
         X, examples = self._checked(X), self._examples
         verdicts = self._judge(seen := self._see(X))
         nearest = examples.nearest(seen.rows, check_count("n_similar", n_similar))
@@ -228,7 +227,7 @@ class Labelling(ClassifierMixin, BaseEstimator):
         Rows that are not labelled yet are passed over. `labelled_only` scores only the model's
         labels, on the rows that have one of them.
         """
-        check_is_fitted(self, "classes_")
+        check_fitted(self, "cross_validation_")
         X = self._checked(X)
         keys = self._keys(X)
         truth = Labels.parse(y, len(keys))

@@ -3,7 +3,6 @@
 from typing import Any, Self
 
 import numpy as np
-from sklearn.utils.validation import column_or_1d
 
 from lowdim.categorize.labelling import Labelling, Seen
 from lowdim.categorize.row_evidence import RowEvidence
@@ -64,6 +63,8 @@ class SOMClassifier(Labelling):
         if y is None:
             raise InputError("SOMClassifier requires y to be passed, but the target y is None.")
         if isinstance(y, np.ndarray) and y.shape[1:] == (1,):
+            from sklearn.utils.validation import column_or_1d
+
             y = column_or_1d(y, warn=True)
         labels = self._learn_classes(y, X.shape[0])
         X = X[labels.rows] if self.n_unlabelled_ else X

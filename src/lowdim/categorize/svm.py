@@ -7,6 +7,7 @@ one fold, so a single pass over the rows serves them all, and cross-validation c
 from dataclasses import dataclass
 
 import numpy as np
+import scipy.sparse as sp
 
 from lowdim.rows.products import kernel_arrays, product
 from lowdim.runtime.jit import kernel
@@ -80,13 +81,15 @@ def train(
     (count, columns), labels = rows.shape, truth.shape[1]
     check_fits(8 * columns * labels + 40 * count * labels, "Training", "Keep fewer labels (--top).")
     weights, held_out = np.empty((columns, labels), np.float32), np.empty(truth.shape, np.float32)
+    # Not `power`, which sorts the indices in place.
+    squares = sp.csr_array((np.square(rows.data), rows.indices, rows.indptr), rows.shape)
     # The fold that is left out; one past the last leaves out none.
     problems = np.array(np.divmod(np.arange((FOLDS + 1) * labels), labels))
 
     def solve(span: slice) -> None:
         left_out, label = problems[:, span]
         used = (folds[:, None] != left_out) & (True if trusted is None else trusted[:, label])
-        solved = _solve(rows, truth[:, label], used, settings, orders)
+        solved = _solve(rows, squares, truth[:, label], used, settings, orders)
         scores = product(rows, solved)
         for lane, (fold, column) in enumerate(zip(left_out, label, strict=True)):
             held_out[folds == fold, column] = scores[folds == fold, lane]
@@ -100,7 +103,12 @@ def train(
 
 
 def _solve(
-    rows: Sparse, inside: Array, used: Array, settings: Settings, orders: list[Array]
+    rows: Sparse,
+    squares: Sparse,
+    inside: Array,
+    used: Array,
+    settings: Settings,
+    orders: list[Array],
 ) -> Array:
     lanes, arrays = inside.shape[1], kernel_arrays(rows)
     inside, used = (np.pad(flags, [(0, 0), (0, WIDTH - lanes)]) for flags in (inside, used))
@@ -124,7 +132,7 @@ def _solve(
     else:
         table[:, 1] = 1
     signs, duals = sides[0] - sides[1], np.zeros_like(slacks)
-    curvatures = product(rows.power(2), table[:, 1]) + slacks + 1e-12
+    curvatures = product(squares, table[:, 1]) + slacks + 1e-12
     for epoch in range(MOST_EPOCHS):
         order = orders[epoch % len(orders)]
         violation = _epoch(*arrays, order, signs, slacks, curvatures, duals, table)

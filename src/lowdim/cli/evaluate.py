@@ -23,7 +23,7 @@ def add_flags(parser: ArgumentParser) -> None:
 
 def run(args: Namespace) -> None:
     from lowdim.io.output import check_output
-    from lowdim.jobs.inputs import notes_on_new_rows
+    from lowdim.jobs.inputs import MadeUp
     from lowdim.jobs.training import as_record, evaluate
     from lowdim.report import tables
 
@@ -32,7 +32,7 @@ def run(args: Namespace) -> None:
     model = load_categorizer(args.model)
     dataset = read_input(args, like=model)
     scores = evaluate(model, dataset, args.labelled_only)
-    notes = dataset.notes + notes_on_new_rows(model, dataset)
+    notes = dataset.notes + MadeUp.of(model, dataset).notes
     if scores.unknown_labels:
         notes.append(
             "The model never saw these labels, which count as missed: "

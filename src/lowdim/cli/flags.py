@@ -139,7 +139,7 @@ def load_model(args: Namespace) -> Any:
 
 def load_categorizer(path: Path) -> Any:
     from lowdim.categorize.labelling import Labelling
-    from lowdim.jobs.inputs import last_step
+    from lowdim.jobs.models import last_step
 
     model = lowdim.load(path)
     if not isinstance(last_step(model), Labelling):

@@ -44,7 +44,7 @@ def add_flags(parser: ArgumentParser) -> None:
 
 def run(args: Namespace) -> None:
     from lowdim.io.output import check_output
-    from lowdim.jobs.inputs import last_step
+    from lowdim.jobs.models import last_step
     from lowdim.jobs.training import as_record, train
 
     start = time.perf_counter()

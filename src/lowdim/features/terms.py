@@ -12,7 +12,6 @@ import regex
 import scipy.sparse as sp
 import Stemmer
 import stop_words
-from sklearn.feature_extraction.text import ENGLISH_STOP_WORDS
 
 from lowdim.features.chunks import NEWLINE, Chunks, numbered, split
 from lowdim.rows.blocks import MemoryRows
@@ -56,6 +55,8 @@ def stop_list(choice: Any, language: str) -> frozenset[str]:
         check_choice("stop_words", choice, ("auto", *LANGUAGES))
         name = language if choice == "auto" else choice
         if name in ("english", "porter"):
+            from sklearn.feature_extraction.text import ENGLISH_STOP_WORDS
+
             words = [*ENGLISH_STOP_WORDS, *_CONTRACTED]
         elif (name := name.removesuffix("_porter")) in stop_words.AVAILABLE_LANGUAGES:
             words = stop_words.get_stop_words(name)

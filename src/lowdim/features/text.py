@@ -8,9 +8,6 @@ from typing import Any, Self
 
 import numpy as np
 import scipy.sparse as sp
-from sklearn.base import BaseEstimator, TransformerMixin
-from sklearn.preprocessing import normalize
-from sklearn.utils.validation import check_is_fitted
 
 from lowdim.features.chunks import text_spans
 from lowdim.features.labels import is_blank
@@ -19,7 +16,8 @@ from lowdim.features.terms import Analyzer, Counts, Usage, stop_list
 from lowdim.rows.blocks import MemoryRows
 from lowdim.rows.dask import DaskBlocks, blockwise, no_sparse_rows
 from lowdim.rows.outside import Blocks
-from lowdim.runtime.checks import check_count, check_number, is_dask
+from lowdim.runtime.bases import Transformer
+from lowdim.runtime.checks import check_count, check_fitted, check_number, is_dask
 from lowdim.runtime.errors import InputError, check_choice
 from lowdim.runtime.estimator import ReadsTexts, threaded
 from lowdim.runtime.progress import progress
@@ -50,7 +48,7 @@ def check_texts(texts: Any) -> list[str]:
     return checked
 
 
-class TextVectorizer(ReadsTexts, TransformerMixin, BaseEstimator):
+class TextVectorizer(ReadsTexts, Transformer):
     """Weigh the terms of each text by their count times their inverse document frequency.
 
     A term is the stem of a lower-cased word of two characters or more that is not a number or a
@@ -139,7 +137,7 @@ class TextVectorizer(ReadsTexts, TransformerMixin, BaseEstimator):
     @blockwise(no_sparse_rows)
     @threaded
     def transform(self, X: Any) -> Sparse:
-        check_is_fitted(self)
+        check_fitted(self)
         return _stacked(list(map(self._weigh_by_name, self._counts(check_texts(X)))))
 
     def _settle(self) -> None:
@@ -177,7 +175,7 @@ class TextVectorizer(ReadsTexts, TransformerMixin, BaseEstimator):
         return self._weigh(counts.matrix, np.array(columns, np.int32))
 
     def get_feature_names_out(self, input_features: Any = None) -> Array:
-        check_is_fitted(self)
+        check_fitted(self)
         return np.array(list(self.vocabulary_), dtype=object)
 
     def _counts(self, texts: list[str]) -> Iterator[Counts]:
@@ -220,18 +218,21 @@ class TextVectorizer(ReadsTexts, TransformerMixin, BaseEstimator):
     def _weigh_block(self, counts: Sparse, columns: Array) -> Sparse:
         indices = columns[counts.indices]
         kept = indices >= 0
-        starts = np.concatenate([np.zeros(1, np.int32), np.cumsum(kept, dtype=np.int32)])[
-            counts.indptr
-        ]
-        indices, values = indices[kept], counts.data[kept]
+        earlier = np.concatenate([np.zeros(1, np.int32), np.cumsum(kept, dtype=np.int32)])
+        starts, indices, values = earlier[counts.indptr], indices[kept], counts.data[kept]
         values = (1 + np.log(values) if self.sublinear_tf else values) * self.idf_[indices]
-        # Transposing twice sorts it in linear time.
-        rows = (
-            sp.csr_matrix((values, indices, starts), (counts.shape[0], len(self.idf_)))
-            .tocsc()
-            .tocsr()
-        )
-        return normalize(rows, self.norm, copy=False) if self.norm else rows
+        if self.norm:
+            values = with_unit_lengths(values, starts, 1 if self.norm == "l1" else 2)
+        rows = sp.csr_matrix((values, indices, starts), (counts.shape[0], len(self.idf_)))
+        # Transposing twice sorts in linear time, but visits every column.
+        return rows.tocsc().tocsr() if rows.nnz > rows.shape[1] // 4 else rows.sorted_indices()
+
+
+def with_unit_lengths(values: Array, starts: Array, power: int = 2) -> Array:
+    """The positive values of sparse rows, scaled so that each row's powers sum to one."""
+    sizes = np.diff(starts)
+    sums = np.add.reduceat(values**power, starts[:-1][sizes > 0], dtype=np.float64)
+    return values * np.repeat((sums ** (-1 / power)).astype(values.dtype), sizes[sizes > 0])
 
 
 def _stacked(blocks: list[Sparse]) -> Sparse:

@@ -7,7 +7,7 @@ from typing import Any, BinaryIO
 
 import numpy as np
 import pyarrow as pa
-import scipy.io
+import scipy
 import scipy.sparse as sp
 
 from lowdim.features.labels import is_blank

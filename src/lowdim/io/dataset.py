@@ -12,6 +12,7 @@ import pyarrow as pa
 from lowdim.features.labels import Labels
 from lowdim.rows.blocks import dense
 from lowdim.runtime.errors import InputError, listed
+from lowdim.runtime.on_demand import OnDemand
 from lowdim.runtime.types import Array, Matrix
 from lowdim.tables.columns import sampled
 from lowdim.tables.encoder import TableEncoder, numbers_in
@@ -52,21 +53,6 @@ class Cells:
     layout: Any = None  # of delimited text, for reading more of it
 
 
-class _OnDemand:
-    """A field that may be set to a function, which runs when the value is first wanted."""
-
-    def __set_name__(self, owner: type, name: str) -> None:
-        self._key = f"_{name}"
-
-    def __set__(self, dataset: Any, value: Any) -> None:
-        setattr(dataset, self._key, value)
-
-    def __get__(self, dataset: Any, owner: type) -> Any:
-        if callable(value := getattr(dataset, self._key, None)):
-            self.__set__(dataset, value := value())
-        return value
-
-
 @dataclass(eq=False, repr=False)
 class Dataset:
     """Rows with ids, and whichever of labels, texts, numbers and columns their source had.
@@ -75,9 +61,9 @@ class Dataset:
     """
 
     # Millions of Python strings take longer to make than a table takes to read.
-    ids: _OnDemand = _OnDemand()
-    labels: _OnDemand = _OnDemand()
-    texts: _OnDemand = _OnDemand()
+    ids: OnDemand = OnDemand()
+    labels: OnDemand = OnDemand()
+    texts: OnDemand = OnDemand()
     matrix: Matrix | None = None  # numbers that came as an array, and alone give the distances
     table: pa.Table | None = None  # columns, with numbers parsed and gaps as nulls
     cells: pa.Table | None = None  # the same columns as they were written
@@ -180,12 +166,8 @@ class Dataset:
             return self.table[self.columns(CATEGORY)[0]]
         return self.labels
 
-    def remembered_by(self, model: Any) -> Any:
-        """Note on a model which columns it learned from, for `read(path, like=model)`."""
-        model.input_flags_ = self.as_remembered()
-        return model
-
     def as_remembered(self) -> dict[str, Any]:
+        """What a model notes, as its `input_flags_`, for `read(path, like=model)`."""
         return {
             "roles": self.roles,
             "label_separator": self.options.label_separator,
@@ -200,13 +182,9 @@ class Dataset:
         def of(part: Any) -> Any:
             if isinstance(part, list):
                 return [part[row] for row in rows]
-            return (
-                part.take(rows)
-                if isinstance(part, pa.Table)
-                else None
-                if part is None
-                else part[rows]
-            )
+            if isinstance(part, pa.Table):
+                return part.take(rows)
+            return None if part is None else part[rows]
 
         names = "ids", "labels", "texts", "matrix", "table", "cells"
         return replace(self, **{name: of(getattr(self, name)) for name in names})

@@ -16,7 +16,6 @@ from typing import Any
 import numpy as np
 import pyarrow as pa
 import scipy.sparse as sp
-from sklearn.utils.validation import check_is_fitted
 
 from lowdim.io.arrays import read_npy
 from lowdim.io.dataset import Dataset
@@ -24,6 +23,7 @@ from lowdim.io.limits import DAMAGE, check_size
 from lowdim.io.model_parts import HOMES, check_part
 from lowdim.io.output import MANIFEST, check_output, replacing
 from lowdim.io.read import check_exists
+from lowdim.runtime.checks import check_fitted
 from lowdim.runtime.errors import InputError
 from lowdim.runtime.types import Array
 
@@ -45,7 +45,7 @@ def save(model: Any, path: str | PathLike[str]) -> None:
         "model": _encode(model, arrays, "the model"),
     }
     if hasattr(model, "fit"):
-        check_is_fitted(model)
+        check_fitted(model)
     with replacing(path) as file, zipfile.ZipFile(file, "w") as archive:
         # Entries carry no time, so that one model always gives one file.
         archive.writestr(zipfile.ZipInfo(MANIFEST), json.dumps(manifest), zipfile.ZIP_DEFLATED)

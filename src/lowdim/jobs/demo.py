@@ -5,6 +5,7 @@ import re
 from dataclasses import dataclass
 from importlib import import_module
 from pathlib import Path
+from typing import Any
 
 from sklearn.datasets import load_digits
 from sklearn.model_selection import train_test_split
@@ -69,7 +70,7 @@ def categorize_docstrings(folder: Path, seed: int) -> Categorized:
         ids, labels, texts, test_size=0.25, stratify=labels, random_state=seed % 2**32
     )
     train_ids, test_ids, train_labels, test_labels, train_texts, test_texts = split
-    model = Categorizer(random_state=seed).fit(train_texts, train_labels)
+    model: Any = Categorizer(random_state=seed).fit(train_texts, train_labels)
 
     saved, table = folder / "scipy.lowdim", folder / "scipy-predictions.csv"
     model.training_ids_ = train_ids

@@ -2,17 +2,18 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 from typing import Any
 
 import numpy as np
-from sklearn.pipeline import Pipeline
 
 from lowdim.categorize.categorizer import Categorizer
 from lowdim.categorize.labelling import Labelling
 from lowdim.features.text import TextVectorizer
 from lowdim.io.dataset import Dataset
-from lowdim.jobs.inputs import Steps, as_dataset, encoded, input_for, last_step, notes_on_new_rows
+from lowdim.jobs.inputs import MadeUp, as_dataset, encoded, input_for
 from lowdim.jobs.map import Map
+from lowdim.jobs.models import Steps, last_step, parameters_of, pipeline_of, steps_of
 from lowdim.jobs.naming import planes_of, traits_of
 from lowdim.jobs.predictions import Predictions
 from lowdim.linear.kernel_pca import KernelPCA
@@ -60,6 +61,27 @@ class Features:
     terms: Matrix | None = None  # tf-idf, if the first step is a TextVectorizer
 
 
+@dataclass(frozen=True)
+class Request:
+    methods: list[str]
+    settings: dict[str, Any]  # each is for whichever methods have it
+    sample: int | None
+    seed: Any
+
+    def rows_to_fit(self, features: Features) -> Matrix:
+        if self.sample is None or check_count("sample", self.sample, 2) >= features.rows.shape[0]:
+            return features.rows
+        if features.metric == "precomputed":
+            raise InputError("A sample cannot be taken of precomputed distances. Leave it out.")
+        return MemoryRows(features.rows).sample(self.sample, generator(self.seed))
+
+    def mapper(self, method: str, metric: str, shape: tuple[int, int]) -> Any:
+        wanted = self.settings | settings_for(shape[0]) | {"metric": metric, "kernel": "rbf"}
+        wanted["n_components"] = min(2, shape[1]) if method == "pca" else 2
+        own = wanted.keys() & parameters_of(METHODS[method])
+        return METHODS[method](random_state=self.seed, **{name: wanted[name] for name in own})
+
+
 def explore(
     data: Any,
     *,
@@ -97,69 +119,52 @@ def explore(
         if labels is not None:
             dataset = dataset.with_labels(labels)
         if model is None or isinstance(last_step(model), Labelling):
-            predictions = {} if model is None else Predictions.of(model, dataset).columns()
-            mappers = _mappers(method, settings, random_state)
-            # A categoriser of texts has seen nothing else, so the map compares nothing else.
-            made = _fitted(dataset, mappers, settings, sample, isinstance(model, Categorizer))
-            return replace(made, predictions=predictions)
+            request = Request(_methods(method, settings), settings, sample, random_state)
+            return _fitted(dataset, request, model)
         if method or settings or sample:
             raise InputError("A saved model has its own method and settings. Leave those out.")
         return _placed(dataset, model)
 
 
-def _mappers(method: Any, settings: dict[str, Any], seed: Any) -> dict[str, Any]:
-    names = (method or "tsne").split(",") if isinstance(method, str | None) else method
-    mappers = {}
-    for name in (str(name).strip() for name in names or [""]):
+def _methods(method: Any, settings: dict[str, Any]) -> list[str]:
+    given = (method or "tsne").split(",") if isinstance(method, str | None) else method
+    names = list(dict.fromkeys(str(name).strip() for name in given or [""]))
+    for name in names:
         check_choice("method", name, METHODS)
-        own = {"som": {}, "kpca": {"n_components": 2, "kernel": "rbf"}}.get(
-            name, {"n_components": 2}
-        )
-        mappers[name] = METHODS[name](random_state=seed, **own)
     for setting in settings:
-        if not any(setting in mapper.get_params() for mapper in mappers.values()):
-            raise InputError(f"{TITLES[next(iter(mappers))]} has no {setting}. Leave it out.")
-    return mappers
+        if not any(setting in parameters_of(METHODS[name]) for name in names):
+            raise InputError(f"{TITLES[names[0]]} has no {setting}. Leave it out.")
+    return names
 
 
-def _fitted(
-    dataset: Dataset,
-    mappers: dict[str, Any],
-    settings: dict[str, Any],
-    sample: int | None,
-    by_text: bool,
-) -> Map:
+def _fitted(dataset: Dataset, request: Request, categorizer: Any) -> Map:
     if len(dataset) < 2:
         raise InputError(f"{dataset.name} has one row, and a map needs at least two.")
-    first, notes = next(iter(mappers.values())), list(dataset.notes)
-    compared = Dataset(dataset.ids, None, dataset.texts, name=dataset.name) if by_text else dataset
-    features = _features(compared, settings.get("metric"), first.random_state, notes)
-    rows, graph = features.rows, None
-    is_sampled = sample is not None and check_count("sample", sample, 2) < len(dataset)
-    if is_sampled and features.metric == "precomputed":
-        raise InputError("A sample cannot be taken of precomputed distances. Leave it out.")
-    fitted = (
-        MemoryRows(rows).sample(sample or 0, generator(first.random_state)) if is_sampled else rows
-    )
-
-    layouts = []
+    predictions = {} if categorizer is None else Predictions.of(categorizer, dataset).columns()
+    compared, notes = dataset, list(dataset.notes)
+    if isinstance(categorizer, Categorizer):  # it has seen only the texts, and so does the map
+        compared = Dataset(dataset.ids, None, dataset.texts, name=dataset.name)
+    features = _features(compared, request.settings.get("metric"), request.seed, notes)
+    rows, graph, layouts = request.rows_to_fit(features), None, []
+    mappers = {name: request.mapper(name, features.metric, rows.shape) for name in request.methods}
     for method, mapper in mappers.items():
-        wanted = settings | {"metric": features.metric, **settings_for(fitted.shape[0])}
-        wanted |= {"n_components": 1} if method == "pca" and rows.shape[1] < 2 else {}
-        mapper.set_params(**{key: wanted[key] for key in wanted.keys() & mapper.get_params()})
-        if isinstance(mapper, NeighborMap) and not is_sampled:
+        if isinstance(mapper, NeighborMap) and rows is features.rows:
             graph = mapper.fit_keeping_graph(rows, NEIGHBORS) or graph
             layouts.append(Layout(method, mapper.embedding_.copy()))
         else:
-            mapper.fit(_as_seen_by(mapper, fitted, features.metric))
+            mapper.fit(_as_seen_by(mapper, rows, features.metric))
             layouts.append(_laid_out(method, mapper, features))
-    model = dataset.remembered_by(Pipeline([*features.steps, ("map", first)]))
-    model.metric_ = features.metric
-    model.backdrop_ = layouts[0].coordinates[:: 1 + len(dataset) // BACKDROP_POINTS].copy()
-    made = _judged(dataset, features, layouts, graph, model, notes)
-    model.reach_ = reach_of(rows, features.metric)
-    model.verdict_ = made.assessment and (made.assessment.verdict, made.assessment.explanation)
-    return made
+    made = _judged(dataset, features, layouts, graph, notes)
+    model = partial(
+        pipeline_of,
+        [*features.steps, ("map", mappers[made.method])],
+        input_flags_=dataset.as_remembered(),
+        metric_=features.metric,
+        backdrop_=made.coordinates[:: 1 + len(dataset) // BACKDROP_POINTS].copy(),
+        reach_=reach_of(features.rows, features.metric),
+        verdict_=made.assessment and (made.assessment.verdict, made.assessment.explanation),
+    )
+    return replace(made, model=model, predictions=predictions)
 
 
 def _features(dataset: Dataset, metric: str | None, seed: Any, notes: list[str]) -> Features:
@@ -204,7 +209,7 @@ def method_of(model: Any) -> str:
 
 def layout_on(model: Any, dataset: Dataset) -> tuple[Layout, Features]:
     method, mapper = method_of(model), last_step(model)
-    steps = model.steps[:-1] if isinstance(model, Pipeline) else []
+    steps = steps_of(model)[:-1]
     rows, terms = input_for(model, dataset), None
     for _, step in steps:
         rows = step.transform(rows)
@@ -216,8 +221,8 @@ def layout_on(model: Any, dataset: Dataset) -> tuple[Layout, Features]:
 
 def _placed(dataset: Dataset, model: Any) -> Map:
     (layout, features), mapper = layout_on(model, dataset), last_step(model)
-    notes = dataset.notes + notes_on_new_rows(model, dataset)
-    made = _judged(dataset, features, [layout], None, model, notes)
+    notes = dataset.notes + MadeUp.of(model, dataset).notes
+    made = _judged(dataset, features, [layout], None, notes)
     # A few new rows say little about a map, so its own verdict stands unless they are strangers.
     verdict = getattr(model, "verdict_", None)
     strangers = count_beyond(getattr(model, "reach_", None), features.rows, features.metric)
@@ -229,7 +234,8 @@ def _placed(dataset: Dataset, model: Any) -> Map:
         judged = replace(made.assessment, verdict=verdict[0], explanation=verdict[1])
         made = replace(made, layouts=[replace(made.layouts[0], assessment=judged)])
     backdrop = getattr(model, "backdrop_", getattr(mapper, "embedding_", None))
-    return replace(made, backdrop=backdrop if backdrop is None or backdrop.shape[1] == 2 else None)
+    is_flat = backdrop is not None and backdrop.shape[1] == 2
+    return replace(made, model=model, backdrop=backdrop if is_flat else None)
 
 
 def _judged(
@@ -237,12 +243,11 @@ def _judged(
     features: Features,
     layouts: list[Layout],
     graph: NeighborGraph | None,
-    model: Any,
     notes: list[str],
 ) -> Map:
     rows, count = features.rows, len(dataset)
     if count < 2 or (features.metric == "precomputed" and rows.shape[1] != count):
-        return Map(layouts, dataset, [], np.empty((count, 0), np.int32), model, notes)
+        return Map(layouts, dataset, [], np.empty((count, 0), np.int32), notes)
     graph = graph or neighbor_graph(rows, min(NEIGHBORS, count - 1), features.metric)
     encoder = features.steps[0][1] if features.steps else None
     traits = traits_of(dataset, encoder, features.terms)
@@ -257,4 +262,4 @@ def _judged(
         )
         return replace(layout, assessment=found, som=som)
 
-    return Map(list(map(finished, layouts)), dataset, regions, graph.indices, model, notes)
+    return Map(list(map(finished, layouts)), dataset, regions, graph.indices, notes)

@@ -1,13 +1,14 @@
 """From a Dataset to what a new model, or a saved one, takes."""
 
+from collections import Counter
 from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, field
 from os import PathLike
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 import pyarrow as pa
 import scipy.sparse as sp
-from sklearn.pipeline import Pipeline
 
 from lowdim.features.text import TextVectorizer, check_texts
 from lowdim.io.arrays import dataset_of_matrix
@@ -15,6 +16,7 @@ from lowdim.io.dataset import Cells, Dataset, numbered
 from lowdim.io.h5ad import dataset_of_anndata, is_anndata
 from lowdim.io.read import options_from, read
 from lowdim.io.tables import dataset_of
+from lowdim.jobs.models import Steps, first_step, last_step, steps_of
 from lowdim.rows.blocks import dense
 from lowdim.runtime.errors import InputError, counted, listed
 from lowdim.runtime.estimator import ReadsTexts
@@ -24,8 +26,6 @@ from lowdim.tables.encoder import TableEncoder, numbers_in
 from lowdim.tables.frames import cells_of, is_frame
 from lowdim.tables.roles import NUMBER, VECTOR
 from lowdim.tables.vectors import vectors_in
-
-Steps = list[tuple[str, Any]]
 
 
 def as_dataset(data: Any, flags: dict[str, Any], like: Any = None) -> Dataset:
@@ -88,27 +88,32 @@ def _about_gaps(gaps: dict[str, int]) -> list[str]:
     return [f"{count} in {listed(gaps, 3)}: the column's median stands in."] if gaps else []
 
 
-def notes_on_new_rows(model: Any, dataset: Dataset) -> list[str]:
-    """What a fitted model had to make up for in this dataset."""
-    encoder, table = first_step(model), dataset.table
-    if not isinstance(encoder, TableEncoder) or table is None:
-        return []
-    filled = encoder.numbers_ + encoder.vectors_
-    notes = _about_gaps({name: count for name in filled if (count := table[name].null_count)})
-    if unseen := encoder.unseen(table):
-        notes.append(
-            f"{counted(sum(unseen.values()), 'cell')} in {listed(unseen, 3)} with a category that "
-            "the model never saw, which counts as none."
+@dataclass
+class MadeUp:
+    """What a fitted model had to make up for in new rows, counted by column."""
+
+    gaps: Counter[str] = field(default_factory=Counter)
+    unseen: Counter[str] = field(default_factory=Counter)
+
+    @classmethod
+    def of(cls, model: Any, dataset: Dataset) -> Self:
+        encoder, table = first_step(model), dataset.table
+        if not isinstance(encoder, TableEncoder) or table is None:
+            return cls()
+        gaps = {name: table[name].null_count for name in encoder.numbers_ + encoder.vectors_}
+        return cls(+Counter(gaps), Counter(encoder.unseen(table)))
+
+    def add(self, other: Self) -> None:
+        self.gaps += other.gaps
+        self.unseen += other.unseen
+
+    @property
+    def notes(self) -> list[str]:
+        unseen = (
+            f"{counted(self.unseen.total(), 'cell')} in {listed(self.unseen, 3)} with a category "
+            "that the model never saw, which counts as none."
         )
-    return notes
-
-
-def first_step(model: Any) -> Any:
-    return model[0] if isinstance(model, Pipeline) else model
-
-
-def last_step(model: Any) -> Any:
-    return model[-1] if isinstance(model, Pipeline) else model
+        return _about_gaps(self.gaps) + [unseen] * bool(self.unseen)
 
 
 def input_for(model: Any, dataset: Dataset) -> Any:
@@ -155,7 +160,7 @@ def input_for(model: Any, dataset: Dataset) -> Any:
 def prepared_for(model: Any, dataset: Dataset) -> Any:
     """What the last step of a fitted model takes."""
     rows = input_for(model, dataset)
-    for _, step in model.steps[:-1] if isinstance(model, Pipeline) else ():
+    for _, step in steps_of(model)[:-1]:
         rows = step.transform(rows)
     return rows
 

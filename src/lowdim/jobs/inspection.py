@@ -7,10 +7,10 @@ from typing import Any
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
-from sklearn.pipeline import Pipeline
 
 from lowdim.features.labels import Labels
 from lowdim.io.dataset import Dataset
+from lowdim.jobs.models import steps_of
 from lowdim.linear.kernels import squared_lengths
 from lowdim.neighbors.copies import distinct_rows
 from lowdim.rows.blocks import MemoryRows, dense
@@ -135,7 +135,7 @@ def _outliers(dataset: Dataset) -> list[str]:
 def inspect_model(model: Any) -> dict[str, Any]:
     """Its steps, the columns that it wants, and its labels."""
     model = getattr(model, "model", model)  # of a saved Map
-    steps = [step for _, step in model.steps] if isinstance(model, Pipeline) else [model]
+    steps = [step for _, step in steps_of(model)]
     roles = getattr(model, "input_flags_", {}).get("roles") or getattr(steps[0], "roles_", {})
     return {
         "model": [type(step).__name__ for step in steps],

@@ -14,6 +14,7 @@ from lowdim.quality.assess import Assessment
 from lowdim.quality.regions import Region
 from lowdim.report.scene import Layout, Scene
 from lowdim.runtime.errors import InputError, counted
+from lowdim.runtime.on_demand import OnDemand
 from lowdim.runtime.types import Array
 
 ENDINGS = (".html", ".png", ".svg", *MATRIX_ENDINGS, ".h5ad")
@@ -30,8 +31,8 @@ class Map:
     dataset: Dataset
     regions: list[Region]  # the coarsest, each with its finer `parts`
     neighbors: Array  # each row's true nearest
-    model: Any
     notes: list[str]
+    model: OnDemand = OnDemand()
     backdrop: Array | None = None  # the points of the map that these rows were placed on
     predictions: dict[str, list[Any]] = field(default_factory=dict)
 

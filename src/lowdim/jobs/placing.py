@@ -11,8 +11,8 @@ from lowdim.io.dataset import Dataset
 from lowdim.io.output import MATRIX_ENDINGS, Part, write_matrix
 from lowdim.io.streaming import LARGE, Streamed
 from lowdim.jobs.explore import layout_on
-from lowdim.jobs.inputs import last_step
 from lowdim.jobs.map import Map
+from lowdim.jobs.models import last_step
 from lowdim.report.scene import Layout
 from lowdim.rows.outside import in_order
 from lowdim.runtime.errors import InputError
@@ -44,7 +44,7 @@ def place_in_blocks(source: Streamed, sampled: Map, output: Path, client: Any, d
     labels = [label for some in more for label in some.get("label", [])] or None
     dataset = Dataset([id_ for some in ids for id_ in some], labels, name=str(source.path))
     layouts, nobody = [Layout(sampled.method, np.concatenate(points))], np.empty((len(dataset), 0))
-    Map(layouts, dataset, [], nobody, model, source.notes, sampled.backdrop).save(output, data=data)
+    Map(layouts, dataset, [], nobody, source.notes, model, sampled.backdrop).save(output, data=data)
 
 
 def _placed(model: Any, block: Dataset) -> Part:

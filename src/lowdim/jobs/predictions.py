@@ -16,7 +16,8 @@ from lowdim.io.dataset import Dataset
 from lowdim.io.output import write_csv
 from lowdim.io.spreadsheets import write_workbook
 from lowdim.io.streaming import Streamed
-from lowdim.jobs.inputs import last_step, notes_on_new_rows, prepared_for
+from lowdim.jobs.inputs import MadeUp, prepared_for
+from lowdim.jobs.models import last_step
 from lowdim.rows.outside import in_order
 from lowdim.runtime.errors import counted
 from lowdim.tables.columns import as_strings, is_list, is_vector
@@ -151,14 +152,15 @@ def predict(
 ) -> Labelled:
     """Write the answers as they come. With no `ending`, they are kept as records instead."""
     blocks = [source] if isinstance(source, Dataset) else source
-    done, blind = Labelled(next(iter(blocks))), 0
+    done, blind, made_up = Labelled(next(iter(blocks))), 0, MadeUp()
 
     def contents() -> Iterator[Any]:
         nonlocal blind
         answer = partial(_answered, model, ending, explain)
-        for content, count, without in in_order(answer, zip(blocks, strict=True), client):
+        for content, count, without, more in in_order(answer, zip(blocks, strict=True), client):
             yield content
             done.documents, blind = done.documents + count, blind + without
+            made_up.add(more)
 
     if ending == ".xlsx":
         write_workbook(contents(), file)
@@ -169,7 +171,7 @@ def predict(
             write_csv(table, file, header=not done.documents)
     else:
         done.records = [record for records in contents() for record in records]
-    done.notes = source.notes + notes_on_new_rows(model, done.first)
+    done.notes = source.notes + made_up.notes
     if blind:
         answer = "no label" if last_step(model).multilabel_ else "the commonest label"
         done.notes.append(f"Given {answer}, for want of known terms: {counted(blind, 'document')}.")
@@ -178,6 +180,7 @@ def predict(
 
 def _answered(
     model: Any, ending: str | None, explain: bool, block: Dataset
-) -> tuple[Any, int, int]:
+) -> tuple[Any, int, int, MadeUp]:
     predictions = Predictions.of(model, block, explain)
-    return predictions.written(ending), len(block), predictions.without_evidence
+    made_up = MadeUp.of(model, block)
+    return predictions.written(ending), len(block), predictions.without_evidence, made_up

@@ -3,21 +3,21 @@
 import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import partial
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 import scipy.sparse as sp
-from sklearn.pipeline import Pipeline
 
 from lowdim.features.text import TextVectorizer
 from lowdim.io.dataset import Dataset
 from lowdim.io.output import Part, write_matrix
 from lowdim.io.streaming import Streamed
-from lowdim.jobs.inputs import Steps, apply, encoded, last_step, notes_on_new_rows
+from lowdim.jobs.inputs import MadeUp, apply, encoded
 from lowdim.jobs.large import encoded_in_blocks
+from lowdim.jobs.models import Steps, parameters_of, pipeline_of
 from lowdim.linear.kernel_pca import KernelPCA
 from lowdim.linear.kernels import squared_lengths
 from lowdim.linear.lsi import LSI
@@ -47,10 +47,14 @@ class Reduction:
     dataset: Dataset  # or its first block
     rows: int
     k: int
-    model: Any
     notes: list[str]
+    steps: Steps = field(default_factory=list)  # that were fitted
     variance_kept: float | None = None  # for kpca, in the kernel's space
     distance_error: float | None = None  # of a random mapping: the median relative change
+
+    @property
+    def model(self) -> Any:
+        return pipeline_of(self.steps, input_flags_=self.dataset.as_remembered())
 
 
 @dataclass(frozen=True)
@@ -66,18 +70,13 @@ class Request:
         is_text = steps and isinstance(steps[0][1], TextVectorizer)
         method, k = self.method or ("lsi" if is_text else "pca"), self.k
         check_choice("method", method, METHODS)
-        if (
-            not isinstance(k, int | None)
-            and method not in ("pca", "lsi")
-            and (method, k) != ("rm", "auto")
-        ):
+        is_chosen_by_rule = method in ("pca", "lsi") or (method, k) == ("rm", "auto")
+        if not (isinstance(k, int | None) or is_chosen_by_rule):
             raise InputError(f"With {method}, -k must be a number of columns, not {k}.")
-        reducer = METHODS[method](
-            min(USUAL_COMPONENTS, *shape) if k is None else k, random_state=self.seed
-        )
-        if unused := self.settings.keys() - reducer.get_params().keys():
+        if unused := self.settings.keys() - parameters_of(METHODS[method]):
             raise InputError(f"{method} has no --{min(unused)}. Leave it out.")
-        return reducer.set_params(**self.settings)
+        k = min(USUAL_COMPONENTS, *shape) if k is None else k
+        return METHODS[method](k, random_state=self.seed, **self.settings)
 
 
 def reduce(source: Dataset | Streamed, request: Request, output: Path, client: Any) -> Reduction:
@@ -106,8 +105,8 @@ def reduce(source: Dataset | Streamed, request: Request, output: Path, client: A
         dataset,
         shape[0],
         reduced.shape[1],
-        dataset.remembered_by(Pipeline([*steps, ("reduce", reducer)])),
         source.notes + notes,
+        [*steps, ("reduce", reducer)],
         None if shares is None else float(shares.sum()),
         _distance_error(rows, reduced) if isinstance(reducer, RandomMapping | RandomLSI) else None,
     )
@@ -116,16 +115,20 @@ def reduce(source: Dataset | Streamed, request: Request, output: Path, client: A
 def reduce_with(model: Any, source: Dataset | Streamed, output: Path, client: Any) -> Reduction:
     """Write the rows as a fitted model reduces them."""
     blocks = [source] if isinstance(source, Dataset) else source
-    first = next(iter(blocks))
-    count = write_matrix(
-        output, in_order(partial(_applied, model), zip(blocks, strict=True), client)
-    )
-    notes = source.notes + notes_on_new_rows(model, first)
-    return Reduction(first, count, len(last_step(model).get_feature_names_out()), model, notes)
+    made_up, widths = MadeUp(), []
+
+    def parts() -> Iterator[Part]:
+        for part, more in in_order(partial(_applied, model), zip(blocks, strict=True), client):
+            made_up.add(more)
+            widths.append(part.matrix.shape[1])
+            yield part
+
+    count = write_matrix(output, parts())
+    return Reduction(next(iter(blocks)), count, widths[0], source.notes + made_up.notes)
 
 
-def _applied(model: Any, block: Dataset) -> Part:
-    return Part(block.ids, apply(model, block))
+def _applied(model: Any, block: Dataset) -> tuple[Part, MadeUp]:
+    return Part(block.ids, apply(model, block)), MadeUp.of(model, block)
 
 
 def _reduced(reducer: Any, ids: Any, rows: Matrix, more: Any) -> Part:
@@ -143,8 +146,7 @@ def _to_fit(reducer: Any, rows: Rows, seed: int, notes: list[str]) -> Any:
 @contextmanager
 def _noting_warnings(notes: list[str]) -> Iterator[None]:
     with warnings.catch_warnings(record=True) as caught:
-        warnings.simplefilter("always", UserWarning)
-        warnings.filterwarnings("ignore", "Sending large graph")
+        warnings.filterwarnings("always", category=UserWarning, module="lowdim")
         yield
     notes += [str(warning.message) for warning in caught]
 

@@ -3,14 +3,13 @@
 from dataclasses import asdict, replace
 from typing import Any
 
-from sklearn.pipeline import Pipeline
-
 from lowdim.categorize.categorizer import Categorizer
 from lowdim.categorize.scores import Evaluation
 from lowdim.categorize.som_classifier import SOMClassifier
 from lowdim.features.labels import Labels
 from lowdim.io.dataset import Dataset, numbered
-from lowdim.jobs.inputs import encoded, last_step, prepared_for
+from lowdim.jobs.inputs import encoded, prepared_for
+from lowdim.jobs.models import last_step, parameters_of, pipeline_of
 from lowdim.runtime.errors import InputError, listed
 from lowdim.tables.roles import CATEGORY, NUMBER
 
@@ -28,15 +27,16 @@ def train(dataset: Dataset, notes: list[str], labelled_only: bool = False, **set
                 f"Learned from the text alone. To use {listed(unused, 3)} too, name them with "
                 "--features, and the text with --text."
             )
-        model = Categorizer(**settings).fit(dataset.texts, labels)
+        model: Any = Categorizer(**settings).fit(dataset.texts, labels)
     else:
-        if unused := sorted(settings.keys() - SOMClassifier().get_params().keys()):
+        if unused := sorted(settings.keys() - parameters_of(SOMClassifier)):
             raise InputError(f"{dataset.name} is no corpus of texts, so {unused[0]} cannot be set.")
         steps, rows = encoded(dataset, notes)
         model = SOMClassifier(**settings).fit(rows, labels)
-        model = Pipeline([*steps, ("classify", model)]) if steps else model
+        model = pipeline_of([*steps, ("classify", model)]) if steps else model
     model.training_ids_ = None if dataset.ids == numbered(len(dataset)) else dataset.ids
-    return dataset.remembered_by(model)
+    model.input_flags_ = dataset.as_remembered()
+    return model
 
 
 def with_a_label(labels: list[Any], top: int | None) -> list[Any]:

@@ -5,7 +5,6 @@ from typing import Any, Self
 
 import numpy as np
 import scipy.linalg
-from sklearn.utils.validation import check_is_fitted
 
 from lowdim.linear.kernel_solvers import (
     DIRECT_ROWS,
@@ -20,7 +19,7 @@ from lowdim.linear.svd import leading_axes
 from lowdim.rows.blocks import MemoryRows, dense, unit_rows
 from lowdim.rows.dask import blockwise, no_rows
 from lowdim.rows.products import product
-from lowdim.runtime.checks import check_count, check_matrix, check_number, generator
+from lowdim.runtime.checks import check_count, check_fitted, check_matrix, check_number, generator
 from lowdim.runtime.errors import InputError, check_choice
 from lowdim.runtime.estimator import Reducer, threaded
 from lowdim.runtime.types import Array, Matrix
@@ -221,7 +220,7 @@ class KernelPCA(Reducer):
     @threaded
     def inverse_transform(self, X: Any) -> Array:
         """Rows that lie near these scores, by kernel ridge regression on some training rows."""
-        check_is_fitted(self)
+        check_fitted(self)
         if self.kernel == "precomputed":
             raise InputError("With kernel='precomputed' there are no rows to go back to.")
         scores = dense(check_scores(X, self._weights.T))

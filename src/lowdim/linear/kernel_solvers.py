@@ -3,7 +3,7 @@
 from typing import Any, NamedTuple
 
 import numpy as np
-from scipy.sparse.linalg import LinearOperator, eigsh
+import scipy.sparse as sp
 
 from lowdim.linear.kernels import Kernel, Prepared
 from lowdim.linear.subspace import iterate, leading_eigenvectors
@@ -47,10 +47,10 @@ def solve_exactly(matrix: Any, count: int, positive: bool, rng: np.random.Genera
         vectors = basis @ rotation
     else:  # iteration finds the values of largest size, and those may be negative
         nudge = 1e-30  # ARPACK fails on a matrix of zeros
-        operator = LinearOperator(
+        operator = sp.linalg.LinearOperator(
             (side, side), lambda x: times(x[:, None])[:, 0] + nudge * x, dtype=matrix.dtype
         )
-        values, vectors = eigsh(operator, count, which="LA", v0=rng.random(side))
+        values, vectors = sp.linalg.eigsh(operator, count, which="LA", v0=rng.random(side))
         values, vectors = values[::-1].astype(np.float64), vectors[:, ::-1]
 
     rounding = 10 * np.finfo(matrix.dtype).eps * max(np.abs(mean).sum(), values[0])

@@ -3,14 +3,13 @@
 from typing import Any
 
 import numpy as np
-from sklearn.utils.validation import check_is_fitted
 
 from lowdim.linear.projection import Projection, check_scores
 from lowdim.linear.rank import wanted_axes
 from lowdim.linear.svd import Spectrum
 from lowdim.rows.blocks import Rows, dense
 from lowdim.rows.products import product
-from lowdim.runtime.checks import check_count, generator
+from lowdim.runtime.checks import check_count, check_fitted, generator
 from lowdim.runtime.errors import InputError
 from lowdim.runtime.estimator import threaded
 from lowdim.runtime.types import Array, Matrix
@@ -63,7 +62,7 @@ class LSI(Projection):
     @threaded
     def inverse_transform(self, X: Any) -> Array:
         """The rows that lie at these scores."""
-        check_is_fitted(self)
+        check_fitted(self)
         return product(check_scores(X, self.components_), self.components_)
 
     def top_terms(self, terms: Any, count: int = 10) -> list[list[str]]:
@@ -71,7 +70,7 @@ class LSI(Projection):
 
         `terms` names the input's columns. A fitted TextVectorizer gives them as readable words.
         """
-        check_is_fitted(self)
+        check_fitted(self)
         if hasattr(terms, "get_feature_names_out"):
             terms = getattr(terms, "words_", None) or terms.get_feature_names_out()
         names = np.asarray(terms, dtype=object)

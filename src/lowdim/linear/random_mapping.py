@@ -3,7 +3,6 @@
 from typing import Any
 
 import numpy as np
-from sklearn.random_projection import johnson_lindenstrauss_min_dim
 
 from lowdim.linear.projection import Projection, project
 from lowdim.linear.rank import wanted_axes
@@ -85,6 +84,8 @@ class RandomMapping(Projection):
         self.n_components_ = count
 
     def _enough(self, rows: int, columns: int) -> int:
+        from sklearn.random_projection import johnson_lindenstrauss_min_dim
+
         eps = check_number("eps", self.eps, 1e-3, 0.999)
         count = max(1, int(johnson_lindenstrauss_min_dim(rows, eps=eps)))
         if count > columns:

@@ -10,7 +10,7 @@ import functools
 from typing import Any
 
 import numpy as np
-from scipy.ndimage import spline_filter
+import scipy
 
 from lowdim.runtime.jit import inline, kernel
 from lowdim.runtime.lanes import (
@@ -74,7 +74,7 @@ def _stencils(spacing: float) -> tuple[Array, Array]:
     def stencil(values: Array) -> Array:
         # Spreading and reading each blur by a spline, so sharpen twice.
         quadrant = slice(4 * REACH, 5 * REACH + 1)
-        return spline_filter(spline_filter(values))[quadrant, quadrant]
+        return scipy.ndimage.spline_filter(scipy.ndimage.spline_filter(values))[quadrant, quadrant]
 
     shells, remainders = [], []
     for level in range(LEVELS):

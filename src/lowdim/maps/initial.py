@@ -4,8 +4,6 @@ from typing import Any
 
 import numpy as np
 import scipy.sparse as sp
-from scipy.sparse.csgraph import connected_components
-from scipy.sparse.linalg import ArpackNoConvergence, eigsh
 
 from lowdim.linear.projection import project
 from lowdim.linear.svd import leading_axes
@@ -72,27 +70,25 @@ def _random(components: Array, ties: Sparse, rng: np.random.Generator) -> Array:
 def _spectral(components: Array, ties: Sparse, rng: np.random.Generator) -> Array:
     """The smoothest modes of each connected part. No tie relates the parts, so PCA places them."""
     start, columns = _principal(components, ties, rng), components.shape[1]
-    parts = connected_components(ties, directed=False)[1]
+    parts = sp.csgraph.connected_components(ties, directed=False)[1]
     for part in np.flatnonzero(np.bincount(parts) >= SMALLEST_SPECTRAL + 4 * columns):
         members = np.flatnonzero(parts == part)
-        within = ties[members][:, members].astype(np.float64)
-        scaling = sp.diags_array(within.sum(axis=1) ** -0.5)
-        try:
-            modes = eigsh(
-                scaling @ within @ scaling,
-                columns + 1,
-                which="LA",
-                tol=1e-4,
-                v0=rng.random(len(members)),
-            )[1]
-        except ArpackNoConvergence:
+        if (modes := _smoothest_modes(ties[members][:, members], columns, rng)) is None:
             continue
-        modes = modes[:, -2::-1]
-        modes = np.clip(modes / modes.std(axis=0), -FAR, FAR) + 1e-3 * rng.standard_normal(
-            modes.shape
-        )
+        modes = np.clip(modes / modes.std(axis=0), -FAR, FAR)
+        modes += 1e-3 * rng.standard_normal(modes.shape)
         start[members] = start[members].mean(axis=0) + modes * start[members, 0].std()
     return start
+
+
+def _smoothest_modes(ties: Sparse, count: int, rng: np.random.Generator) -> Array | None:
+    ties = ties.astype(np.float64)
+    scaling, start = sp.diags_array(ties.sum(axis=1) ** -0.5), rng.random(ties.shape[0])
+    try:
+        found = sp.linalg.eigsh(scaling @ ties @ scaling, count + 1, which="LA", tol=1e-4, v0=start)
+    except sp.linalg.ArpackNoConvergence:
+        return None
+    return found[1][:, -2::-1]
 
 
 STARTS = {"pca": _principal, "spectral": _spectral, "random": _random}

@@ -6,8 +6,6 @@ from typing import Any
 
 import numpy as np
 import scipy.sparse as sp
-from scipy.optimize import curve_fit
-from sklearn.utils.validation import check_is_fitted
 
 from lowdim.features.labels import Labels
 from lowdim.maps.adam import Adam
@@ -17,7 +15,7 @@ from lowdim.maps.layout import Motion
 from lowdim.maps.neighborhoods import Neighborhoods
 from lowdim.maps.pairs import FUZZY_PULL, FUZZY_PUSH, Force, Law, Pairs, Runs
 from lowdim.neighbors.best import Nearest
-from lowdim.runtime.checks import check_count, check_number
+from lowdim.runtime.checks import check_count, check_fitted, check_number
 from lowdim.runtime.errors import InputError
 from lowdim.runtime.types import Array, Sparse
 
@@ -132,7 +130,7 @@ class UMAP(NeighborMap):
 
     @property
     def graph_(self) -> Sparse:
-        check_is_fitted(self)
+        check_fitted(self)
         count = len(self.embedding_)
         ties, row_of_point, point_of_row = self._graph
         ties, firsts = ties.tocoo(), row_of_point[point_of_row]
@@ -189,9 +187,14 @@ class UMAP(NeighborMap):
 @functools.cache
 def curve(spread: float, min_dist: float) -> tuple[float, float]:
     """The a and b for which 1 / (1 + a * r**(2 * b)) is flat up to `min_dist`, and then decays."""
-    r = np.linspace(0, 3, 300)
-    wanted = np.exp(np.minimum(min_dist / spread - r, 0))
-    a, b = curve_fit(lambda r, a, b: 1 / (1 + a * r ** (2 * b)), r, wanted)[0]
+    r = np.linspace(0, 3, 300)[1:]
+    wanted, a, b = np.exp(np.minimum(min_dist / spread - r, 0)), 1.0, 1.0
+    # Gauss and Newton's least squares, which is done long before scipy.optimize is imported.
+    for _ in range(30):
+        closeness = 1 / (1 + a * r ** (2 * b))
+        slopes = closeness * (closeness - 1) * np.array([np.ones_like(r), 2 * np.log(r)])
+        step = np.linalg.solve(slopes @ slopes.T, slopes @ (wanted - closeness))
+        a, b = a * np.exp(step[0]), b + step[1]
     return float(a / spread ** (2 * b)), float(b)
 
 

@@ -2,20 +2,18 @@
 
 import numpy as np
 import scipy.sparse as sp
-from scipy.cluster.hierarchy import leaves_list, linkage
 
-from lowdim.neighbors.best import EXACT, Effort, Nearest
+from lowdim.neighbors.best import CHECKED_ROWS, EXACT, EXACT_ROWS, Effort, Nearest
+from lowdim.neighbors.metrics import ABSOLUTE, SQUARED
 from lowdim.neighbors.panels import Panels
 from lowdim.runtime.types import Array
 
-EXACT_ROWS = 4096
 LARGEST_CELL = 160
 # More centres than this get cells of their own, or finding a row's cells would be most of the work.
 EXACT_CENTERS = 1024
 FOR_CENTERS = Effort(0.97)  # the cells that it misses are those least worth a visit
 SAMPLE_PER_CELL = 24
 KMEANS_ROUNDS = 3
-CHECKED_ROWS = 300
 MOST_VISITS = 2048
 
 
@@ -30,7 +28,8 @@ class Cells:
         cell_of = None
         if rng is not None and len(points) > exact_rows:
             count = int(max(2 * np.sqrt(len(points)), len(points) / LARGEST_CELL))
-            self._centers = Cells(k_means(points, count, gap, rng), gap, rng, EXACT_CENTERS)
+            rough = ABSOLUTE if gap == ABSOLUTE else SQUARED  # a mean is unequal to every row
+            self._centers = Cells(k_means(points, count, rough, rng), rough, rng, EXACT_CENTERS)
             self._cell_of = cell_of = self._centers.search(points, 1, FOR_CENTERS).indices[:, 0]
             self.checked = rng.choice(len(points), CHECKED_ROWS, replace=False)
         self._panels = Panels(
@@ -86,4 +85,6 @@ def k_means(points: Array, count: int, gap: int, rng: np.random.Generator) -> Ar
         centers = means[cells.order[sizes[cells.order] > 0]]
     if not 1 < len(centers) <= EXACT_CENTERS:
         return centers  # in the order of their own cells
+    from scipy.cluster.hierarchy import leaves_list, linkage
+
     return centers[leaves_list(linkage(centers, "ward"))]

@@ -10,7 +10,7 @@ from lowdim.runtime.types import Array, Matrix
 
 
 class DenseIndex:
-    def __init__(self, X: Array, metric: str, rng: np.random.Generator | None = None) -> None:
+    def __init__(self, X: Matrix, metric: str, rng: np.random.Generator | None = None) -> None:
         """Without an `rng`, every search is exact."""
         self._X, self._space = X, Space(X, metric)
         points = self._space.prepare(X)

@@ -19,6 +19,7 @@ from lowdim.runtime.threads import using_threads
 from lowdim.runtime.types import Array, Matrix
 
 DEFAULT_NEIGHBORS = 15
+DENSE_FROM = 0.1  # the share of values that are not zero
 
 
 @dataclass(frozen=True, eq=False)
@@ -47,7 +48,9 @@ def build_index(X: Matrix, metric: str, rng: np.random.Generator) -> Index:
     if metric == "precomputed":
         return PrecomputedIndex(X)
     if sp.issparse(X) or metric == "jaccard":
-        return SparseIndex(X, metric)
+        filled = X.nnz if sp.issparse(X) else np.count_nonzero(X)
+        if filled < DENSE_FROM * X.shape[0] * X.shape[1]:
+            return SparseIndex(X, metric)
     return DenseIndex(X, metric, rng)
 
 
@@ -78,8 +81,8 @@ def neighbor_graph(
 ) -> NeighborGraph:
     """Find each row's nearest other rows.
 
-    The search is exact for sparse rows and for up to 4,096 dense ones. Beyond that it checks
-    itself on a sample and looks far enough to find 98% to 99% of the true neighbours.
+    The search is exact for up to 4,096 rows. Beyond that it checks itself on a sample, and looks
+    far enough to find 98% to 99% of the true neighbours.
 
     `metric` is euclidean, cosine, correlation, manhattan, hamming, jaccard or precomputed.
     The default `n_neighbors` shrinks to fit a small input.

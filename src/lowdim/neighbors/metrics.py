@@ -1,19 +1,23 @@
 """Every metric as a sum of gaps between coordinates, once the rows are prepared for it."""
 
+from typing import Any
+
 import numpy as np
 
 from lowdim.rows.blocks import MemoryRows, dense, times_power_of_two, unit_rows
+from lowdim.runtime.jit import inline
 from lowdim.runtime.threads import parallel_map, spans
 from lowdim.runtime.types import Array, Matrix
 
-SQUARED, ABSOLUTE, UNEQUAL = range(3)
+# The last is the count of unequal values, as a share of the columns where either row has one.
+SQUARED, ABSOLUTE, UNEQUAL, SHARE_UNEQUAL = range(4)
 GAPS = {
     "euclidean": SQUARED,
     "cosine": SQUARED,
     "correlation": SQUARED,
     "manhattan": ABSOLUTE,
     "hamming": UNEQUAL,
-    "jaccard": UNEQUAL,
+    "jaccard": SHARE_UNEQUAL,
 }
 ANGULAR = ("cosine", "correlation")
 METRICS = (*GAPS, "precomputed")
@@ -22,6 +26,13 @@ METRICS = (*GAPS, "precomputed")
 WORKING_POWER = 20
 WIDEST_RANGE = 2.0**55
 FARTHEST_QUERY = 2.0**52
+
+
+@inline
+def gap_of(kind: int, difference: Any) -> Any:
+    if kind == SQUARED:
+        return difference * difference
+    return abs(difference) if kind == ABSOLUTE else np.float32(difference != 0)
 
 
 def power_for(largest: float, typical: float = 0) -> int:
@@ -45,7 +56,7 @@ def as_distances(sums: Array, metric: str, power: int, like: Matrix) -> Array:
     return times_power_of_two(np.sqrt(sums) if metric == "euclidean" else sums, -power)
 
 
-def _range(X: Array) -> float:
+def _range(X: Matrix) -> float:
     ends = MemoryRows(X, max(1, 2**17 // X.shape[1])).stack(
         lambda block: np.array([block.min(), block.max()])
     )
@@ -55,12 +66,14 @@ def _range(X: Array) -> float:
 class Space:
     """Moves dense rows to where float32 measures them well, whatever their offset and scale."""
 
-    def __init__(self, X: Array, metric: str) -> None:
+    def __init__(self, X: Matrix, metric: str) -> None:
         self.metric = metric
         # A median, because one far row would drag a mean away from all the others.
-        sample = self._comparable(X[:: max(1, len(X) // 64)])
+        sample = self._comparable(dense(X[:: max(1, X.shape[0] // 64)]))
         self.center = np.sort(sample, axis=0)[len(sample) // 2]
-        if metric in ANGULAR or metric == "hamming":
+        if metric == "jaccard":  # zeros and ones, which must stay so to be counted
+            self.center, self.power = np.zeros_like(self.center), 0
+        elif metric in ANGULAR or metric == "hamming":
             self.power = power_for(2)
         else:
             typical = np.sort(np.abs(sample - self.center).max(axis=1))[len(sample) * 3 // 4]
@@ -71,6 +84,8 @@ class Space:
             # Only equality counts, and float32 would merge large codes, so hash them to 24 bits.
             bits = np.add(block, 0.0, dtype=np.float64).view(np.uint64)
             return ((bits ^ (bits >> 32)) * np.uint64(0x9E3779B97F4A7C15) >> 40) * 2.0**-24
+        if self.metric == "jaccard":
+            return (block != 0).astype(np.float32)
         if self.metric not in ANGULAR:
             return block
         block = block.astype(np.float64)

@@ -7,7 +7,7 @@ between close rows that are far from the origin, and gives a row other bits alon
 import numpy as np
 
 from lowdim.neighbors.best import Nearest, keep_nearest, padded
-from lowdim.neighbors.metrics import ABSOLUTE, SQUARED
+from lowdim.neighbors.metrics import ABSOLUTE, SHARE_UNEQUAL, SQUARED
 from lowdim.runtime.checks import frozen
 from lowdim.runtime.jit import inline, kernel
 from lowdim.runtime.lanes import WIDTH, Lanes, aligned, load, splat, store, where
@@ -44,6 +44,8 @@ class Panels:
         parallel_map(
             lambda part: _fill(source, rows[part], self._values[part]), spans(len(rows), 512)
         )
+        is_counted = gap == SHARE_UNEQUAL
+        self._ones = points.sum(axis=1)[self._rows] if is_counted else np.empty(0, np.float32)
 
     def search(
         self, queries: Array, count: int, visits: Array | None = None, order: Array | None = None
@@ -74,7 +76,7 @@ class Panels:
             for groups in rounds:
                 _scan(
                     queries, chosen, frozen(groups), self._values, self._rows, self._starts,
-                    self.gap, *best, count,
+                    self._ones, self.gap, *best, count,
                 )  # fmt: skip
             found.indices[chosen], found.distances[chosen] = best.first(count)
             advance()
@@ -129,6 +131,18 @@ def _measure(
         store(out, at + 5 * size, s5)
 
 
+@inline
+def _as_shares(unequal: Array, query: Array, ones: Array) -> None:
+    """Of the columns in which the query or the row has a one."""
+    own = np.float32(0)
+    for column in range(len(query)):
+        own += query[column]
+    for at in range(0, len(unequal), WIDTH):
+        gaps = load(unequal, at)
+        twice = own + load(ones, at) + gaps
+        store(unequal, at, where(gaps < np.inf, 2 * gaps / where(twice > 1, twice, 1), gaps))
+
+
 @kernel
 def _scan(
     queries: Array,
@@ -137,6 +151,7 @@ def _scan(
     panels: Array,
     rows: Array,
     starts: Array,
+    ones: Array,
     gap: int,
     indices: Array,
     distances: Array,
@@ -168,12 +183,16 @@ def _scan(
                 break
             for member in range(TILE):
                 tile[member] = chosen[members[min(member, size - 1)]]
-            if gap == SQUARED:  # as a constant, so that this common case has no inner branch
+            # As a constant, so that this common case has no inner branch. Bits are unequal by
+            # their squared difference.
+            if gap in (SQUARED, SHARE_UNEQUAL):
                 _measure(SQUARED, queries, tile, panels, start, stop, offered)
             else:
                 _measure(gap, queries, tile, panels, start, stop, offered)
             for member in range(size):
                 first, last = member * (stop - start), (member + 1) * (stop - start)
+                if gap == SHARE_UNEQUAL:
+                    _as_shares(offered[first:last], queries[tile[member]], ones[start:stop])
                 keep_nearest(
                     offered, first, last, rows, start, indices, distances, members[member], count
                 )

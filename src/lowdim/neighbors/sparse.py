@@ -1,43 +1,38 @@
-"""Exact search among sparse rows, through the rows that share a column with the query.
+"""Search among sparse rows: exactly, or through the strongest entries of each column."""
 
-A sum of gaps is each row's sum against zero, corrected in the columns where both have a value.
-"""
+from collections.abc import Iterator
+from functools import cached_property
+from typing import Any
 
 import numpy as np
 import scipy.sparse as sp
 
-from lowdim.neighbors.best import Effort, Nearest, keep_nearest
-from lowdim.neighbors.metrics import (
-    ABSOLUTE,
-    ANGULAR,
-    FARTHEST_QUERY,
-    GAPS,
-    SQUARED,
-    as_distances,
-    power_for,
-)
+from lowdim.neighbors.best import CHECKED_ROWS, EXACT_ROWS, Effort, Nearest
+from lowdim.neighbors.metrics import ANGULAR, FARTHEST_QUERY, GAPS, as_distances, power_for
+from lowdim.neighbors.postings import Lines, Measured, scan_all, scan_strongest, sizes_of
 from lowdim.rows.blocks import unit_rows
-from lowdim.runtime.jit import inline, kernel
-from lowdim.runtime.lanes import WIDTH
 from lowdim.runtime.progress import progress
 from lowdim.runtime.threads import parallel_map, spans
 from lowdim.runtime.types import Array, Matrix, Sparse
 
+LEAST_BUDGET, NEAREST = 1000, 16
+# Of an entry read, and of a row ranked, against an entry that the exact search reads.
+READING_COST, RANKING_COST = 6, 80
+
 
 class SparseIndex:
     def __init__(self, X: Matrix, metric: str) -> None:
-        self._X, self._metric = X, metric
+        self._X, self._metric, self._gap = X, metric, GAPS[metric]
+        self._budgets: dict[tuple[int, Effort], int | None] = {}
         self._power = 0
         if metric not in (*ANGULAR, "jaccard") and X.nnz:
-            self._power = power_for(
-                float(np.abs(X.data).max()), float(np.median(np.abs(X.data[:: 1 + X.nnz // 999])))
-            )
-        self._rows, self._sizes, self._means = self._prepare(X)
-        self._columns = _parts(self._rows.T.tocsr())
+            typical = np.median(np.abs(X.data[:: 1 + X.nnz // 999]))
+            self._power = power_for(float(np.abs(X.data).max()), float(typical))
+        rows, self._rows = self._prepare(X)
+        self._columns = _lines(rows.T.tocsr())
         self.order = np.arange(X.shape[0], dtype=np.int32)
 
-    def _prepare(self, X: Matrix) -> tuple[Sparse, Array, Array]:
-        """The rows, each one's sum of gaps against zero, and the length of its mean."""
+    def _prepare(self, X: Matrix) -> tuple[Sparse, Measured]:
         rows = sp.csr_array(X != 0 if self._metric == "jaccard" else X, dtype=np.float64, copy=True)
         rows.eliminate_zeros()
         means = np.zeros(rows.shape[0])
@@ -53,26 +48,70 @@ class SparseIndex:
             blank = sp.csr_array(np.diff(rows.indptr)[:, None] == 0, dtype=np.float64)
             rows = sp.hstack([rows, blank], format="csr")
         rows.data = np.ldexp(rows.data, self._power).clip(-FARTHEST_QUERY, FARTHEST_QUERY)
-        return rows, _sizes(GAPS[self._metric], *_parts(rows)), means
+        return rows, Measured(lines := _lines(rows), sizes_of(self._gap, lines), means)
+
+    @cached_property
+    def _strongest_first(self) -> Lines:
+        starts, rows, values = self._columns
+        strengths = (np.abs(values) / np.sqrt(self._rows.sizes[rows] + 1e-300)).astype(np.float32)
+        columns = np.repeat(np.arange(len(starts) - 1), np.diff(starts))
+        order = np.argsort((columns << 32) - strengths.view(np.int32))
+        return Lines(starts, rows[order], values[order].astype(np.float32))
+
+    @cached_property
+    def _smallest_first(self) -> Array:
+        return np.argsort(self._rows.sizes, kind="stable").astype(np.int32)
 
     def search(self, queries: Matrix, count: int, effort: Effort) -> Nearest:
-        return self._search(*self._prepare(queries), count)
+        measured, chosen = self._prepare(queries)[1], np.arange(queries.shape[0])
+        return self._search(measured, chosen, count, self._budget(count, effort))
 
     def around(self, rows: Array, count: int, effort: Effort) -> Nearest:
-        return self._search(self._rows[rows], self._sizes[rows], self._means[rows], count)
+        return self._search(self._rows, rows, count, self._budget(count, effort))
 
-    def _search(self, rows: Sparse, sizes: Array, means: Array, count: int) -> Nearest:
-        starts, columns, values = _parts(rows)
-        best = Nearest.empty(rows.shape[0], count)
-        tasks = spans(rows.shape[0], int(np.clip(2**25 // len(self.order), 4, 256)))
+    def _budget(self, count: int, effort: Effort) -> int | None:
+        """How many entries to read for each query, or None for all."""
+        if len(self.order) <= EXACT_ROWS or effort.recall >= 1:
+            return None
+        if (count, effort) not in self._budgets:
+            self._budgets[count, effort] = self._least_budget(count, effort)
+        return self._budgets[count, effort]
+
+    def _least_budget(self, count: int, effort: Effort) -> int | None:
+        """Judged by the true neighbours of a sample."""
+        sample = np.random.default_rng(0).choice(len(self.order), CHECKED_ROWS, replace=False)
+        true = None
+        for budget in self._worthwhile_budgets(count):
+            true = self._search(self._rows, sample, count, None).distances if true is None else true
+            found = self._search(self._rows, sample, count, budget).distances
+            # A search that may settle for less is held to the nearest, which shape a map.
+            judged = count if budget < effort.most_compared else min(count, NEAREST)
+            is_true = found[:, :judged] <= true[:, judged - 1 : judged] * (1 + 1e-6)
+            if is_true.mean() >= effort.recall:
+                return budget
+        return None
+
+    def _worthwhile_budgets(self, count: int) -> Iterator[int]:
+        """Those that clearly cost less than the exact search, the smallest first."""
+        rows, budget = len(self.order), LEAST_BUDGET
+        shared = np.square(np.diff(self._columns.starts), dtype=float).sum() / rows
+        ranking = RANKING_COST + 4 * len(self._columns.places) / rows
+        while READING_COST * budget + ranking * _listed(count, budget) < 0.7 * shared + 0.5 * rows:
+            yield budget
+            budget += budget // 2
+
+    def _search(self, queries: Measured, chosen: Array, count: int, budget: int | None) -> Nearest:
+        best, chosen = Nearest.empty(len(chosen), count), chosen.astype(np.int64)
+        tasks = spans(len(chosen), int(np.clip(2**25 // (budget or len(self.order)), 4, 256)))
+        scan: Any = scan_all
+        how: tuple[Any, ...] = (self._columns,)
+        if budget is not None:
+            smallest = self._smallest_first[: _listed(count, budget)]
+            scan, how = scan_strongest, (self._strongest_first, smallest, budget)
 
         def search_some(span: slice) -> None:
-            _scan(
-                (starts[span.start :], columns, values), sizes[span], means[span],
-                self._columns, self._sizes, self._means, self.order,
-                GAPS[self._metric], self._metric == "jaccard",
-                best.indices[span], best.distances[span], count,
-            )  # fmt: skip
+            lists = best.indices[span], best.distances[span]
+            scan(self._gap, chosen[span], queries, self._rows, *how, *lists, count)
             advance()
 
         with progress("Neighbours", len(tasks)) as advance:
@@ -81,60 +120,9 @@ class SparseIndex:
         return Nearest(indices, as_distances(sums, self._metric, self._power, self._X))
 
 
-def _parts(rows: Sparse) -> tuple[Array, Array, Array]:
-    return rows.indptr.astype(np.int64), rows.indices.astype(np.uint32), rows.data
+def _listed(count: int, budget: int) -> int:
+    return 2 * count + int(1.5 * budget**0.5)
 
 
-@inline
-def _gap(kind: int, difference: float) -> float:
-    if kind == SQUARED:
-        return difference * difference
-    return abs(difference) if kind == ABSOLUTE else 1.0 * (difference != 0)
-
-
-@kernel
-def _sizes(gap: int, starts: Array, columns: Array, values: Array) -> Array:
-    sizes = np.zeros(len(starts) - 1)
-    for row in range(len(sizes)):
-        for entry in range(starts[row], starts[row + 1]):
-            sizes[row] += _gap(gap, values[entry])
-    return sizes
-
-
-@kernel
-def _scan(
-    queries: tuple[Array, Array, Array],
-    query_sizes: Array,
-    query_means: Array,
-    by_column: tuple[Array, Array, Array],
-    sizes: Array,
-    means: Array,
-    labels: Array,
-    gap: int,
-    share_of_union: bool,
-    indices: Array,
-    distances: Array,
-    count: int,
-) -> None:
-    query_starts, query_columns, query_values = queries
-    starts, rows, values = by_column
-    shared = np.zeros(len(sizes))
-    offered = np.full(-(-len(sizes) // WIDTH) * WIDTH, np.inf, np.float32)
-    for query in range(len(indices)):
-        for entry in range(query_starts[query], query_starts[query + 1]):
-            column, mine = query_columns[entry], query_values[entry]
-            for at in range(np.uint64(starts[column]), np.uint64(starts[column + 1])):
-                theirs = values[at]
-                if gap == SQUARED:
-                    shared[rows[at]] += 2 * mine * theirs
-                else:
-                    apart = _gap(gap, mine) + _gap(gap, theirs)
-                    shared[rows[at]] += apart - _gap(gap, mine - theirs)
-        size, mean = query_sizes[query], query_means[query]
-        for row in range(len(sizes)):
-            both = size + sizes[row]
-            gaps = both - shared[row] - (mean - means[row]) ** 2
-            gaps = gaps if gaps > 1e-14 * both else 0.0  # what is left of equal rows is rounding
-            offered[row] = 2 * gaps / max(both + gaps, 1.0) if share_of_union else gaps
-            shared[row] = 0
-        keep_nearest(offered, 0, len(offered), labels, 0, indices, distances, query, count)
+def _lines(rows: Sparse) -> Lines:
+    return Lines(rows.indptr.astype(np.int64), rows.indices.astype(np.uint32), rows.data)

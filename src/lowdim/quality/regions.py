@@ -4,7 +4,6 @@ from dataclasses import dataclass, field
 
 import numpy as np
 import scipy.sparse as sp
-from scipy.spatial.distance import cdist
 
 from lowdim.quality.communities import nested_groups
 from lowdim.quality.traits import Traits
@@ -32,7 +31,7 @@ class Region:
     def spot(self, coordinates: Array, width: float) -> Array:
         """For its name on a map of this width: where its points lie thickest, or just above."""
         points = coordinates[self.rows[:: 1 + self.size // SAMPLED_MEMBERS], :2]
-        distances = cdist(points, points)
+        distances = np.hypot(*(np.subtract.outer(axis, axis) for axis in points.T))
         nearest = distances.argsort(axis=1)[:, : 1 + len(points) // 2]
         best = np.take_along_axis(distances, nearest, axis=1).sum(axis=1).argmin()
         spot, close = np.median(points[nearest[best]], axis=0), points[distances[best] < width / 12]

@@ -2,7 +2,6 @@
 
 import numpy as np
 import scipy.sparse as sp
-from scipy.sparse.csgraph import connected_components
 
 from lowdim.neighbors.graph import neighbor_graph
 from lowdim.rows.blocks import MemoryRows
@@ -52,8 +51,8 @@ def _positions(distances: Array) -> Array:
 def _has_islands(neighbors: Array) -> bool:
     count, links = neighbors.shape
     entries = np.ones(neighbors.size), neighbors.ravel(), np.arange(count + 1) * links
-    sizes = np.bincount(connected_components(sp.csr_array(entries, (count, count)), False)[1])
-    return bool(sizes.max() < 0.95 * count)
+    parts = sp.csgraph.connected_components(sp.csr_array(entries, (count, count)), False)[1]
+    return bool(np.bincount(parts).max() < 0.95 * count)
 
 
 def _shuffled(rows: Matrix, rng: np.random.Generator) -> Matrix:

@@ -11,11 +11,10 @@ from typing import Any, cast
 
 import numpy as np
 import scipy.sparse as sp
-from sklearn.utils.validation import check_is_fitted
 
 from lowdim.rows.blocks import MemoryRows, Rows
 from lowdim.rows.outside import BlockRows, Blocks, Result, on_one_thread
-from lowdim.runtime.checks import check_matrix, is_dask
+from lowdim.runtime.checks import check_fitted, check_matrix, is_dask, record_columns
 from lowdim.runtime.errors import InputError
 from lowdim.runtime.estimator import Method
 from lowdim.runtime.extras import extra
@@ -85,10 +84,8 @@ def as_rows(X: Any, estimator: Any, sparse_form: str = "sorted") -> Rows:
     if not is_dask(X) and not isinstance(X, BlockRows):
         return MemoryRows(check_matrix(X, estimator, sparse_form=sparse_form))
     rows = X if isinstance(X, BlockRows) else _dask_rows(X, sparse_form)
-    vars(estimator).pop("feature_names_in_", None)
-    if all(isinstance(name, str) for name in getattr(X, "columns", [0])):
-        estimator.feature_names_in_ = np.array(X.columns, object)
-    estimator.n_features_in_ = rows.shape[1]
+    is_named = all(isinstance(name, str) for name in getattr(X, "columns", [0]))
+    record_columns(estimator, rows.shape[1], getattr(X, "columns", None) if is_named else None)
     return rows
 
 
@@ -137,7 +134,7 @@ def blockwise(empty: Callable[[Any, Any], Any]) -> Callable[[Method], Method]:
         def run(self: Any, X: Any) -> Any:
             if not is_dask(X):
                 return method(self, X)
-            check_is_fitted(self)
+            check_fitted(self)
             like, blocks, name = empty(self, X), DaskBlocks.of(X), method.__name__
             fitted = copy.copy(self)  # as it is now, whatever it is fitted to before the answer
 

@@ -1,11 +1,13 @@
-"""Checks that turn whatever a caller passes into what the kernels expect."""
+"""Checks that turn whatever a caller passes into what the kernels expect.
+
+scikit-learn's own take longer than a small fit does, so they get only what is unusual or wrong.
+"""
 
 from numbers import Integral, Real
 from typing import Any
 
 import numpy as np
 import scipy.sparse as sp
-from sklearn.utils.validation import check_array, check_is_fitted, validate_data
 
 from lowdim.runtime.errors import InputError
 from lowdim.runtime.jit import kernel
@@ -20,6 +22,7 @@ _ACCEPTED: dict[str, Any] = {
 }
 
 _CSR, _FLOATS = (sp.csr_array, sp.csr_matrix), (np.float32, np.float64)
+VALUES_AT_ONCE = 2**19
 
 
 def is_dask(data: Any) -> bool:
@@ -53,33 +56,75 @@ def check_matrix(
     """
     refuse_lazy(X, estimator)
     if not fitting:
-        check_is_fitted(estimator)
+        check_fitted(estimator)
     try:
-        if _is_ready(X, min_rows) and (estimator is None or _matches(estimator, X, fitting)):
-            pass  # scikit-learn's checks take longer than a small fit does
-        elif estimator is None:
-            X = check_array(X, ensure_min_samples=min_rows, **_ACCEPTED)
-        else:
-            X = validate_data(estimator, X, reset=fitting, ensure_min_samples=min_rows, **_ACCEPTED)
-        if sp.issparse(X):
-            return _checked_sparse(sp.csr_array(X), sparse_form, first_row)
+        rows, names = _usual(X)
+        if rows is None or rows.shape[0] < min_rows or not _agrees(estimator, rows, names, fitting):
+            rows = validated(X, estimator, fitting, ensure_min_samples=min_rows, **_ACCEPTED)
+        if sp.issparse(rows):
+            return _checked_sparse(sp.csr_array(rows), sparse_form, first_row)
     except ValueError as error:
         raise InputError(str(error)) from None
-    _check_finite(X, first_row)
-    return X
+    _check_finite(rows := _as_floats(rows), first_row)
+    return rows
 
 
-def _is_ready(X: Any, min_rows: int) -> bool:
-    in_form = X.flags.c_contiguous if type(X) is np.ndarray else type(X) in _CSR
-    return in_form and X.ndim == 2 and X.dtype in _FLOATS and X.shape[0] >= min_rows and X.size > 0
+def validated(X: Any, estimator: Any, fitting: bool, **settings: Any) -> Matrix:
+    from sklearn.utils.validation import check_array, validate_data
+
+    if estimator is None:
+        return check_array(X, **settings)
+    return validate_data(estimator, X, reset=fitting, **settings)
 
 
-def _matches(estimator: Any, X: Array, fitting: bool) -> bool:
-    if hasattr(estimator, "feature_names_in_"):
-        return False
-    if fitting:
-        estimator.n_features_in_ = X.shape[1]
-    return estimator.n_features_in_ == X.shape[1]
+def check_fitted(estimator: Any, attribute: str | None = None) -> None:
+    if not any(name.endswith(attribute or "_") for name in getattr(estimator, "__dict__", ())):
+        from sklearn.utils.validation import check_is_fitted
+
+        check_is_fitted(estimator, attribute)
+
+
+def _usual(X: Any) -> tuple[Matrix | None, list[str] | None]:
+    """The numbers of a plain array, CSR matrix or pandas frame, and the names of its columns."""
+    names = None
+    if hasattr(X, "iloc") and X.ndim == 2:
+        names = X.columns.tolist()
+        if set(map(type, names)) != {str} or not X.columns.is_unique:
+            return None, None
+        X = X.to_numpy()
+    if type(X) is np.ndarray:
+        is_usual = X.dtype.kind in "biu" or X.dtype in _FLOATS
+    else:
+        is_usual = type(X) in _CSR and X.dtype in _FLOATS
+    return (X, names) if is_usual and X.ndim == 2 and X.size else (None, None)
+
+
+def _agrees(estimator: Any, rows: Matrix, names: list[str] | None, fitting: bool) -> bool:
+    """Whether the columns are those of the fit, or else are now recorded as such."""
+    if estimator is None:
+        return True
+    if not fitting:
+        known = getattr(estimator, "feature_names_in_", None)
+        is_named_alike = names is None if known is None else names == known.tolist()
+        return is_named_alike and estimator.n_features_in_ == rows.shape[1]
+    record_columns(estimator, rows.shape[1], names)
+    return True
+
+
+def record_columns(estimator: Any, count: int, names: Any) -> None:
+    estimator.n_features_in_ = count
+    vars(estimator).pop("feature_names_in_", None)
+    if names is not None:
+        estimator.feature_names_in_ = np.array(names, object)
+
+
+def _as_floats(rows: Array) -> Array:
+    if rows.dtype in _FLOATS and rows.flags.c_contiguous:
+        return rows
+    floats = np.empty(rows.shape, np.float32 if rows.dtype == np.float32 else np.float64)
+    parts = spans(len(rows), 1 + VALUES_AT_ONCE // 4 // rows.shape[1])
+    parallel_map(lambda span: np.copyto(floats[span], rows[span]), parts)
+    return floats
 
 
 def _checked_sparse(X: Matrix, form: str, first_row: int) -> Matrix:
@@ -125,7 +170,12 @@ def _sound_rows(starts: Array, indices: Array, values: Array, columns: int, dist
 
 def _check_finite(X: Matrix, first_row: int) -> None:
     values = X.data if sp.issparse(X) else X.reshape(-1)
-    if all(parallel_map(lambda span: np.isfinite(values[span]).all(), spans(len(values), 2**19))):
+
+    def is_finite(span: slice) -> bool:
+        # A sum of squares is the quickest look, but it may overflow.
+        return bool(np.isfinite(np.vdot(some := values[span], some)) or np.isfinite(some).all())
+
+    if all(parallel_map(is_finite, spans(len(values), VALUES_AT_ONCE))):
         return
     first = int(np.isfinite(values).argmin())
     if sp.issparse(X):

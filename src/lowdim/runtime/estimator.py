@@ -4,8 +4,7 @@ import functools
 from collections.abc import Callable
 from typing import Any, TypeVar, cast
 
-from sklearn.base import BaseEstimator, ClassNamePrefixFeaturesOutMixin, TransformerMixin
-
+from lowdim.runtime.bases import NumberedTransformer
 from lowdim.runtime.progress import showing_progress
 from lowdim.runtime.threads import using_threads
 
@@ -23,7 +22,23 @@ def threaded(method: Method) -> Method:
     return cast(Method, run)
 
 
-class Reducer(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):
+class OnlyIf:
+    """A method that an estimator has only under some settings, which `hasattr` can tell."""
+
+    def __init__(self, condition: Callable[[Any], bool]) -> None:
+        self._condition = condition
+
+    def __call__(self, method: Method) -> Method:
+        self._method = method
+        return cast(Method, self)
+
+    def __get__(self, estimator: Any, owner: type) -> Any:
+        if estimator is not None and not self._condition(estimator):
+            raise AttributeError(f"With these settings there is no {self._method.__name__}.")
+        return self._method.__get__(estimator, owner)
+
+
+class Reducer(NumberedTransformer):
     """A transformer of dense or sparse rows that keeps their precision."""
 
     def __sklearn_tags__(self) -> Any:

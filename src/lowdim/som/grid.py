@@ -6,7 +6,6 @@ from typing import Any, Self
 
 import numpy as np
 import scipy.sparse as sp
-from scipy.spatial.distance import cdist
 
 from lowdim.neighbors.best import EXACT
 from lowdim.neighbors.dense import DenseIndex
@@ -45,7 +44,8 @@ class Grid:
 
     @cached_property
     def squared_distances(self) -> Array:
-        return cdist(self.positions, self.positions, "sqeuclidean")
+        down, across = (np.square(np.subtract.outer(axis, axis)) for axis in self.positions.T)
+        return np.add(down, across, out=down)
 
     def touching(self) -> Array:
         """(neurons, neurons): the six around each hexagon, or the eight around each square."""

@@ -8,15 +8,14 @@ from typing import Any, Self
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
-from sklearn.base import BaseEstimator, TransformerMixin
-from sklearn.utils.validation import check_is_fitted, validate_data
 
 from lowdim.features.labels import loose_key
 from lowdim.features.text import TextVectorizer
 from lowdim.linear.lsi import LSI
 from lowdim.rows.blocks import unit_rows
 from lowdim.rows.dask import blockwise, no_rows
-from lowdim.runtime.checks import refuse_lazy
+from lowdim.runtime.bases import Transformer
+from lowdim.runtime.checks import check_fitted, record_columns, refuse_lazy, validated
 from lowdim.runtime.errors import InputError, check_choice, listed
 from lowdim.runtime.memory import check_fits
 from lowdim.runtime.threads import parallel_map, spans
@@ -46,7 +45,7 @@ SCALES = ("auto", "standard", "none")
 TEXT_COMPONENTS = 50
 
 
-class TableEncoder(TransformerMixin, BaseEstimator):
+class TableEncoder(Transformer):
     """Encode the columns of a table by their roles, and later find them again by name.
 
     Two standardised numbers, two different categories and two unrelated texts are all about
@@ -115,17 +114,14 @@ class TableEncoder(TransformerMixin, BaseEstimator):
         if is_frame(X):
             table = cells_of(X)
             if fitting:
-                self.n_features_in_ = table.num_columns
-                self.feature_names_in_ = np.array(table.column_names, object)
+                record_columns(self, table.num_columns, table.column_names)
                 return table
             used = [*self.vectors_, *self.numbers_, *self.categories_, *self.texts_]
             check_columns(used, table.column_names)
             return table
         if not fitting and hasattr(self, "feature_names_in_"):
             raise InputError("The columns are matched by name, so give a table, not an array.")
-        X = validate_data(
-            self, X, reset=fitting, dtype=[np.float64, np.float32], ensure_all_finite=False
-        )
+        X = validated(X, self, fitting, dtype=[np.float64, np.float32], ensure_all_finite=False)
         return pa.table(list(X.T), [f"x{column}" for column in range(X.shape[1])])
 
     def _roles(self, table: pa.Table, default: str | None = None) -> dict[str, str]:
@@ -193,7 +189,7 @@ class TableEncoder(TransformerMixin, BaseEstimator):
 
     @blockwise(no_rows)
     def transform(self, X: Any) -> Array:
-        check_is_fitted(self)
+        check_fitted(self)
         table = self._table(X, fitting=False)
         numbers, width = self._numbers(table), len(self.get_feature_names_out())
         if len(numbers) != len(self.fill_):
@@ -230,7 +226,7 @@ class TableEncoder(TransformerMixin, BaseEstimator):
         return {name: count for name, count in counts.items() if count}
 
     def get_feature_names_out(self, input_features: Any = None) -> Array:
-        check_is_fitted(self)
+        check_fitted(self)
         names = self.numbers_ or [f"{self.vectors_[0]}[{at}]" for at in range(len(self.fill_))]
         names = names + [f"{name}={x}" for name, known in self.categories_.items() for x in known]
         topics = 0 if self.lsi_ is None else len(self.lsi_.components_)

@@ -1,0 +1,177 @@
+"""Kernels that find sparse rows through the columns that they share with a query.
+
+A sum of gaps is each row's sum against zero, corrected in the columns where both have a value.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from lowdim.neighbors.best import keep_nearest
+from lowdim.neighbors.metrics import SHARE_UNEQUAL, SQUARED, gap_of
+from lowdim.runtime.jit import inline, kernel
+from lowdim.runtime.lanes import WIDTH
+from lowdim.runtime.types import Array
+
+TRACE = 1e-30  # marks a row as met, and changes no sum
+
+
+class Lines(NamedTuple):
+    """A sparse matrix by rows or by columns. Line i has the entries from `starts[i]` on."""
+
+    starts: Array
+    places: Array
+    values: Array
+
+
+class Measured(NamedTuple):
+    """Rows, with each one's sum of gaps against zero and the length of its mean."""
+
+    lines: Lines
+    sizes: Array
+    means: Array
+
+
+@inline
+def _saved(kind: int, mine: float, theirs: float) -> float:
+    """How much less two values of a column differ from each other than both do from zero."""
+    if kind == SQUARED:
+        return 2 * mine * theirs
+    return gap_of(kind, mine) + gap_of(kind, theirs) - gap_of(kind, mine - theirs)
+
+
+@inline
+def _distance(kind: int, sizes: float, saved: float, between_means: float) -> float:
+    gaps = sizes - saved - between_means**2
+    gaps = gaps if gaps > 1e-14 * sizes else 0.0  # what is left of equal rows is rounding
+    return 2 * gaps / max(sizes + gaps, 1.0) if kind == SHARE_UNEQUAL else gaps
+
+
+@kernel
+def sizes_of(kind: int, rows: Lines) -> Array:
+    sizes = np.zeros(len(rows.starts) - 1)
+    for row in range(len(sizes)):
+        for entry in range(rows.starts[row], rows.starts[row + 1]):
+            sizes[row] += gap_of(kind, rows.values[entry])
+    return sizes
+
+
+@kernel
+def scan_all(
+    kind: int,
+    chosen: Array,
+    queries: Measured,
+    rows: Measured,
+    columns: Lines,
+    indices: Array,
+    distances: Array,
+    count: int,
+) -> None:
+    """The nearest rows to each of the `chosen` queries."""
+    (starts, places, values), sizes, means = queries.lines, rows.sizes, rows.means
+    saved, labels = np.zeros(len(sizes)), np.arange(len(sizes), dtype=np.int32)
+    offered = np.full(-(-len(sizes) // WIDTH) * WIDTH, np.inf, np.float32)
+    for turn, query in enumerate(chosen):
+        for entry in range(starts[query], starts[query + 1]):
+            column, mine = places[entry], values[entry]
+            first, last = np.uint64(columns.starts[column]), np.uint64(columns.starts[column + 1])
+            for at in range(first, last):
+                saved[columns.places[at]] += _saved(kind, mine, columns.values[at])
+        size, mean = queries.sizes[query], queries.means[query]
+        for row in range(len(sizes)):
+            offered[row] = _distance(kind, size + sizes[row], saved[row], mean - means[row])
+            saved[row] = 0
+        keep_nearest(offered, 0, len(offered), labels, 0, indices, distances, turn, count)
+
+
+@inline
+def _entries_per_square(starts: Array, places: Array, values: Array, budget: int) -> float:
+    """Short columns are read whole, and the others share what is left by their values' squares."""
+    rate = 0.0
+    for _ in range(5):
+        spent, weight = 0.0, 0.0
+        for entry in range(len(places)):
+            length = starts[places[entry] + 1] - starts[places[entry]]
+            is_whole = length <= rate * values[entry] ** 2
+            spent += length * is_whole
+            weight += values[entry] ** 2 * (not is_whole)
+        rate = max(rate, (budget - spent) / max(weight, 1e-280)) if weight else rate
+    return rate
+
+
+@kernel
+def scan_strongest(
+    kind: int,
+    chosen: Array,
+    queries: Measured,
+    rows: Measured,
+    columns: Lines,
+    smallest: Array,
+    budget: int,
+    indices: Array,
+    distances: Array,
+    count: int,
+) -> None:
+    """Shortlist rows by the first `budget` entries of a query's columns, and rank them in full.
+
+    The columns have their strongest entries first. The `smallest` rows may be near a query though
+    they share nothing with it. The shortlist is as long as they are many.
+    """
+    (starts, places, values), sizes, means = queries.lines, rows.sizes, rows.means
+    saved, spread = np.zeros(len(sizes), np.float32), np.zeros(len(columns.starts))
+    met = np.empty(len(smallest) + budget + 2 * WIDTH, np.int32)
+    offered = np.empty(len(met), np.float32)
+    for turn, query in enumerate(chosen):
+        own = slice(starts[query], starts[query + 1])
+        size, mean, known = queries.sizes[query], queries.means[query], len(smallest)
+        for at, row in enumerate(smallest):
+            met[at], saved[row] = row, TRACE
+        rate = _entries_per_square(columns.starts, places[own], values[own], budget)
+        for column, mine in zip(places[own], values[own]):  # noqa: B905  (Numba has no `strict`)
+            spread[column] = mine
+            first = columns.starts[column]
+            last = first + int(min(columns.starts[column + 1] - first, rate * mine * mine))
+            for entry in range(np.uint64(first), np.uint64(last)):
+                met[known] = other = columns.places[entry]
+                known += saved[other] == 0
+                saved[other] += _saved(kind, mine, columns.values[entry])
+        for at in range(known):
+            row = met[at]
+            guess = _distance(kind, size + sizes[row], saved[row], mean - means[row])
+            offered[at], saved[row] = guess if saved[row] else np.inf, 0
+        listed = _shortlist(offered, met, known, len(smallest))
+        for at in range(listed):
+            row = met[at]
+            exact = _saved_with(kind, spread, rows.lines, row)
+            offered[at] = _distance(kind, size + sizes[row], exact, mean - means[row])
+        offered[listed : listed + WIDTH] = np.inf
+        keep_nearest(offered, 0, listed, met, 0, indices, distances, turn, count)
+        for column in places[own]:
+            spread[column] = 0
+
+
+@inline
+def _saved_with(kind: int, query: Array, rows: Lines, row: int) -> float:
+    saved = 0.0
+    for entry in range(np.uint64(rows.starts[row]), np.uint64(rows.starts[row + 1])):
+        saved += _saved(kind, query[rows.places[entry]], rows.values[entry])
+    return saved
+
+
+@inline
+def _shortlist(guesses: Array, rows: Array, known: int, length: int) -> int:
+    """Move the rows with the lowest guesses to the front: `length` of them, or a few more."""
+    # Positive floats are ordered as their bits are, so halving the range of those finds the bound.
+    bits, low, high = guesses[:known].view(np.int32), -1, 0x7F7FFFFF
+    while high - low > 1:
+        middle, within = (low + high) // 2, np.int32(0)
+        for at in range(known):
+            within += np.int32(bits[at] <= np.int32(middle))
+        low, high = (middle, high) if within < length else (low, middle)
+        if length <= within <= length + length // 8:
+            break
+    listed = 0
+    for at in range(known):
+        rows[listed] = rows[at]
+        listed += bits[at] <= high
+    return listed
