@@ -33,7 +33,7 @@ def assert_exact(graph, distances):
 )
 @pytest.mark.parametrize("form", [np.asarray, sp.csr_array])
 @pytest.mark.parametrize("count", [1, 15, 40, 170])
-@pytest.mark.parametrize("width", [21, 210])
+@pytest.mark.parametrize("width", [21, 900])
 def test_small_inputs_agree_with_scipy(metric, form, count, width, rng):
     X = rng.integers(-2, 4, (203, width)) * (rng.random((203, width)) < 12 / width)
     assert_exact(neighbor_graph(form(X), count, metric), all_distances(X, metric))
@@ -101,7 +101,7 @@ def test_many_rows_of_bits_find_nearly_all_true_neighbours(metric, width, rng):
 def test_many_sparse_rows_find_nearly_all_true_neighbours_by_reading_few(metric, rng, monkeypatch):
     # Each row has most of its topic's 12 columns, and 8 faint ones that all rows have.
     columns = np.arange(12) + 12 * rng.integers(1, 60, size=(9000, 1))
-    X = np.zeros((9000, 720))
+    X = np.zeros((9000, 1400))
     np.put_along_axis(X, columns, rng.choice([-1, 0, 1, 2, 2, 2, 2], columns.shape), 1)
     X[:, :8], X[:5] = 0.01, 0
     monkeypatch.setattr(sparse, "scan_strongest", spy := Mock(wraps=sparse.scan_strongest))

@@ -19,7 +19,8 @@ from lowdim.runtime.threads import using_threads
 from lowdim.runtime.types import Array, Matrix
 
 DEFAULT_NEIGHBORS = 15
-DENSE_FROM = 0.1  # the share of values that are not zero
+# The share of values that are not zero. Jaccard's are only bits, and cheap to compare.
+DENSE_FROM, DENSE_BITS_FROM = 0.1, 0.015
 
 
 @dataclass(frozen=True, eq=False)
@@ -49,7 +50,8 @@ def build_index(X: Matrix, metric: str, rng: np.random.Generator) -> Index:
         return PrecomputedIndex(X)
     if sp.issparse(X) or metric == "jaccard":
         filled = X.nnz if sp.issparse(X) else np.count_nonzero(X)
-        if filled < DENSE_FROM * X.shape[0] * X.shape[1]:
+        least = DENSE_BITS_FROM if metric == "jaccard" else DENSE_FROM
+        if filled < least * X.shape[0] * X.shape[1]:
             return SparseIndex(X, metric)
     return DenseIndex(X, metric, rng)
 

@@ -71,7 +71,7 @@ class Space:
         # A median, because one far row would drag a mean away from all the others.
         sample = self._comparable(dense(X[:: max(1, X.shape[0] // 64)]))
         self.center = np.sort(sample, axis=0)[len(sample) // 2]
-        if metric == "jaccard":  # zeros and ones, which must stay so to be counted
+        if metric == "jaccard":  # zeros must stay zeros
             self.center, self.power = np.zeros_like(self.center), 0
         elif metric in ANGULAR or metric == "hamming":
             self.power = power_for(2)

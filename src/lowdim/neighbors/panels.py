@@ -8,9 +8,10 @@ import numpy as np
 
 from lowdim.neighbors.best import Nearest, keep_nearest, padded
 from lowdim.neighbors.metrics import ABSOLUTE, SHARE_UNEQUAL, SQUARED
+from lowdim.rows.blocks import MemoryRows
 from lowdim.runtime.checks import frozen
 from lowdim.runtime.jit import inline, kernel
-from lowdim.runtime.lanes import WIDTH, Lanes, aligned, load, splat, store, where
+from lowdim.runtime.lanes import WIDTH, Lanes, aligned, load, splat, store, unequal_bits, where
 from lowdim.runtime.progress import progress
 from lowdim.runtime.threads import parallel_map, spans
 from lowdim.runtime.types import Array
@@ -26,26 +27,31 @@ class Panels:
     def __init__(
         self, points: Array, gap: int = SQUARED, groups: Array | None = None, group_count: int = 0
     ) -> None:
-        count, self.columns = points.shape
+        self.gap, self.columns = gap, points.shape[1]
+        points, ones = self._as_measured(points)
+        count, width = points.shape
         if groups is None:
-            groups = np.arange(count) // padded(min(2048, GROUP_VALUES // self.columns + 1))
-        self.gap = gap
+            groups = np.arange(count) // padded(min(2048, GROUP_VALUES // width + 1))
         self.order = np.argsort(groups, kind="stable").astype(np.int32)
         self.sizes = np.bincount(groups, minlength=group_count)
-        room = -(-self.sizes // WIDTH) * WIDTH
-        self._starts = np.concatenate([[0], np.cumsum(room)])
-        slots = np.arange(count) + np.repeat(
-            np.cumsum(room - self.sizes) - room + self.sizes, self.sizes
-        )
+        spare = -self.sizes % WIDTH
+        self._starts = np.concatenate([[0], np.cumsum(self.sizes + spare)])
         self._rows = np.full(self._starts[-1], -1, np.int32)
-        self._rows[slots] = self.order
-        self._values = aligned((len(self._rows) // WIDTH, self.columns, WIDTH), np.float32)
-        rows, source = self._rows.reshape(-1, WIDTH), frozen(points)
+        self._rows[np.arange(count) + np.repeat(spare.cumsum() - spare, self.sizes)] = self.order
+        self._ones = np.append(ones, np.float32(-1))[self._rows] if len(ones) else ones
+        self._values = aligned((len(self._rows) // WIDTH, width, WIDTH), np.float32)
+        rows = self._rows.reshape(-1, WIDTH)
         parallel_map(
-            lambda part: _fill(source, rows[part], self._values[part]), spans(len(rows), 512)
+            lambda part: _fill(points, rows[part], self._values[part]), spans(len(rows), 512)
         )
-        is_counted = gap == SHARE_UNEQUAL
-        self._ones = points.sum(axis=1)[self._rows] if is_counted else np.empty(0, np.float32)
+
+    def _as_measured(self, points: Array) -> tuple[Array, Array]:
+        """Zeros and ones go 32 to a value, and each row's ones are counted."""
+        if self.gap != SHARE_UNEQUAL:
+            return frozen(points, np.float32), np.empty(0, np.float32)
+        bits = MemoryRows(points).stack(lambda block: np.packbits(block != 0, axis=1))
+        words = np.pad(bits, [(0, 0), (0, -bits.shape[1] % 4)]).view(np.uint32)
+        return frozen(words.view(np.float32)), np.bitwise_count(words).sum(axis=1, dtype=np.float32)
 
     def search(
         self, queries: Array, count: int, visits: Array | None = None, order: Array | None = None
@@ -56,7 +62,7 @@ class Panels:
         """
         if queries.shape[1] != self.columns:
             raise ValueError(f"Queries have {queries.shape[1]} columns, not {self.columns}.")
-        queries = frozen(queries, np.float32)
+        queries, ones = self._as_measured(queries)
         order = np.arange(len(queries), dtype=np.int32) if order is None else order
         shape = len(queries), count
         found = Nearest(np.empty(shape, np.int32), np.empty(shape, np.float32))
@@ -76,7 +82,7 @@ class Panels:
             for groups in rounds:
                 _scan(
                     queries, chosen, frozen(groups), self._values, self._rows, self._starts,
-                    self._ones, self.gap, *best, count,
+                    (ones, self._ones), self.gap, *best, count,
                 )  # fmt: skip
             found.indices[chosen], found.distances[chosen] = best.first(count)
             advance()
@@ -97,7 +103,10 @@ def _fill(points: Array, rows: Array, panels: Array) -> None:
 
 
 @inline
-def _gap(kind: int, difference: Lanes) -> Lanes:
+def _gap(kind: int, values: Lanes, query: float) -> Lanes:
+    if kind == SHARE_UNEQUAL:
+        return unequal_bits(values, query)
+    difference = values - query
     if kind == SQUARED:
         return difference * difference
     if kind == ABSOLUTE:
@@ -116,12 +125,12 @@ def _measure(
         s0 = s1 = s2 = s3 = s4 = s5 = splat(0)
         for column in range(columns):
             values = load(panels, slot * columns + column * WIDTH)
-            s0 += _gap(kind, values - queries[q0, column])
-            s1 += _gap(kind, values - queries[q1, column])
-            s2 += _gap(kind, values - queries[q2, column])
-            s3 += _gap(kind, values - queries[q3, column])
-            s4 += _gap(kind, values - queries[q4, column])
-            s5 += _gap(kind, values - queries[q5, column])
+            s0 += _gap(kind, values, queries[q0, column])
+            s1 += _gap(kind, values, queries[q1, column])
+            s2 += _gap(kind, values, queries[q2, column])
+            s3 += _gap(kind, values, queries[q3, column])
+            s4 += _gap(kind, values, queries[q4, column])
+            s5 += _gap(kind, values, queries[q5, column])
         at = slot - start
         store(out, at, s0)
         store(out, at + size, s1)
@@ -132,15 +141,12 @@ def _measure(
 
 
 @inline
-def _as_shares(unequal: Array, query: Array, ones: Array) -> None:
-    """Of the columns in which the query or the row has a one."""
-    own = np.float32(0)
-    for column in range(len(query)):
-        own += query[column]
+def _as_shares(unequal: Array, own: float, ones: Array) -> None:
+    """Of the columns in which the query or the row has a one. A spare lane has -1 of them."""
     for at in range(0, len(unequal), WIDTH):
-        gaps = load(unequal, at)
-        twice = own + load(ones, at) + gaps
-        store(unequal, at, where(gaps < np.inf, 2 * gaps / where(twice > 1, twice, 1), gaps))
+        gaps, theirs = load(unequal, at), load(ones, at)
+        twice = own + theirs + gaps
+        store(unequal, at, where(theirs < 0, np.inf, 2 * gaps / where(twice > 1, twice, 1)))
 
 
 @kernel
@@ -151,7 +157,7 @@ def _scan(
     panels: Array,
     rows: Array,
     starts: Array,
-    ones: Array,
+    ones: tuple[Array, Array],  # of the queries and of the slots
     gap: int,
     indices: Array,
     distances: Array,
@@ -183,16 +189,14 @@ def _scan(
                 break
             for member in range(TILE):
                 tile[member] = chosen[members[min(member, size - 1)]]
-            # As a constant, so that this common case has no inner branch. Bits are unequal by
-            # their squared difference.
-            if gap in (SQUARED, SHARE_UNEQUAL):
+            if gap == SQUARED:  # as a constant, so that this common case has no inner branch
                 _measure(SQUARED, queries, tile, panels, start, stop, offered)
             else:
                 _measure(gap, queries, tile, panels, start, stop, offered)
             for member in range(size):
                 first, last = member * (stop - start), (member + 1) * (stop - start)
                 if gap == SHARE_UNEQUAL:
-                    _as_shares(offered[first:last], queries[tile[member]], ones[start:stop])
+                    _as_shares(offered[first:last], ones[0][tile[member]], ones[1][start:stop])
                 keep_nearest(
                     offered, first, last, rows, start, indices, distances, members[member], count
                 )

@@ -1,15 +1,13 @@
 """Search among wide points: shortlist in a few principal components, then rank in full."""
 
-from typing import Any
-
 import numpy as np
 
 from lowdim.linear.svd import leading_axes
 from lowdim.neighbors.best import EXACT, EXACT_ROWS, Effort, Nearest, keep_nearest, padded
 from lowdim.neighbors.cells import Cells
-from lowdim.neighbors.metrics import SHARE_UNEQUAL, SQUARED, gap_of
+from lowdim.neighbors.metrics import SQUARED, gap_of
 from lowdim.rows.blocks import MemoryRows
-from lowdim.runtime.jit import inline, kernel
+from lowdim.runtime.jit import kernel
 from lowdim.runtime.threads import parallel_map, spans
 from lowdim.runtime.types import Array
 
@@ -25,20 +23,20 @@ TRIAL_NEIGHBORS = 16
 
 def shortlist_for(points: Array, gap: int, rng: np.random.Generator) -> "Shortlist | None":
     """None unless the points are many and wide, and a trial finds that a few components serve."""
-    if len(points) <= EXACT_ROWS or points.shape[1] < WIDE:
+    if gap != SQUARED or len(points) <= EXACT_ROWS or points.shape[1] < WIDE:
         return None
     sample = MemoryRows(MemoryRows(points).sample(SAMPLED_ROWS, rng))
     found = leading_axes(sample, COMPONENTS, rng, center=True, rough=True)
     if found.shares.sum() < LEAST_SHARE:
         return None
-    shortlist = Shortlist(points, gap, np.ascontiguousarray(found.axes.T), rng)
+    shortlist = Shortlist(points, np.ascontiguousarray(found.axes.T), rng)
     needed = shortlist.length(TRIAL_NEIGHBORS, Effort())
     return shortlist if needed <= TRIAL_NEIGHBORS * TRIAL_LENGTH / 2 else None
 
 
 class Shortlist:
-    def __init__(self, points: Array, gap: int, axes: Array, rng: np.random.Generator) -> None:
-        self._points, self._gap, self._axes = points, gap, axes
+    def __init__(self, points: Array, axes: Array, rng: np.random.Generator) -> None:
+        self._points, self._axes = points, axes
         self._cells = Cells(self._reduced(points), SQUARED, rng)
         self._lengths: dict[tuple[int, float], int] = {}
         self.order = self._cells.order
@@ -85,29 +83,15 @@ class Shortlist:
         room = padded(listed.shape[1])
         parallel_map(
             lambda span: _rank(
-                self._gap, order[span], queries, rows, self._points, listed, room, *best, count
+                order[span], queries, rows, self._points, listed, room, *best, count
             ),
             spans(len(order), max(1, 2**15 // room)),
         )
         return best.first(count)
 
 
-@inline
-def _distance(gap: int, here: Array, there: Array) -> Any:
-    gaps = either = np.float32(0)
-    if gap == SQUARED:  # as a constant, so that this common case has no inner branch
-        for column in range(len(here)):
-            gaps += gap_of(SQUARED, here[column] - there[column])
-        return gaps
-    for column in range(len(here)):
-        gaps += gap_of(gap, here[column] - there[column])
-        either += np.float32(here[column] + there[column] != 0)
-    return gaps / max(either, np.float32(1)) if gap == SHARE_UNEQUAL else gaps
-
-
 @kernel
 def _rank(
-    gap: int,
     chosen: Array,
     queries: Array,
     rows: Array,
@@ -122,5 +106,8 @@ def _rank(
     for query in chosen:
         here = queries[rows[query]]
         for place in range(listed.shape[1]):
-            offered[place] = _distance(gap, here, points[listed[query, place]])
+            there, squares = points[listed[query, place]], np.float32(0)
+            for column in range(len(here)):
+                squares += gap_of(SQUARED, here[column] - there[column])
+            offered[place] = squares
         keep_nearest(offered, 0, room, listed[query], 0, indices, distances, query, count)

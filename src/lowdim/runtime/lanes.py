@@ -279,6 +279,18 @@ def lowest_bit(typing: Any, bits: Any) -> Any:
 
 
 @intrinsic
+def unequal_bits(typing: Any, values: Any, other: Any) -> Any:
+    """In how many of its 32 bits each lane differs from the scalar."""
+
+    def build(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        sides = args[0], _as_lanes(context, builder, args[1], other, _FLOATS)
+        bits = builder.xor(*(builder.bitcast(side, ir.VectorType(_INT32, WIDTH)) for side in sides))
+        return builder.sitofp(_call(builder, "llvm.ctpop.v16i32", bits.type, [bits]), args[0].type)
+
+    return _FLOATS(_FLOATS, types.float32), build
+
+
+@intrinsic
 def floor(typing: Any, values: Any) -> Any:
     def build(context: Any, builder: Any, signature: Any, args: Any) -> Any:
         return _call(builder, "llvm.floor.v16f32", args[0].type, [args[0]])
