@@ -35,10 +35,8 @@ def searched_svm(train, labels, test):
     vectorizer, machine, grid = TfidfVectorizer(sublinear_tf=True, **terms), LinearSVC(), GRID
     if several := isinstance(labels[0], list):
         labels = (ticks := MultiLabelBinarizer()).fit_transform(labels)
-        machine, grid = (
-            OneVsRestClassifier(machine),
-            {f"estimator__{k}": v for k, v in GRID.items()},
-        )
+        machine = OneVsRestClassifier(machine)
+        grid = {f"estimator__{k}": v for k, v in GRID.items()}
     search = GridSearchCV(machine, grid, scoring="f1_micro", cv=3, n_jobs=-1)
     with warnings.catch_warnings(action="ignore"):
         found = search.fit(vectorizer.fit_transform(train), labels).predict(
@@ -136,14 +134,10 @@ def classic(folder):
         )[2]
         for reducer, published in PUBLISHED.items():
             runs = [run for run in json.loads(printed)["runs"] if run["reducer"] == reducer]
-            scores, best = (
-                [x["micro_f1"] for x in runs],
-                [max(x["f1_by_threshold"].values()) for x in runs],
-            )
-            spread, seconds = (
-                f"{min(scores):.3f} to {max(scores):.3f}",
-                min(x["reduce_seconds"] for x in runs),
-            )
+            scores = [x["micro_f1"] for x in runs]
+            best = [max(x["f1_by_threshold"].values()) for x in runs]
+            spread = f"{min(scores):.3f} to {max(scores):.3f}"
+            seconds = min(x["reduce_seconds"] for x in runs)
             rows.append(
                 [
                     f"{reducer}, {way}",

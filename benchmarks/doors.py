@@ -1,4 +1,4 @@
-"""Every public class and function on made-up data that nothing was tuned to, at three sizes."""
+"""Every public class, function and command, at three sizes."""
 
 import tempfile
 import time
@@ -6,6 +6,7 @@ import warnings
 from functools import partial
 from pathlib import Path
 
+import joblib
 import numpy as np
 import pandas as pd
 import scipy.sparse as sp
@@ -16,35 +17,8 @@ from sklearn.feature_extraction.text import TfidfVectorizer
 from sklearn.svm import SVC
 
 import lowdim
-from benchmarks import page
-
-SIZES = 150, 5_000, 50_000
-COLUMNS = 100
-
-
-def made_up(rows):
-    rng = np.random.default_rng(7)
-    y = rng.integers(12, size=rows)
-    hidden = 2 * rng.normal(size=(12, 10))[y] + rng.normal(size=(rows, 10))
-    X = np.tanh(hidden @ rng.normal(size=(10, COLUMNS)) / 6) + 0.05 * rng.normal(
-        size=(rows, COLUMNS)
-    )
-    ranks = np.minimum(rng.zipf(1.2, (rows, 60)), 30_000)
-    numbers = np.where(rng.random(ranks.shape) < 0.2, ranks + 997 * y[:, None], ranks)
-    words = np.array(["".join(rng.choice(list("aeioubdklmnrst"), 6)) for _ in range(45_000)])
-    texts = list(map(" ".join, words[numbers]))
-    frame = pd.DataFrame(X).add_prefix("c")
-    return y, {
-        "float32": X.astype(np.float32),
-        "float64": X,
-        "frame": frame,
-        "bits": X > 0,
-        "sparse": sp.csr_array(TfidfVectorizer(dtype=np.float32).fit_transform(texts)),
-        "texts": texts,
-        "mixed": frame.iloc[:, :8].assign(
-            kind=y.astype(str) + "th", gap=np.where(y, X[:, 9], np.nan)
-        ),
-    }
+from benchmarks import page, processes
+from benchmarks.made_up import SIZES, made_up
 
 
 def table_encoder():
@@ -85,6 +59,7 @@ ESTIMATORS = [
     (lowdim.SOM, ["float64", "sparse"], None, 0),
     (lowdim.HierarchicalSOM, ["float32"], None, 0),
     (lowdim.SOMClassifier, ["float32"], SVC, 50_000),
+    (lowdim.SOMClassifier, ["noisy"], SVC, 5_000),
     (lowdim.TextVectorizer, ["texts"], TfidfVectorizer, np.inf),
     (lowdim.TableEncoder, ["mixed"], table_encoder, np.inf),
     (lowdim.Categorizer, ["texts"], None, 0),
@@ -112,6 +87,10 @@ def uses(model, X):
     return best(lambda: answer(X))[0], best(lambda: answer(X[-1:]))[0]
 
 
+def keeping(model, save, load, path):
+    return best(partial(save, model, path))[0], best(partial(load, path))[0]
+
+
 def estimators(data, path):
     for make, forms, make_peer, most in ESTIMATORS:
         for form in forms:
@@ -129,10 +108,9 @@ def estimators(data, path):
             model, fitted = models[SIZES[1]][0], data[SIZES[1]][1][form]
             new = 1.01 * fitted if sp.issparse(fitted) else data[SIZES[2]][1][form][: SIZES[1]]
             cells += map(cell, *(uses(each, new) for each in models[SIZES[1]]))
-            cells += [
-                cell(best(call)[0])
-                for call in (partial(lowdim.save, model, path), partial(lowdim.load, path))
-            ]
+            ways = (lowdim.save, lowdim.load), (joblib.dump, joblib.load)
+            kept = (keeping(x, *way, path) for x, way in zip(models[SIZES[1]], ways, strict=False))
+            cells += map(cell, *kept)
             yield [f"{type(model).__name__}, {form}", *cells]
 
 
@@ -184,6 +162,28 @@ def functions(data):
         ]
 
 
+COMMANDS = [
+    "inspect {0}",
+    "map {0} -o {0}.html",
+    "reduce {0} -k 5 -o {0}.npy",
+    "train {0} -o {0}.lowdim",
+    "predict {0}.lowdim {0} -o {0}.out.csv",
+    "evaluate {0}.lowdim {0}",
+]
+
+
+def commands(data, folder):
+    for form, more in ("mixed", []), ("texts", ["compare {0} -k 50 --seeds 1"]):
+        for rows, (y, inputs) in data.items():
+            table = inputs[form] if form == "mixed" else pd.DataFrame({"text": inputs[form]})
+            table.assign(label=y).to_csv(folder / f"{rows}.csv", index=False)
+        for command in COMMANDS + more:
+            words = [[x.format(folder / f"{rows}.csv") for x in command.split()] for rows in SIZES]
+            processes.command(*words[1])  # which may compile
+            cells = [f"{processes.command(*each)[0]:.2f}" for each in words]
+            yield [f"{words[0][0]}, {form}", *cells]
+
+
 def report(folder):
     data, sizes = {rows: made_up(rows) for rows in SIZES}, [f"{rows:,} rows" for rows in SIZES]
     with tempfile.TemporaryDirectory() as scratch, warnings.catch_warnings(action="ignore"):
@@ -200,3 +200,6 @@ def report(folder):
             page.table(header, estimators(data, Path(scratch) / "m")),
         )
         page.publish("Milliseconds for each function", page.table(["", *sizes], functions(data)))
+        page.publish(
+            "Seconds for each command", page.table(["", *sizes], commands(data, Path(scratch)))
+        )

@@ -21,10 +21,8 @@ def report(folder):
         placed = model.transform(X[FITTED_ROWS:])
         seconds = time.perf_counter() - start
         judge = KNeighborsClassifier(10).fit(model.embedding_, y[:FITTED_ROWS])
-        own, new = (
-            np.mean(judge.predict(None) == y[:FITTED_ROWS]),
-            judge.score(placed, y[FITTED_ROWS:]),
-        )
+        own = np.mean(judge.predict(None) == y[:FITTED_ROWS])
+        new = judge.score(placed, y[FITTED_ROWS:])
         rows.append([kind.__name__, f"{seconds:.2f}", f"{own:.4f}", f"{new:.4f}"])
     page.publish(
         "Placing 10,000 Fashion-MNIST rows on a map of the other 60,000",

@@ -1,9 +1,12 @@
 """The cost of a whole process, from start to finish."""
 
+import os
 import subprocess
 import sys
 import time
 
+# An installed package has its bytecode at hand, and so should this checkout.
+AS_INSTALLED = os.environ | {"PYTHONDONTWRITEBYTECODE": ""}
 REPORT_PEAK = (
     "from benchmarks.measure import peak_megabytes; import sys; "
     "print(peak_megabytes(), file=sys.stderr)"
@@ -16,7 +19,10 @@ def run(code, python=sys.executable, runs=1):
     for _ in range(runs):
         start = time.perf_counter()
         done = subprocess.run(
-            [python, "-c", f"{code}\n{REPORT_PEAK}"], capture_output=True, text=True
+            [python, "-c", f"{code}\n{REPORT_PEAK}"],
+            env=AS_INSTALLED,
+            capture_output=True,
+            text=True,
         )
         seconds.append(time.perf_counter() - start)
         if done.returncode:

@@ -49,11 +49,7 @@ def both_ways(monkeypatch, capsys):
         assert main(f"{command} -o whole.{ending}".split()) == 0
         assert streaming.IN_BLOCKS not in capsys.readouterr().err
         with monkeypatch.context() as patch:
-            for module, name in (
-                (pieces, "BLOCK_BYTES"),
-                (streaming, "LARGE"),
-                (placing, "LARGE"),
-            ):
+            for module, name in ((pieces, "BLOCK_BYTES"), (streaming, "LARGE"), (placing, "LARGE")):
                 patch.setattr(module, name, 3000)
             assert main(f"{command} -o blocks.{ending}".split()) == 0
         assert streaming.IN_BLOCKS in capsys.readouterr().err

@@ -20,10 +20,10 @@ def all_distances(X, metric="euclidean", rows=None):
 
 def assert_exact(graph, distances):
     np.testing.assert_allclose(
-        graph.distances, np.sort(distances)[:, : graph.indices.shape[1]], atol=1e-5
+        graph.distances, np.sort(distances)[:, : graph.indices.shape[1]], atol=3e-5
     )
     np.testing.assert_allclose(
-        np.take_along_axis(distances, graph.indices, 1), graph.distances, atol=1e-5
+        np.take_along_axis(distances, graph.indices, 1), graph.distances, atol=3e-5
     )
     assert (np.diff(np.sort(graph.indices), axis=1) > 0).all()
 

@@ -4,7 +4,8 @@ import scipy.sparse as sp
 
 from lowdim.linear import svd
 from lowdim.rows import products
-from lowdim.rows.blocks import MappedRows, MemoryRows, dense, unit_rows
+from lowdim.rows.blocks import MappedRows, MemoryRows, dense
+from lowdim.rows.lengths import unit_rows
 from lowdim.som.batch import train_batch
 from lowdim.som.grid import Grid
 

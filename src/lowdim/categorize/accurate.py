@@ -11,7 +11,7 @@ from lowdim.categorize import svm
 from lowdim.categorize.blend import Blend
 from lowdim.categorize.classic import shape_for
 from lowdim.categorize.verdicts import Verdicts, highest, micro_f1, with_twins
-from lowdim.rows.blocks import unit_rows
+from lowdim.rows.lengths import unit_rows
 from lowdim.rows.products import product
 from lowdim.runtime.types import Array, Sparse
 from lowdim.som.grid import Neurons
@@ -55,10 +55,9 @@ class Accurate:
         folds = svm.folds_for(truth, rng, twins)
         weights, scores = svm.train(evidence, truth, folds, settings, rng)
         places = _places(rows, scores)
-        som = SOM(
-            shape_for(len(truth)), training=training, final_radius=FINAL_RADIUS,
-            random_state=int(rng.integers(2**31)),
-        ).fit(places)  # fmt: skip
+        shape, seed = shape_for(len(truth)), int(rng.integers(2**31))
+        som = SOM(shape, training=training, final_radius=FINAL_RADIUS, random_state=seed)
+        som.fit(places)
         near, own = _nearness(som, places), np.column_stack([truth, np.ones(len(truth))])
         won = _first(near)
         counts = sp.csr_array((own[:, -1], (won, np.arange(len(won)))), near.shape[::-1]) @ own

@@ -17,7 +17,8 @@ from lowdim.features.terms import Analyzer
 from lowdim.features.text import TextVectorizer, check_texts
 from lowdim.linear.lsi import LSI
 from lowdim.linear.random_mapping import RandomLSI, RandomMapping
-from lowdim.rows.blocks import dense, unit_rows
+from lowdim.rows.blocks import dense
+from lowdim.rows.lengths import unit_rows
 from lowdim.runtime.checks import check_count, check_matrix, generator
 from lowdim.runtime.errors import check_choice
 from lowdim.runtime.estimator import ReadsTexts, threaded

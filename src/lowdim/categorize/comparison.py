@@ -14,7 +14,7 @@ from lowdim.categorize.scores import Evaluation, score
 from lowdim.categorize.som_classifier import SOMClassifier
 from lowdim.categorize.verdicts import SWEEP, highest, micro_f1
 from lowdim.features.labels import Labels
-from lowdim.rows.blocks import unit_rows
+from lowdim.rows.lengths import unit_rows
 from lowdim.runtime.progress import progress
 from lowdim.runtime.types import Array, Sparse
 
@@ -122,9 +122,8 @@ def compare(
             for seed in seeds:
                 reducer, rows, seconds = reduced(name, k, seed, terms)
                 model = SOMClassifier(recipe, training=training, top=top, random_state=seed)
-                verdicts = model.fit(scaled(rows), labels).judge(
-                    scaled(reducer.transform(new_terms))
-                )[0]
+                model.fit(scaled(rows), labels)
+                verdicts = model.judge(scaled(reducer.transform(new_terms)))[0]
                 scores, truth = score(
                     asked, model.label_lists(verdicts), model.classes_.tolist(), (), True
                 )

@@ -68,10 +68,8 @@ class TextEvidence:
     def credit(self, text: str, weights: Array) -> tuple[list[str], Array]:
         """The text's words, and (words, labels): how much each added to each score."""
         tokens = self.analyzer.tokens([text])
-        values, credits = (
-            self._of(tokens).toarray()[0],
-            np.zeros((len(tokens.terms), weights.shape[1])),
-        )
+        values = self._of(tokens).toarray()[0]
+        credits = np.zeros((len(tokens.terms), weights.shape[1]))
         first = 0
         for (seen, owners), known in zip(_owners(tokens), self.keys, strict=True):
             found = _matching(seen, known).tocoo()
@@ -151,9 +149,8 @@ def _spelled(terms: list[str]) -> tuple[Array, Array, Sparse]:
     for offset in range(1, PIECE):
         keys = _mixed(keys) + shapes[places + offset]
     is_ideograph = letters[places] >= FIRST_IDEOGRAPH
-    kept = is_ideograph | (
-        (places + PIECE - 1 <= spaces[term_of + 1]) & (letters[places + 1] < FIRST_IDEOGRAPH)
-    )
+    is_in_word = places + PIECE - 1 <= spaces[term_of + 1]
+    kept = is_ideograph | (is_in_word & (letters[places + 1] < FIRST_IDEOGRAPH))
     piece_keys, pieces = np.unique(
         np.where(is_ideograph, codes[places], keys)[kept], return_inverse=True
     )

@@ -8,7 +8,8 @@ import scipy.sparse as sp
 
 from lowdim.neighbors.best import EXACT, Nearest
 from lowdim.neighbors.dense import DenseIndex
-from lowdim.rows.blocks import dense, unit_rows
+from lowdim.rows.blocks import dense
+from lowdim.rows.lengths import unit_rows
 from lowdim.runtime.types import Array, Matrix, Sparse
 
 COLUMNS = 100

@@ -6,11 +6,13 @@ from typing import Self
 import numpy as np
 import scipy.sparse as sp
 
-from lowdim.categorize.evidence import with_bias
+from lowdim.categorize.evidence import BIAS
 from lowdim.linear.kernels import Kernel, spread
 from lowdim.linear.projection import project
 from lowdim.linear.svd import leading_axes
 from lowdim.rows.blocks import MemoryRows
+from lowdim.runtime.memory import check_fits
+from lowdim.runtime.threads import parallel_map, spans
 from lowdim.runtime.types import Array, Matrix, Sparse
 
 LANDMARKS = 1000
@@ -44,32 +46,29 @@ class RowEvidence:
         landmarks = MemoryRows(scores).sample(LANDMARKS, rng)
         values, vectors = np.linalg.eigh(kernel(*[kernel.prepare(landmarks)] * 2))
         kept = values > 1e-5 * values[-1]
-        return cls(
-            divisors,
-            found.mean,
-            found.axes,
-            kernel,
-            landmarks,
-            vectors[:, kept] / np.sqrt(values[kept]),
-        )
+        whitening = vectors[:, kept] / np.sqrt(values[kept])
+        return cls(divisors, found.mean, found.axes, kernel, landmarks, whitening)
 
     def __call__(self, X: Matrix) -> tuple[Array, Sparse]:
         """The rows' components, and the evidence."""
-        rows = MemoryRows(X).stack(
-            lambda block: project(
-                _divided(block.astype(np.float64), self.divisors), self.axes, self.mean
-            )
-        )
-        landmarks = self.kernel.prepare(self.landmarks)
 
-        def of_some(block: Array) -> Sparse:
-            likeness = self.kernel(self.kernel.prepare(block), landmarks) @ self.whitening
-            both = np.hstack(
-                [np.clip(LINEAR_WEIGHT * self.kernel.scale * block, -1e3, 1e3), likeness]
-            )
-            return with_bias(sp.csr_array(both.astype(np.float32)))
+        def components(block: Matrix) -> Array:
+            return project(_divided(block.astype(np.float64), self.divisors), self.axes, self.mean)
 
-        return rows, MemoryRows(rows, 1024).stack(of_some)
+        rows, landmarks = MemoryRows(X).stack(components), self.kernel.prepare(self.landmarks)
+        count, width = len(rows), rows.shape[1] + self.whitening.shape[1] + 1
+        check_fits(8 * count * width, "Training", "Train on a sample of the rows.")
+        values = np.full((count, width), BIAS, np.float32)
+
+        def fill(span: slice) -> None:
+            linear = np.clip(LINEAR_WEIGHT * self.kernel.scale * rows[span], -1e3, 1e3)
+            likeness = self.kernel(self.kernel.prepare(rows[span]), landmarks) @ self.whitening
+            np.concatenate([linear, likeness], axis=1, out=values[span, :-1], casting="same_kind")
+
+        parallel_map(fill, spans(count, 512))
+        columns = np.tile(np.arange(width, dtype=np.int32), count)
+        starts = (np.arange(count + 1) * width).astype(np.int32 if values.size < 2**31 else int)
+        return rows, sp.csr_array((values.reshape(-1), columns, starts), values.shape)
 
 
 def _divisors(sample: Matrix) -> Array:

@@ -7,7 +7,6 @@ one fold, so a single pass over the rows serves them all, and cross-validation c
 from dataclasses import dataclass
 
 import numpy as np
-import scipy.sparse as sp
 
 from lowdim.rows.products import kernel_arrays, product
 from lowdim.runtime.jit import kernel
@@ -20,6 +19,7 @@ from lowdim.runtime.types import Array, Sparse
 FOLDS = 5
 MOST_EPOCHS = 30
 TOLERANCE = 0.04  # the mean violation of optimality among the rows that matter
+SETTLED_EPOCHS = 4  # on the rows that matter alone, between two on all
 DENIED = 0.3  # a score this far on the wrong side
 NOISY = 0.015  # the share of labels denied from which a second opinion is worth having
 FEW_EXAMPLES = 20
@@ -81,15 +81,13 @@ def train(
     (count, columns), labels = rows.shape, truth.shape[1]
     check_fits(8 * columns * labels + 40 * count * labels, "Training", "Keep fewer labels (--top).")
     weights, held_out = np.empty((columns, labels), np.float32), np.empty(truth.shape, np.float32)
-    # Not `power`, which sorts the indices in place.
-    squares = sp.csr_array((np.square(rows.data), rows.indices, rows.indptr), rows.shape)
     # The fold that is left out; one past the last leaves out none.
     problems = np.array(np.divmod(np.arange((FOLDS + 1) * labels), labels))
 
     def solve(span: slice) -> None:
         left_out, label = problems[:, span]
         used = (folds[:, None] != left_out) & (True if trusted is None else trusted[:, label])
-        solved = _solve(rows, squares, truth[:, label], used, settings, orders)
+        solved = _solve(rows, truth[:, label], used, settings, orders)
         scores = product(rows, solved)
         for lane, (fold, column) in enumerate(zip(left_out, label, strict=True)):
             held_out[folds == fold, column] = scores[folds == fold, lane]
@@ -103,42 +101,45 @@ def train(
 
 
 def _solve(
-    rows: Sparse,
-    squares: Sparse,
-    inside: Array,
-    used: Array,
-    settings: Settings,
-    orders: list[Array],
+    rows: Sparse, inside: Array, used: Array, settings: Settings, orders: list[Array]
 ) -> Array:
     lanes, arrays = inside.shape[1], kernel_arrays(rows)
     inside, used = (np.pad(flags, [(0, 0), (0, WIDTH - lanes)]) for flags in (inside, used))
     sides = [(used & side).astype(np.float32) for side in (inside, ~inside)]
     sizes = [np.maximum(side.sum(axis=0), 1) for side in sides]
-    costs = sum(
-        side * (sum(sizes) / (2 * size)) ** settings.balance
-        for side, size in zip(sides, sizes, strict=True)
-    )
-    slacks = np.where(used, 1 / (2 * settings.cost * np.maximum(costs, 1e-9)), 0).astype(np.float32)
+    balanced = [(sum(sizes) / (2 * size)) ** settings.balance for size in sizes]
+    costs = settings.cost * (sides[0] * balanced[0] + sides[1] * balanced[1])
+    slacks = np.where(used, 1 / (2 * np.maximum(costs, 1e-9)), 0).astype(np.float32)
+    table = _start(rows, sides, settings.by_contrast)
+    signs, duals, curvatures = sides[0] - sides[1], np.zeros_like(slacks), np.zeros_like(slacks)
+    skipping = False
+    for epoch in range(MOST_EPOCHS):
+        order = orders[epoch % len(orders)]
+        order = order[duals[order].any(axis=1)] if skipping else order
+        violation = _epoch(*arrays, order, signs, slacks, curvatures, duals, table)
+        is_settled = violation <= TOLERANCE * np.count_nonzero(duals)
+        if is_settled and not skipping:
+            break
+        # Rows far beyond the margin seldom come back, so where most are, they wait their turn.
+        is_turn = is_settled or epoch % (SETTLED_EPOCHS + 1) == SETTLED_EPOCHS
+        skipping = not is_turn and bool(duals.any(axis=1).mean() < 0.6)
+    return np.ascontiguousarray(table[:, 0, :lanes])
 
-    table = aligned((rows.shape[1], 2, WIDTH), np.float32)  # each column's weights, and its worth
+
+def _start(rows: Sparse, sides: list[Array], by_contrast: bool) -> Array:
+    """(columns, 2, lanes): each column's weights, all zero, and its worth."""
+    table = aligned((rows.shape[1], 2, WIDTH), np.float32)
     table.fill(0)
-    if settings.by_contrast:
-        _count(*arrays, sides[0], sides[1], table)
+    worth: Array | float = 1.0
+    if by_contrast:
+        _count(*kernel_arrays(rows), sides[0], sides[1], table)
         table += SMOOTHING
         totals = table.sum(axis=0, dtype=np.float64)
         ratios = table[:, 0] / table[:, 1] * (totals[1] / totals[0]).astype(np.float32)
-        table[:, 0], table[:, 1] = 0, np.abs(np.log(ratios)) ** CONTRAST_POWER
-        table[-1, 1] = 1
-    else:
-        table[:, 1] = 1
-    signs, duals = sides[0] - sides[1], np.zeros_like(slacks)
-    curvatures = product(squares, table[:, 1]) + slacks + 1e-12
-    for epoch in range(MOST_EPOCHS):
-        order = orders[epoch % len(orders)]
-        violation = _epoch(*arrays, order, signs, slacks, curvatures, duals, table)
-        if violation <= TOLERANCE * np.count_nonzero(duals):
-            break
-    return np.ascontiguousarray(table[:, 0, :lanes])
+        worth = np.abs(np.log(ratios)) ** CONTRAST_POWER
+    table[:, 0], table[:, 1] = 0, worth
+    table[-1, 1] = 1
+    return table
 
 
 @kernel
@@ -171,6 +172,12 @@ def _epoch(
         scores = splat(0)
         for entry in range(first, last):
             scores += values[entry] * load(table, 2 * WIDTH * indices[entry])
+        if not curvatures[row, 0]:  # on the first visit, while its columns are in the cache
+            curvature = load(slacks, here) + 1e-12
+            for entry in range(first, last):
+                worth = load(table, 2 * WIDTH * indices[entry] + WIDTH)
+                curvature += values[entry] * values[entry] * worth
+            store(curvatures, here, curvature)
         sign, dual, curvature = load(signs, here), load(duals, here), load(curvatures, here)
         # A row that a lane leaves out has the sign 0, and so never moves there.
         step = (abs(sign) - sign * scores - dual * load(slacks, here)) / curvature

@@ -24,12 +24,10 @@ SETTINGS = ("method", "metric", "perplexity", "n_neighbors", "min_dist", "sample
 
 def add_flags(parser: ArgumentParser) -> None:
     add_input(parser)
+    endings = ".html, .png, .svg, .csv, .parquet, .npy or .h5ad"
     parser.add_argument(
-        "-o", "--output", type=Path, metavar="FILE",
-        help=".html, .png, .svg, .csv, .parquet, .npy or .h5ad (default: the input's name, ending "
-        "in "
-        ".map.html)",
-    )  # fmt: skip
+        "-o", "--output", type=Path, metavar="FILE", help=f"{endings} (default: NAME.map.html)"
+    )
     parser.add_argument(
         "--method", help="tsne (the default), umap, pacmap, pca, kpca or som; several with commas"
     )

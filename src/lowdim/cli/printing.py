@@ -19,11 +19,8 @@ def result(args: Namespace, record: dict[str, Any], text: str) -> None:
 def _printable(text: str) -> str:
     """Labels come from the data, and must neither steer the terminal nor defeat its encoding."""
     encoding = sys.stdout.encoding or "utf-8"
-    return (
-        re.sub(r"[\x00-\x09\x0b-\x1f\x7f-\x9f]", " ", text)
-        .encode(encoding, "replace")
-        .decode(encoding)
-    )
+    harmless = re.sub(r"[\x00-\x09\x0b-\x1f\x7f-\x9f]", " ", text)
+    return harmless.encode(encoding, "replace").decode(encoding)
 
 
 def as_text(finding: str, tables: list[Any], written: Any) -> str:

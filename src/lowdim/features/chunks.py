@@ -118,9 +118,8 @@ def _number_chunks(
             while at < np.uint64(ends[document]) and distinct < room:
                 first, key = at, np.uint64(0)
                 while folded[text[at]]:
-                    key = (key ^ (key >> np.uint64(29)) ^ folded[text[at]]) * np.uint64(
-                        0x9E3779B97F4A7C15
-                    )
+                    key ^= (key >> np.uint64(29)) ^ folded[text[at]]
+                    key *= np.uint64(0x9E3779B97F4A7C15)
                     at += one
                 if at > first:
                     slot = (key >> np.uint64(32)) & mask

@@ -54,6 +54,10 @@ def _plain(label: Any) -> Any:
     return label
 
 
+def _distinct(labels: Iterable[Any]) -> list[Any]:
+    return list(dict.fromkeys(_plain(label) for label in labels if not is_blank(label)))
+
+
 @dataclass(frozen=True)
 class Labels:
     """The labels of the rows that have been labelled. An empty list means "no category"."""
@@ -72,16 +76,18 @@ class Labels:
             y = np.asarray(y)[:, 0]
         if not _is_list(y):
             raise InputError(f"Expected a label for each row, not a {type(y).__name__}.")
+        y = y.tolist() if isinstance(y, np.ndarray) and y.dtype.kind in "iuU" else y
         given = y.to_pylist() if hasattr(y, "to_pylist") else list(y)
         if len(given) != count:
             raise InputError(f"There are {count:,} rows but {len(given):,} labels.")
         if _is_list(given[0] if given else None) and all(_is_ticks(row) for row in given):
             raise InputError("Give each row a list of its labels, not a matrix of zeros and ones.")
+        if set(map(type, given)) <= {str, int, type(None)}:  # the usual case, ten times as fast
+            blanks = set(filter(is_blank, set(given)))
+            rows = [row for row, value in enumerate(given) if value not in blanks]
+            return cls(np.array(rows, np.intp), [[given[row]] for row in rows], False)
         rows = [row for row, value in enumerate(given) if not is_blank(value)]
-        wrapped = (given[row] if _is_list(given[row]) else [given[row]] for row in rows)
-        lists = [
-            list(dict.fromkeys(_plain(x) for x in some if not is_blank(x))) for some in wrapped
-        ]
+        lists = [_distinct(given[row] if _is_list(given[row]) else [given[row]]) for row in rows]
         return cls(np.array(rows, np.intp), lists, any(_is_list(given[row]) for row in rows))
 
     def by_frequency(self) -> list[Any]:

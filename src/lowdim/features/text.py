@@ -13,7 +13,7 @@ from lowdim.features.chunks import text_spans
 from lowdim.features.labels import is_blank
 from lowdim.features.mail import gist
 from lowdim.features.terms import Analyzer, Counts, Usage, stop_list
-from lowdim.rows.blocks import MemoryRows
+from lowdim.rows.blocks import MemoryRows, stacked
 from lowdim.rows.dask import DaskBlocks, blockwise, no_sparse_rows
 from lowdim.rows.outside import Blocks
 from lowdim.runtime.bases import Transformer
@@ -132,13 +132,13 @@ class TextVectorizer(ReadsTexts, Transformer):
         columns = self._learn(Usage.merged(list(map(Usage.of, parts))))
         if len(parts) == 1:
             return self._weigh(parts[0].matrix, columns)
-        return _stacked(list(map(self._weigh_by_name, parts)))
+        return stacked(list(map(self._weigh_by_name, parts)))
 
     @blockwise(no_sparse_rows)
     @threaded
     def transform(self, X: Any) -> Sparse:
         check_fitted(self)
-        return _stacked(list(map(self._weigh_by_name, self._counts(check_texts(X)))))
+        return stacked(list(map(self._weigh_by_name, self._counts(check_texts(X)))))
 
     def _settle(self) -> None:
         if self.norm is not None:
@@ -233,7 +233,3 @@ def with_unit_lengths(values: Array, starts: Array, power: int = 2) -> Array:
     sizes = np.diff(starts)
     sums = np.add.reduceat(values**power, starts[:-1][sizes > 0], dtype=np.float64)
     return values * np.repeat((sums ** (-1 / power)).astype(values.dtype), sizes[sizes > 0])
-
-
-def _stacked(blocks: list[Sparse]) -> Sparse:
-    return blocks[0] if len(blocks) == 1 else sp.vstack(blocks, format="csr")

@@ -38,9 +38,8 @@ def read_arrays(source: Source, options: Options) -> Dataset:
 def npy_header(file: Any) -> tuple[tuple[int, ...], bool, np.dtype]:
     """The shape, whether the order is Fortran's, and the type."""
     old = np.lib.format.read_magic(file) == (1, 0)
-    return (np.lib.format.read_array_header_1_0 if old else np.lib.format.read_array_header_2_0)(
-        file
-    )
+    read = np.lib.format.read_array_header_1_0 if old else np.lib.format.read_array_header_2_0
+    return read(file)
 
 
 def read_npy(file: Any, name: str) -> Array:
@@ -131,11 +130,8 @@ def _as_image(shape: tuple[int, ...]) -> tuple[int, ...] | None:
 
 def _without_gaps(matrix: Matrix, notes: list[str]) -> Matrix:
     with np.errstate(over="ignore", invalid="ignore"):
-        if (
-            sp.issparse(matrix)
-            or np.isfinite(matrix.sum())
-            or not (gaps := ~np.isfinite(matrix)).any()
-        ):
+        is_whole = sp.issparse(matrix) or np.isfinite(matrix.sum())
+        if is_whole or not (gaps := ~np.isfinite(matrix)).any():
             return matrix
     notes.append(
         f"{counted(int(gaps.sum()), 'gap')} (NaN or infinity): the column's median stands in."

@@ -40,7 +40,6 @@ class ColumnTypes:
         }
         parsed = parse_columns(cells, separator=layout.dialect.separator, marks=marks)
         mark = "," if "," in marks.values() and layout.dialect.separator != "," else "."
-        plain = rf"^ *(-?\d+(\{mark}\d+)?([eE][-+]?\d+)?)? *$"
         # Ids and labels count as they were written.
         as_written = {*options.label, *options.text, options.id}
         as_written |= {
@@ -51,32 +50,21 @@ class ColumnTypes:
         for position, (key, name) in enumerate(zip(keys, names, strict=True)):
             column, numbers = cells[key], parsed[key]
             if not is_numeric(numbers):
-                if numbers.null_count < len(rows) and 4 * pc.count_distinct(column).as_py() < len(
-                    rows
-                ):
+                repeats = 4 * pc.count_distinct(column).as_py() < len(rows)
+                if repeats and numbers.null_count < len(rows):
                     types[key] = CATEGORIES
             elif (
                 not ({name, str(position + 1)} & as_written or is_label_name(name))
                 and role_of(name, numbers) != ID
                 and marks.get(key, mark) == mark
-                and share_matching(
-                    column.filter(pc.invert(pc.is_in(column, pa.array(_GAPS)))), plain
-                )
-                == 1
+                and _are_plain(column, mark)
             ):
                 whole = pa.types.is_integer(numbers.type) and not share_matching(
                     column, r"\d[.,eE]"
                 )
                 types[key] = pa.int64() if whole else pa.float64()
-        return cls(
-            types,
-            mark,
-            {
-                name: marks[key]
-                for key, name in zip(keys, names, strict=True)
-                if key in types.keys() & marks
-            },
-        )
+        named = dict(zip(keys, names, strict=True))
+        return cls(types, mark, {named[key]: marks[key] for key in types if key in marks})
 
     def conversion(self, names: list[str]) -> Any:
         return pyarrow.csv.ConvertOptions(
@@ -101,3 +89,9 @@ class ColumnTypes:
         if not numbers or not all(column.null_count for column in numbers):
             return True
         return not len(blank_rows(cells))
+
+
+def _are_plain(cells: pa.ChunkedArray, mark: str) -> bool:
+    """Whether each is a gap, or a number with no unit and no separator of thousands."""
+    filled = cells.filter(pc.invert(pc.is_in(cells, pa.array(_GAPS))))
+    return share_matching(filled, rf"^ *(-?\d+(\{mark}\d+)?([eE][-+]?\d+)?)? *$") == 1

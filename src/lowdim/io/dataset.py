@@ -15,7 +15,8 @@ from lowdim.runtime.errors import InputError, listed
 from lowdim.runtime.on_demand import OnDemand
 from lowdim.runtime.types import Array, Matrix
 from lowdim.tables.columns import sampled
-from lowdim.tables.encoder import TableEncoder, numbers_in
+from lowdim.tables.encoder import TableEncoder
+from lowdim.tables.measures import numbers_in
 from lowdim.tables.roles import CATEGORY, IGNORED, LABEL, NUMBER, TEXT, VECTOR, label_candidates
 from lowdim.tables.vectors import vectors_in
 
@@ -153,12 +154,8 @@ class Dataset:
             return None
         if set(map(type, self.labels)) <= {str, type(None)}:
             return list(self.labels)
-        return [
-            None
-            if label is None
-            else ";".join(map(str, label if isinstance(label, list) else [label]))
-            for label in self.labels
-        ]
+        lists = (label if isinstance(label, list | None) else [label] for label in self.labels)
+        return [None if some is None else ";".join(map(str, some)) for some in lists]
 
     def likeliest_grouping(self) -> Any:
         """What to colour a picture by: the labels, or else the first column of categories."""

@@ -94,11 +94,8 @@ def _documents(
             skipped.append(name)
             continue
         # One file name with one text, under several labels, is one document.
-        key = (
-            (side, parts[-1], found if isinstance(found, str) else found.tobytes())
-            if label
-            else name
-        )
+        content_key = found if isinstance(found, str) else found.tobytes()
+        key = (side, parts[-1], content_key) if label else name
         labels = documents.setdefault(key, (name, found, []))[2]
         labels += [label] if label and label not in labels else []
     if not documents:
@@ -159,22 +156,14 @@ def places_of(files: Iterable[Parts], path: Path, split: str | None, notes: list
     levels = zip(*(parts[:-1] for parts in paths), strict=False)
     depth = len(list(takewhile(lambda names: len(set(names)) == 1, levels)))  # folders above all
     if split is not None:
-        level = next(
-            (
-                at
-                for at in range(depth + 1)
-                if any(_is_split(parts, at, re.escape(split)) for parts in paths)
-            ),
-            None,
-        )
+        word = re.escape(split)
+        named = (at for at in range(depth + 1) if any(_is_split(x, at, word) for x in paths))
+        level = next(named, None)
         if level is None:
             raise InputError(
                 f"{path} has no folder with {split!r} in its name, so --split cannot be used."
             )
-        paths, depth = (
-            [parts for parts in paths if _is_split(parts, level, re.escape(split))],
-            level + 1,
-        )
+        paths, depth = [parts for parts in paths if _is_split(parts, level, word)], level + 1
         return {parts: (split, parts[depth] if len(parts) > depth + 1 else None) for parts in paths}
 
     nested = [parts for parts in paths if len(parts) > depth + 1]

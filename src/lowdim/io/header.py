@@ -104,9 +104,8 @@ def _are_numbered_names(columns: list[Column]) -> bool:
             or (len(heads) == 3 and not heads[0] and not counts_rows)
         )
     # Far outside a column's own range, which a first row of data seldom is in most columns.
-    low, high = np.array(
-        [[np.nanmin([*cells, np.inf]), np.nanmax([*cells, -np.inf])] for cells in below]
-    ).T
+    low = np.array([np.nanmin([*cells, np.inf]) for cells in below])
+    high = np.array([np.nanmax([*cells, -np.inf]) for cells in below])
     with np.errstate(invalid="ignore"):
         foreign = np.mean((heads < low - (high - low)) | (heads > high + (high - low)))
     if whole and heads.min() >= 1800 and heads.max() < 2100:

@@ -24,11 +24,8 @@ def rows_in(value: Any, name: str, notes: list[str]) -> list[Any]:
             else rows
         )
     parts = list(value.values())
-    if (
-        len(parts) > 2
-        and all(isinstance(part, str) and " " in part for part in parts)
-        and _are_numbered(value)
-    ):
+    are_texts = all(isinstance(part, str) and " " in part for part in parts)
+    if len(parts) > 2 and are_texts and _are_numbered(value):
         return [{"id": key, "text": part} for key, part in value.items()]
 
     whole, tables = _size(value), dict(_tables(value, ""))

@@ -126,9 +126,8 @@ def find_dialect(text: str, quotes_tabbed: Callable[[], bool]) -> Dialect:
         return Dialect(NO_SEPARATOR)  # one column, whatever commas its sentences have
     if _is_prose_below_a_name(lines):
         return Dialect(NO_SEPARATOR)
-    if len(lines) > 1 and re.fullmatch(
-        r" *[-+.\deE]+( +([-+.\deE]+|nan))+\s*", lines[-1] or lines[-2]
-    ):
+    spaced_numbers = r" *[-+.\deE]+( +([-+.\deE]+|nan))+\s*"
+    if len(lines) > 1 and re.fullmatch(spaced_numbers, lines[-1] or lines[-2]):
         return Dialect(" ")  # as numpy.savetxt writes
     plain_tabs = Dialect("\t", quoted=False)
     if "\t" in sample and regularity(plain_tabs) > 0.95 and not quotes_tabbed():

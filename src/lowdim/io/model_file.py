@@ -170,10 +170,8 @@ def _decode(value: Any, archive: zipfile.ZipFile) -> Any:
             rows.check_format(full_check=True)
             return rows
         case {"class": name, "state": state}:
-            kind, state = (
-                _class(name),
-                {key: _decode(item, archive) for key, item in state.items()},
-            )
+            kind = _class(name)
+            state = {key: _decode(item, archive) for key, item in state.items()}
             if hasattr(kind, "__dataclass_fields__"):
                 return check_part(kind(**state))
             model: Any = object.__new__(kind)

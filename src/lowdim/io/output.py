@@ -36,9 +36,8 @@ def check_output(
     for other in filter(None, inputs):
         if path.is_file() and other.resolve() in path.resolve().parents and _is_document(path):
             raise InputError(f"Writing {path} would replace a document. Choose another name.")
-        if path.resolve() == other.resolve() or (
-            path.exists() and other.exists() and path.samefile(other)
-        ):
+        is_linked = path.exists() and other.exists() and path.samefile(other)
+        if is_linked or path.resolve() == other.resolve():
             raise InputError(
                 f"Writing {path} would replace a file that this command uses. Choose another name."
             )
@@ -67,9 +66,7 @@ def replacing(path: Path) -> Iterator[BinaryIO]:
     target = path.resolve()
     draft = target.with_name(f".lowdim-{secrets.token_hex(6)}.part")
     try:
-        if (
-            target.exists() and not target.is_file()
-        ):  # such as /dev/null, which must stay what it is
+        if target.exists() and not target.is_file():  # such as /dev/null, which must stay
             with target.open("wb") as file:
                 yield file
             return

@@ -42,9 +42,8 @@ def row_end(dialect: Dialect, data: bytes) -> int:
     while quotes % 2:
         start = line_end(data, data.rfind(b'"', 0, end) + 1)
         quotes, end = quotes - data.count(b'"', start, end), start
-    if not dialect.quoted or (
-        end and quoting_of(memoryview(data)[:end], dialect.separator).is_sound
-    ):
+    rows = memoryview(data)[:end]
+    if not dialect.quoted or (end and quoting_of(rows, dialect.separator).is_sound):
         return end
     # With a stray quote about, only reading the rows tells where the last one begins.
     last = max((line for line, _ in dialect.rows(data.decode(errors="replace"))), default=1)

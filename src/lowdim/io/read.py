@@ -30,6 +30,7 @@ _REPEATABLE = ("text", "features", "label", "ignore", "missing")
 _FOR_TABLES = (*_REPEATABLE, "id", "label_separator")
 _ARRAYS = {".npy": read_arrays, ".npz": read_arrays, ".mtx": read_matrix_market, ".h5ad": read_h5ad}
 _DOCUMENTS = (".pdf", ".docx", ".png", ".jpg", ".jpeg")
+_JSON_START = r'\s*((\[\s*)?\{\s*"[^"\n]*"\s*:|\[\s*\[\s*[-\d"]|\[[-\d., e]+\]\s*[\n,]\s*\[)'
 _PLAIN = (".txt", ".text", ".dat", ".data", ".log", "")
 # Where the first bytes tell the format, they count for more than the name.
 _SIGNATURES = {
@@ -56,9 +57,8 @@ def read(path: str | PathLike[str], *, like: Any = None, **flags: Any) -> Datase
     with reading(path), using_threads(None):
         dataset = _read(path, options)
 
-    if dataset.cells is None and (
-        flag := next((f for f in _FOR_TABLES if getattr(options, f)), None)
-    ):
+    flag = next((name for name in _FOR_TABLES if getattr(options, name)), None)
+    if flag and dataset.cells is None:
         raise InputError(f"{path} has no columns, so --{flag.replace('_', '-')} cannot be used.")
     if blanks := _unlabelled(dataset):
         dataset.notes.append(f"Not labelled yet: {counted(blanks, 'row')}.")
@@ -159,9 +159,7 @@ def format_of(source: Source, options: Options) -> str:
     if source.ending not in _PLAIN:
         return source.ending
     sample = sample_of(source, options.encoding)[0]
-    if re.match(
-        r'\s*((\[\s*)?\{\s*"[^"\n]*"\s*:|\[\s*\[\s*[-\d"]|\[[-\d., e]+\]\s*[\n,]\s*\[)', sample
-    ):
+    if re.match(_JSON_START, sample):
         return ".json"
     wanted = options.header or any(getattr(options, flag) for flag in _FOR_TABLES)
     return ".csv" if wanted or is_table(sample) else ".txt"

@@ -78,9 +78,8 @@ def _columns(rows: list[Any], name: str) -> Columns:
     if kinds == {str}:
         return {"text" if isinstance(rows[0], str) else "1": rows}
     if kinds == {list}:
-        if len(set(map(len, rows))) == 1 < len(rows[0]) and {
-            type(x) for row in rows for x in row
-        } <= {int, float}:
+        are_alike = len(set(map(len, rows))) == 1 < len(rows[0])
+        if are_alike and {type(x) for row in rows for x in row} <= {int, float}:
             return {"X": rows}  # an array, whose columns share a unit
         rows = _named(rows, name)
     columns: Columns = {}

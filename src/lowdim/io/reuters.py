@@ -25,14 +25,12 @@ def read_reuters(files: Iterable[tuple[str, bytes]], name: str, split: str | Non
         for opening, story in stories:
             attributes = dict(_ATTRIBUTE.findall(opening))
             indexed = attributes.get("TOPICS") == "YES"
-            if split is not None and not (
-                indexed and attributes.get("LEWISSPLIT") == split.upper()
-            ):
+            side = attributes.get("LEWISSPLIT", "").lower() if indexed else None
+            if split not in (None, side):
                 continue
             topics = re.findall(r"<D>(.*?)</D>", _inside("TOPICS", story))
-            text = f"{_inside('TITLE', story)}\n{_inside('BODY', story)}".strip() or _inside(
-                "TEXT", story
-            )
+            text = f"{_inside('TITLE', story)}\n{_inside('BODY', story)}".strip()
+            text = text or _inside("TEXT", story)
             ids.append(attributes.get("NEWID", str(len(ids) + 1)))
             texts.append(html.unescape(text).strip())
             labels.append(list(dict.fromkeys(topics)) if topics or indexed else None)
@@ -40,13 +38,8 @@ def read_reuters(files: Iterable[tuple[str, bytes]], name: str, split: str | Non
         raise InputError(
             f"{name} holds no Reuters stories{f' of the {split} split' if split else ''}."
         )
-    notes = (
-        []
-        if split
-        else [
-            "Read every story. --split train or --split test picks one side of the ModApte split."
-        ]
-    )
+    hint = "Read every story. --split train or --split test picks one side of the ModApte split."
+    notes = [] if split else [hint]
     return Dataset(ids, labels, texts, notes=notes, name=name, has_splits=not split)
 
 

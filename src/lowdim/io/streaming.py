@@ -1,7 +1,7 @@
 """An input that is too large to read at once, as a series of Datasets."""
 
 import math
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 from functools import cached_property, partial
 from pathlib import Path
@@ -9,31 +9,25 @@ from typing import Any
 
 import numpy as np
 import pyarrow as pa
-import pyarrow.parquet
 
 from lowdim.io import pieces
 from lowdim.io.arrays import dataset_of_matrix
+from lowdim.io.cell_blocks import DELIMITED, LINES, cells_in
 from lowdim.io.dataset import Cells, Dataset, Options, numbered
 from lowdim.io.decoding import decode, sample_of
-from lowdim.io.delimited import more_cells, read_delimited
 from lowdim.io.documents import text_of
 from lowdim.io.folders import kind_of, places_of
-from lowdim.io.layout import Dialect, UnbalancedQuoteError, find_dialect
 from lowdim.io.members import members
-from lowdim.io.pieces import pieces_of, row_end, start_of
-from lowdim.io.quoting import quotes_tabbed_cells
+from lowdim.io.pieces import pieces_of, start_of
 from lowdim.io.read import check_exists, format_of, lines_of, reading
-from lowdim.io.records import cells_of_json
-from lowdim.io.source import STANDARD_INPUT, Source, ending_of
+from lowdim.io.source import STANDARD_INPUT, ending_of
 from lowdim.io.tables import dataset_of, id_column, ids_in
 from lowdim.runtime.checks import check_matrix
 from lowdim.runtime.errors import InputError, counted, listed
 from lowdim.runtime.threads import spans
 from lowdim.tables.columns import check_columns
-from lowdim.tables.frames import cells_of
 
 LARGE = 2**28
-DELIMITED, LINES = (".csv", ".tsv", ".tab", ".psv"), (".jsonl", ".ndjson")
 TABLES = (*DELIMITED, *LINES, ".parquet", ".pq")
 USUAL_COMPRESSION = 5
 IN_BLOCKS = "The input was read a block at a time."
@@ -91,9 +85,8 @@ class Streamed:
                 raise InputError(f"{self.path} is cut off, or is not a file of numbers.") from None
 
         shape = mapped().shape
-        for span in spans(
-            shape[0], max(1, pieces.BLOCK_BYTES // 2 // max(1, math.prod(shape[1:])))
-        ):
+        values = max(1, math.prod(shape[1:]))
+        for span in spans(shape[0], max(1, pieces.BLOCK_BYTES // 2 // values)):
             # A map of its own for each block, since the pages that a map has touched stay resident.
             block = dataset_of_matrix(
                 mapped()[span], None, str(self.path), self.options, fill=False
@@ -131,14 +124,12 @@ class Streamed:
     def _table(self) -> Iterator[Dataset]:
         options, count, ids, names = self.options, 0, None, self._keys
         for file in self.files:
-            for cells in _cells_in(file, self.kind, lambda: options):  # noqa: B023
+            for cells in cells_in(file, self.kind, lambda: options):  # noqa: B023
                 names = names or cells.table.column_names
                 block = dataset_of(self._with_columns(cells, names, file), str(self.path), options)
                 if not count:
-                    ids, options = (
-                        id_column(block),
-                        replace(options, remembered=block.as_remembered()),
-                    )
+                    ids = id_column(block)
+                    options = replace(options, remembered=block.as_remembered())
                 else:
                     block.notes = [note for note in block.notes if "non-number" in note]
                 column: Any = block.cells
@@ -157,7 +148,7 @@ class Streamed:
         tables = (
             cells.table
             for file in files
-            for cells in _cells_in(file, self.kind, lambda: self.options)
+            for cells in cells_in(file, self.kind, lambda: self.options)
         )
         return list(dict.fromkeys(name for table in tables for name in table.column_names))
 
@@ -189,9 +180,8 @@ def _folder(path: Path, options: Options) -> tuple[str, list[Path]]:
 
 def _format(path: Path, options: Options) -> str:
     start = start_of(path)
-    if start.start.startswith(b"PK") or (
-        path.suffix == ".gz" and start.ending not in (*DELIMITED, *LINES, ".txt")
-    ):
+    is_packed_whole = path.suffix == ".gz" and start.ending not in (*DELIMITED, *LINES, ".txt")
+    if is_packed_whole or start.start.startswith(b"PK"):
         return ""
     if (kind := format_of(start, options)) not in (*LINES, ".json"):
         return kind
@@ -199,50 +189,3 @@ def _format(path: Path, options: Options) -> str:
     first = sample_of(start, options.encoding)[0].lstrip().partition("\n")
     is_by_line = first[0].startswith("{") and first[0].rstrip().endswith("}") and first[2].strip()
     return ".jsonl" if is_by_line else ""
-
-
-def _cells_in(path: Path, kind: str, options: Callable[[], Options]) -> Iterator[Cells]:
-    """The `options` come to hold what the first block has shown."""
-    if kind in LINES:
-        for data, line, _ in pieces_of(path, options().encoding):
-            yield cells_of_json(decode(data, str(path), "utf-8"), str(path), line, lines=True)
-    elif kind in DELIMITED:
-        yield from _delimited(path, options)
-    else:
-        yield from _row_groups(path)
-
-
-def _delimited(path: Path, options: Callable[[], Options]) -> Iterator[Cells]:
-    name, encoding = str(path), options().encoding
-    dialect = find_dialect(
-        sample_of(start_of(path), encoding)[0], lambda: _quotes_tabbed_cells(path, encoding)
-    )
-    rest = pieces_of(path, encoding, partial(row_end, dialect))
-    if (first := next(rest, None)) is None:
-        raise InputError(f"{path} is empty.")
-    in_utf8 = replace(options(), encoding="utf-8")
-    yield (cells := read_delimited(Source(name, None, first.data), in_utf8, dialect, first.is_last))
-    yield from filter(None, (more_cells(piece, cells.layout, name, options()) for piece in rest))
-
-
-def _quotes_tabbed_cells(path: Path, encoding: str | None) -> bool:
-    """One stray quote, however late, shows that quotes are only characters."""
-    every = pieces_of(path, encoding, partial(row_end, Dialect("\t")))
-    try:
-        return all(quotes_tabbed_cells(memoryview(piece.data)) for piece in every)
-    except UnbalancedQuoteError:
-        return False
-
-
-def _row_groups(path: Path) -> Iterator[Cells]:
-    try:
-        file = pyarrow.parquet.ParquetFile(path, buffer_size=2**20, pre_buffer=False)
-        # The first rows show what is repeated or packed on disk, and the metadata what grows later.
-        groups = list(map(file.metadata.row_group, range(file.num_row_groups)))
-        sample = next(file.iter_batches(1000), None)
-        sizes = [group.total_byte_size / max(1, group.num_rows) for group in groups]
-        widest = max([1, *sizes, sample.nbytes / len(sample) if sample else 1])
-        for batch in file.iter_batches(1 + int(pieces.BLOCK_BYTES / widest), use_threads=False):
-            yield Cells(cells_of(pa.Table.from_batches([batch], file.schema_arrow)))
-    except pa.ArrowException:
-        raise InputError(f"{path} is cut off or damaged, or is not Parquet.") from None

@@ -37,17 +37,12 @@ def labels_of(columns: pa.Table, cells: pa.Table, name: str, options: Options) -
     values = [_as_labels(columns[column], cells[column], options.missing) for column in names]
     by_row = list(zip(*values, strict=True))
     if {cell.lower() for row in by_row for cell in row if cell} <= TICKS.keys():
-        return [
-            [
-                column
-                for column, cell in zip(names, row, strict=True)
-                if cell and TICKS[cell.lower()]
-            ]
-            if any(row)
-            else None
-            for row in by_row
-        ]
+        return [_ticked(names, row) if any(row) else None for row in by_row]
     return [list(dict.fromkeys(filter(None, row))) or None for row in by_row]
+
+
+def _ticked(names: list[str], row: tuple[Any, ...]) -> list[str]:
+    return [name for name, cell in zip(names, row, strict=True) if cell and TICKS[cell.lower()]]
 
 
 def _split(cells: Column, separator: str | None) -> list[list[str]]:

@@ -102,13 +102,8 @@ def _given_roles(names: list[str], source: str, options: Options) -> dict[str, s
             by_number = (
                 column not in names and column.isdecimal() and 1 <= int(column) <= len(names)
             )
-            name = (
-                names[int(column) - 1]
-                if by_number
-                else column
-                if column in names
-                else " ".join(column.split())
-            )
+            name = column if column in names else " ".join(column.split())
+            name = names[int(column) - 1] if by_number else name
             if role == IGNORED and (nested := [x for x in names if x.startswith(f"{name}.")]):
                 given |= dict.fromkeys(nested, IGNORED)
                 if name not in names:

@@ -31,7 +31,5 @@ def two_parts(
     is_tested = np.array([texts[row].strip() in held_out for row in labelled], bool)
     tested, trained = labelled[is_tested], labelled[~is_tested]
     notes += [*dataset.notes, f"Held out {counted(len(tested), 'document')} at random, to test on."]
-    return (taken(texts, trained), taken(labels, trained)), (
-        taken(texts, tested),
-        taken(labels, tested),
-    )
+    first, second = ((taken(texts, rows), taken(labels, rows)) for rows in (trained, tested))
+    return first, second

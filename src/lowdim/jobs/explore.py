@@ -28,7 +28,8 @@ from lowdim.quality.assess import NEIGHBORS, assess
 from lowdim.quality.reach import count_beyond, reach_of
 from lowdim.quality.regions import find_regions
 from lowdim.report.scene import TITLES, Layout, SomView
-from lowdim.rows.blocks import MemoryRows, dense, unit_rows
+from lowdim.rows.blocks import MemoryRows, dense
+from lowdim.rows.lengths import unit_rows
 from lowdim.runtime.checks import check_count, check_matrix, generator
 from lowdim.runtime.errors import InputError, check_choice, counted
 from lowdim.runtime.progress import showing_progress

@@ -22,8 +22,9 @@ from lowdim.runtime.errors import InputError, counted, listed
 from lowdim.runtime.estimator import ReadsTexts
 from lowdim.runtime.types import Array, Matrix
 from lowdim.tables.columns import check_columns
-from lowdim.tables.encoder import TableEncoder, numbers_in
+from lowdim.tables.encoder import TableEncoder
 from lowdim.tables.frames import cells_of, is_frame
+from lowdim.tables.measures import numbers_in
 from lowdim.tables.roles import NUMBER, VECTOR
 from lowdim.tables.vectors import vectors_in
 
@@ -42,11 +43,8 @@ def as_dataset(data: Any, flags: dict[str, Any], like: Any = None) -> Dataset:
         return data
     if not sp.issparse(data):
         data = list(data) if isinstance(data, Iterator) else data
-        if (
-            len(getattr(data, "shape", "1")) == 1
-            and isinstance(data, Iterable)
-            and any(isinstance(item, str) for item in data)
-        ):
+        is_column = len(getattr(data, "shape", "1")) == 1 and isinstance(data, Iterable)
+        if is_column and any(isinstance(item, str) for item in data):
             return Dataset(numbered(len(list(data))), texts=check_texts(data))
         try:
             data = np.asarray(data)
@@ -128,10 +126,8 @@ def input_for(model: Any, dataset: Dataset) -> Any:
             )
         return dataset.table
     if dataset.matrix is not None:
-        wanted, names = (
-            getattr(model, "input_flags_", {}).get("matrix_columns"),
-            dataset.matrix_columns,
-        )
+        wanted = getattr(model, "input_flags_", {}).get("matrix_columns")
+        names = dataset.matrix_columns
         if wanted is None or names is None or wanted == names:
             return dataset.matrix
         check_columns(wanted, names, dataset.name)

@@ -11,13 +11,13 @@ import pyarrow.compute as pc
 from lowdim.features.labels import Labels
 from lowdim.io.dataset import Dataset
 from lowdim.jobs.models import steps_of
-from lowdim.linear.kernels import squared_lengths
 from lowdim.neighbors.copies import distinct_rows
-from lowdim.rows.blocks import MemoryRows, dense
+from lowdim.rows.blocks import dense
+from lowdim.rows.lengths import distances_to, middle_of
 from lowdim.runtime.errors import counted, listed
 from lowdim.runtime.types import Array
 from lowdim.tables.columns import as_strings, coded, is_numeric, is_vector, sampled
-from lowdim.tables.encoder import numbers_in
+from lowdim.tables.measures import numbers_in
 from lowdim.tables.roles import CATEGORY, IGNORED, NUMBER, TEXT, VECTOR, label_candidates
 
 # In spans of the middle nine tenths of the values, beyond either end of those.
@@ -112,11 +112,7 @@ def _duplicates(dataset: Dataset) -> list[str]:
 
 def _outliers(dataset: Dataset) -> list[str]:
     if (rows := dataset.vectors()) is not None:
-        middle = 0 if hasattr(rows, "nnz") else np.median(rows[:: 1 + len(rows) // 1000], axis=0)
-        lengths = MemoryRows(rows).stack(
-            lambda block: squared_lengths((block - middle).astype(float))
-        )
-        columns = {"the rows' distances from the middle": np.sqrt(lengths)}
+        columns = {"the rows' distances from the middle": distances_to(middle_of(rows), rows)}
     else:
         table: Any = dataset.table
         names = [name for name in dataset.columns(NUMBER) if is_numeric(table[name])]

@@ -15,8 +15,8 @@ from lowdim.rows.blocks import dense
 from lowdim.runtime.errors import InputError
 from lowdim.runtime.types import Array, Matrix
 from lowdim.tables.columns import is_numeric
-from lowdim.tables.encoder import numbers_in
 from lowdim.tables.groups import Groups
+from lowdim.tables.measures import numbers_in
 from lowdim.tables.roles import CATEGORY, NUMBER
 
 MOST_PLANES = 24

@@ -21,11 +21,8 @@ from lowdim.runtime.memory import memory_limit
 
 def streams_from(model: Any, output: Path) -> int:
     """The size of input from which it is placed in blocks. A page is then the poorer, so waits."""
-    if (
-        model is not None
-        and hasattr(last_step(model), "transform")
-        and output.suffix.lower() in MATRIX_ENDINGS
-    ):
+    is_map = model is not None and hasattr(last_step(model), "transform")
+    if is_map and output.suffix.lower() in MATRIX_ENDINGS:
         return LARGE
     return memory_limit() // 5
 

@@ -120,10 +120,8 @@ class Predictions:
         }
         if self.dataset.labels is None:
             return columns
-        truth, classes = (
-            Labels.parse(self.dataset.labels, len(self.dataset)),
-            last_step(self.model).classes_.tolist(),
-        )
+        truth = Labels.parse(self.dataset.labels, len(self.dataset))
+        classes = last_step(self.model).classes_.tolist()
         outcomes: list[Any] = [None] * len(self.dataset)
         if len(truth.rows):
             guesses = [self.labels[row] for row in truth.rows]

@@ -19,13 +19,13 @@ from lowdim.jobs.inputs import MadeUp, apply, encoded
 from lowdim.jobs.large import encoded_in_blocks
 from lowdim.jobs.models import Steps, parameters_of, pipeline_of
 from lowdim.linear.kernel_pca import KernelPCA
-from lowdim.linear.kernels import squared_lengths
 from lowdim.linear.lsi import LSI
 from lowdim.linear.outliers import steering_rows
 from lowdim.linear.pca import PCA
 from lowdim.linear.random_mapping import RandomLSI, RandomMapping
 from lowdim.linear.rank import MOST_AUTOMATIC
 from lowdim.rows.blocks import Rows
+from lowdim.rows.lengths import squared_lengths
 from lowdim.rows.outside import in_order
 from lowdim.runtime.errors import InputError, check_choice, counted, listed
 from lowdim.runtime.types import Array, Matrix

@@ -16,8 +16,9 @@ from lowdim.linear.kernel_solvers import (
 from lowdim.linear.kernels import Kernel, KernelMatrix, spread
 from lowdim.linear.projection import check_scores, project
 from lowdim.linear.svd import leading_axes
-from lowdim.rows.blocks import MemoryRows, dense, unit_rows
+from lowdim.rows.blocks import MemoryRows, dense
 from lowdim.rows.dask import blockwise, no_rows
+from lowdim.rows.lengths import unit_rows
 from lowdim.rows.products import product
 from lowdim.runtime.checks import check_count, check_fitted, check_matrix, check_number, generator
 from lowdim.runtime.errors import InputError, check_choice
@@ -116,11 +117,9 @@ class KernelPCA(Reducer):
 
         values, weights, self._mean, offset, scores, trace = signed(solution)
         kept = max(1, np.count_nonzero(values)) if self.n_components is None else count
-        self.eigenvalues_, self._weights, self._offset = (
-            values[:kept],
-            weights[:, :kept],
-            offset[:kept],
-        )
+        self.eigenvalues_ = values[:kept]
+        self._weights = weights[:, :kept]
+        self._offset = offset[:kept]
         self.explained_variance_ratio_ = self.eigenvalues_ / (max(trace, values.sum()) or 1)
         scores = scores[:, :kept].astype(X.dtype)
         if self.kernel not in ("linear", "precomputed"):
@@ -161,10 +160,8 @@ class KernelPCA(Reducer):
         self.gamma_ = (
             (size or 1) ** -2 if self.gamma is None else check_number("gamma", self.gamma, 0)
         )
-        degree, coef0 = (
-            check_number("degree", self.degree, 0),
-            check_number("coef0", self.coef0, -np.inf),
-        )
+        degree = check_number("degree", self.degree, 0)
+        coef0 = check_number("coef0", self.coef0, -np.inf)
         self._kernel = kernel = Kernel(
             self.kernel.removesuffix("nomial"), center, self.gamma_**0.5, degree, coef0
         )
@@ -211,11 +208,8 @@ class KernelPCA(Reducer):
                 - self._offset
             )
 
-        return (
-            MemoryRows(X, max(16, 2**20 // len(self._mean)))
-            .stack(scores)
-            .astype(X.dtype, copy=False)
-        )
+        blocks = MemoryRows(X, max(16, 2**20 // len(self._mean)))
+        return blocks.stack(scores).astype(X.dtype, copy=False)
 
     @threaded
     def inverse_transform(self, X: Any) -> Array:

@@ -73,9 +73,8 @@ def solve_by_landmarks(
     """Nystrom's method: PCA of the rows' projections onto the span of the landmarks."""
     values, vectors = np.linalg.eigh(kernel(landmarks, landmarks).astype(np.float64))
     kept = values > max(values[-1], 0) * np.finfo(X.dtype).eps * 10
-    whitening = np.pad(
-        vectors[:, kept] / np.sqrt(values[kept]), [(0, 0), (0, max(0, count - kept.sum()))]
-    ).astype(X.dtype)
+    whitening = (vectors[:, kept] / np.sqrt(values[kept])).astype(X.dtype)
+    whitening = np.pad(whitening, [(0, 0), (0, max(0, count - kept.sum()))])
     # Taking off a typical row first spares the digits that the whitening would magnify.
     mean = kernel(kernel.prepare(X[:: 1 + X.shape[0] // 200]), landmarks).mean(axis=0)
 

@@ -6,6 +6,7 @@ import numpy as np
 import scipy.sparse as sp
 
 from lowdim.rows.blocks import MemoryRows, dense
+from lowdim.rows.lengths import squared_lengths
 from lowdim.runtime.errors import InputError
 from lowdim.runtime.threads import parallel_map, spans
 from lowdim.runtime.types import Array, Matrix
@@ -66,10 +67,6 @@ class Prepared:
         return Prepared(self.rows[some], self.squares[some])
 
 
-def squared_lengths(rows: Matrix) -> Array:
-    return rows.power(2).sum(axis=1) if sp.issparse(rows) else np.vecdot(rows, rows)
-
-
 def spread(X: Matrix, about_mean: bool) -> tuple[Array | None, float]:
     """A centre, unless the rows must stay as they are, and their root mean square distance."""
     sample = X[:: 1 + X.shape[0] // 2000].astype(np.float64)
@@ -106,9 +103,8 @@ class KernelMatrix:
             return tile @ columns[across], None if down == across else tile.T @ columns[down]
 
         result = np.zeros_like(columns)
-        for (down, across), (direct, mirrored) in zip(
-            self._places, parallel_map(multiply, range(len(self._tiles))), strict=True
-        ):
+        products = parallel_map(multiply, range(len(self._tiles)))
+        for (down, across), (direct, mirrored) in zip(self._places, products, strict=True):
             result[down] += direct
             if mirrored is not None:
                 result[across] += mirrored

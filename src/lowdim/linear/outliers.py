@@ -3,12 +3,11 @@
 from collections.abc import Callable
 
 import numpy as np
-import scipy.sparse as sp
 
-from lowdim.linear.kernels import squared_lengths
 from lowdim.linear.projection import project
 from lowdim.linear.svd import Spectrum
 from lowdim.rows.blocks import MemoryRows
+from lowdim.rows.lengths import distances_to, middle_of
 from lowdim.runtime.types import Array, Matrix
 
 FIRST_TRUSTED = 0.75
@@ -27,7 +26,7 @@ def outlier_scores(X: Matrix, axes: Array, mean: Array, variances: Array, rest: 
     def score(block: Matrix) -> Array:
         block = block.astype(np.float64)
         along = np.square(project(block, axes, mean))
-        off = np.maximum(_squared_distances(block, mean) - along.sum(axis=1), 0)
+        off = np.maximum(distances_to(mean, block) ** 2 - along.sum(axis=1), 0)
         least = max(floor, 100 * np.finfo(axes.dtype).eps * variances.sum())
         return np.sqrt(np.maximum((along / (variances + floor)).mean(axis=1), off / (rest + least)))
 
@@ -39,8 +38,7 @@ def fit_without_outliers(
 ) -> tuple[Spectrum, Array]:
     """Fit the rows nearest the middle, then all that this fit finds ordinary, and give those."""
     count = X.shape[0]
-    middle = np.zeros(X.shape[1]) if sp.issparse(X) else np.median(X[:: 1 + count // 2000], axis=0)
-    scores = MemoryRows(X).stack(lambda block: _squared_distances(block.astype(np.float64), middle))
+    scores = distances_to(middle_of(X), X)
     enough = min(count, least)
     limit = np.quantile(_distinct(scores), FIRST_TRUSTED, method="higher")
     trusted = np.flatnonzero(scores <= max(limit * (1 + 1e-6), np.sort(scores)[enough - 1]))
@@ -80,9 +78,3 @@ def steering_rows(scores: Array) -> tuple[int, Array] | None:
         if needed <= few and squares.any():
             return component, order[:needed]
     return None
-
-
-def _squared_distances(block: Matrix, point: Array) -> Array:
-    if sp.issparse(block):
-        return squared_lengths(block) - 2 * (block @ point) + point @ point
-    return squared_lengths(block - point)

@@ -54,7 +54,8 @@ def project(X: Matrix, axes: Array, mean: Array | None = None) -> Array:
         return product(X, columns) - (mean @ columns).astype(X.dtype)
     rounded = mean.astype(X.dtype)
     rest = ((mean - rounded) @ columns).astype(X.dtype)
-    return MemoryRows(X).stack(lambda block: product(block - rounded, columns) - rest)
+    blocks = MemoryRows(X, max(512, 2**16 // X.shape[1]))  # whose centred copies stay in the cache
+    return blocks.stack(lambda block: product(block - rounded, columns) - rest)
 
 
 def check_scores(scores: Any, axes: Array) -> Matrix:

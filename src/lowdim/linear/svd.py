@@ -200,7 +200,9 @@ class _Problem:
                 image = self.rows.gram_times(basis)
                 return image - np.outer(height * removed, removed @ basis) if self.center else image
 
-            basis = iterate(times, self._start(mean), self.count, self.tolerance, self.sparse)
+            start = self._random(len(mean))
+            start = _leaning(start, mean) if self.leans else start
+            basis = iterate(times, start, self.count, self.tolerance, self.sparse)
 
         offset = removed @ basis
         values, rotation = svd_from_gram(self.rows.sum(lambda b: gram(product(b, basis) - offset)))
@@ -223,9 +225,8 @@ class _Problem:
             similarities = centered(centered(MemoryRows(flipped).sum(gram)).T)
             basis = leading_eigenvectors(similarities, self.count)[1]
         else:
-            start = self._start(
-                product(X, mean[:, None])[:, 0] if self.leans else np.zeros(X.shape[0])
-            )
+            start = self._random(X.shape[0])
+            start = _leaning(start, product(X, mean[:, None])[:, 0]) if self.leans else start
             basis = iterate(times, start, self.count, self.tolerance, self.sparse)
 
         directions = product(flipped, centered(basis))
@@ -241,13 +242,15 @@ class _Problem:
         mean = sums[:-1] / self.rows.shape[0]
         return mean, np.sqrt(max(sums[-1] - self.center * self.rows.shape[0] * (mean @ mean), 0))
 
-    def _start(self, mean: Array) -> Array:
-        start = self.rng.random((len(mean), self.width), np.float32) - 0.5
-        if self.leans and (usual := np.abs(mean).mean()):
-            # The other axes also lie among the frequent terms. All of it stays partly random.
-            weights = (mean / usual).astype(np.float32)
-            start *= np.sqrt(np.abs(weights))[:, None] + np.float32(0.05)
-            start[:, 0] = (
-                weights * (np.linalg.norm(start[:, 0]) / np.linalg.norm(weights)) + start[:, 0] / 20
-            )
-        return start.astype(self.rows.dtype, copy=False)
+    def _random(self, length: int) -> Array:
+        return (self.rng.random((length, self.width), np.float32) - 0.5).astype(self.rows.dtype)
+
+
+def _leaning(start: Array, mean: Array) -> Array:
+    """The other axes, too, lie among the frequent terms. All of it stays partly random."""
+    if usual := np.abs(mean).mean():
+        weights = (mean / usual).astype(start.dtype)
+        start *= np.sqrt(np.abs(weights))[:, None] + 0.05
+        length = np.linalg.norm(start[:, 0])
+        start[:, 0] = weights * (length / np.linalg.norm(weights)) + start[:, 0] / 20
+    return start

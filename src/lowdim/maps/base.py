@@ -73,11 +73,8 @@ class NeighborMap(Reducer):
         Of a Dask collection, a sample is mapped, and `fit_transform` places all rows on that map.
         """
         if is_dask(X):
-            if (
-                graph is not None
-                or getattr(self, "supervised", False)
-                or self.metric == "precomputed"
-            ):
+            is_supervised = getattr(self, "supervised", False)
+            if graph is not None or is_supervised or self.metric == "precomputed":
                 raise InputError("Labels, a graph or distances need the rows in memory.")
             rows, names = as_rows(X, self), getattr(self, "feature_names_in_", None)
             count = int(np.clip(SAMPLED_VALUES // rows.shape[1], *SAMPLED_ROWS))

@@ -107,9 +107,8 @@ def _spline(node: Lanes, t: float) -> tuple[Lanes, Lanes]:
     linear = _by_node(node, -1 / 2, 0, 1 / 2, 0)
     square = _by_node(node, 1 / 2, -1, 1 / 2, 0)
     cube = _by_node(node, -1 / 6, 1 / 2, -1 / 2, 1 / 6)
-    return constant + t * (linear + t * (square + t * cube)), linear + t * (
-        2 * square + t * (3 * cube)
-    )
+    weight = constant + t * (linear + t * (square + t * cube))
+    return weight, linear + t * (2 * square + t * (3 * cube))
 
 
 @inline

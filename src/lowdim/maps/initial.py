@@ -8,7 +8,8 @@ import scipy.sparse as sp
 from lowdim.linear.projection import project
 from lowdim.linear.svd import leading_axes
 from lowdim.neighbors.metrics import ANGULAR
-from lowdim.rows.blocks import MemoryRows, dense, unit_rows
+from lowdim.rows.blocks import MemoryRows, dense
+from lowdim.rows.lengths import unit_rows
 from lowdim.runtime.checks import check_matrix
 from lowdim.runtime.errors import InputError, check_choice
 from lowdim.runtime.types import Array, Matrix, Sparse

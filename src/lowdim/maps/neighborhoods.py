@@ -14,7 +14,8 @@ from lowdim.neighbors.best import Effort, Nearest
 from lowdim.neighbors.copies import distinct_rows
 from lowdim.neighbors.graph import NeighborGraph, build_index, nearest_others, without_own
 from lowdim.neighbors.precomputed import check_distances
-from lowdim.rows.blocks import MemoryRows, unit_rows
+from lowdim.rows.blocks import MemoryRows
+from lowdim.rows.lengths import unit_rows
 from lowdim.runtime.errors import InputError
 from lowdim.runtime.progress import progress
 from lowdim.runtime.threads import spans
@@ -97,11 +98,9 @@ class Neighborhoods:
                 f"Call neighbor_graph with n_neighbors={count} or more."
             )
         parts, results = spans(self.count, max(1, NEIGHBORS_AT_ONCE // count)), []
-        with (
-            progress("Neighbours", len(parts))
-            if len(parts) > 1
-            else nullcontext(lambda: None) as advance
-        ):
+        # The search has a bar of its own, which serves if there is one part.
+        bar: Any = progress("Neighbours", len(parts)) if parts[1:] else nullcontext(lambda: None)
+        with bar as advance:
             for part in parts:
                 found = self._source.nearest(part, count, recall)
                 if 0 < self._kept <= count:

@@ -107,9 +107,8 @@ class PaCMAP(NeighborMap):
         return 100 if self.apply_pca else None
 
     def _check_settings(self, rows: int) -> None:
-        if self.n_neighbors is not None and check_count("n_neighbors", self.n_neighbors) > max(
-            rows - 1, DEFAULT_NEIGHBORS
-        ):
+        wanted = 0 if self.n_neighbors is None else check_count("n_neighbors", self.n_neighbors)
+        if wanted > max(rows - 1, DEFAULT_NEIGHBORS):
             raise InputError(f"n_neighbors is {self.n_neighbors}, but there are only {rows} rows.")
         for name in "MN_ratio", "FP_ratio", "lr":
             check_number(name, getattr(self, name), 0, 1e3)
@@ -188,9 +187,8 @@ def near_pairs(candidates: Nearest, count: int) -> Sparse:
     def choose(span: slice) -> tuple[Array, Array]:
         scaled = distances[span] / unit * weights[indices[span]]
         best = np.argpartition(scaled, count - 1, axis=1)[:, :count]
-        return np.take_along_axis(indices[span], best, 1), np.take_along_axis(
-            present[span], best, 1
-        )
+        chosen = np.take_along_axis(indices[span], best, axis=1)
+        return chosen, np.take_along_axis(present[span], best, axis=1)
 
     chosen, real = map(
         np.concatenate, zip(*parallel_map(choose, spans(len(indices), 4096)), strict=True)

@@ -75,11 +75,9 @@ def _sum_pairs(
             sums += closeness
             sum_x += square * dx
             sum_y += square * dy
-        potential[point], push[0, point, 0], push[0, point, 1] = (
-            total(sums),
-            total(sum_x),
-            total(sum_y),
-        )
+        potential[point] = total(sums)
+        push[0, point, 0] = total(sum_x)
+        push[0, point, 1] = total(sum_y)
         for axis in range(2, axes):
             here, sums = points[axis // 2, point, axis % 2], splat(0)
             for at in range(0, count, WIDTH):

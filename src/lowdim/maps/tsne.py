@@ -185,10 +185,8 @@ class Descent:
         return self.repulsion.tasks() + self._attraction  # the longest task first
 
     def move(self, step: int) -> None:
-        phase, potential = (
-            self._phases[step],
-            self._fixed_potential or self.repulsion.mean_potential(),
-        )
+        phase = self._phases[step]
+        potential = self._fixed_potential or self.repulsion.mean_potential()
         exaggeration = self._bearable(phase.exaggeration)
         factors = exaggeration, 1 / potential, phase.momentum, phase.rate or 1 / exaggeration
         move_all(_move, factors, *self._arrays)
@@ -215,12 +213,10 @@ def _move(
     factors: Array, points: Array, pull: Array, push: Array, velocities: Array, gains: Array
 ) -> None:
     pulling, pushing, momentum, rate = factors[0], factors[1], factors[2], factors[3]
-    rise, decay, least, longest = (
-        np.float32(0.2),
-        np.float32(0.8),
-        np.float32(0.01),
-        np.float32(LONGEST_MOVE),
-    )
+    rise = np.float32(0.2)
+    decay = np.float32(0.8)
+    least = np.float32(0.01)
+    longest = np.float32(LONGEST_MOVE)
     for at in range(len(points)):
         gradient = pulling * pull[at] - pushing * push[at]
         gain = gains[at] + rise if gradient * velocities[at] <= 0 else gains[at] * decay + least

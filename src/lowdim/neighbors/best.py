@@ -72,11 +72,10 @@ def keep_nearest(
             first = query * width
             before, labels_before = splat(-1), load(indices, first)
             if width > LONG_LIST:
-                first += width - WIDTH
-                while (
-                    first > query * width and distances[query, first - query * width - 1] > distance
-                ):
-                    first -= WIDTH
+                skipped = width - WIDTH
+                while skipped and distances[query, skipped - 1] > distance:
+                    skipped -= WIDTH
+                first += skipped
             for lane in range(first, (query + 1) * width, WIDTH):
                 here, labels_here = load(distances, lane), load(indices, lane)
                 below, labels_below = shift_in(before, here), shift_in(labels_before, labels_here)

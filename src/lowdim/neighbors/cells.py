@@ -47,9 +47,8 @@ class Cells:
             self._visits[count, effort] = self._visits_needed(self._centers, count, effort)
         if self._visits[count, effort] > len(self._panels.sizes) * 0.7:
             return self._panels.search(queries, count)
-        visits = self._centers.search(
-            queries, int(self._visits[count, effort]), FOR_CENTERS
-        ).indices
+        wanted = int(self._visits[count, effort])
+        visits = self._centers.search(queries, wanted, FOR_CENTERS).indices
         order = np.argsort(visits[:, 0], kind="stable").astype(np.int32)
         found = self._panels.search(queries, count, visits, order)
         short = np.flatnonzero(found.indices[:, -1] < 0)  # their cells held too few rows

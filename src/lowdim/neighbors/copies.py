@@ -4,7 +4,8 @@ import numpy as np
 import scipy.sparse as sp
 
 from lowdim.neighbors.metrics import ANGULAR
-from lowdim.rows.blocks import MemoryRows, unit_rows
+from lowdim.rows.blocks import MemoryRows
+from lowdim.rows.lengths import unit_rows
 from lowdim.runtime.jit import inline, kernel
 from lowdim.runtime.types import Array, Matrix
 

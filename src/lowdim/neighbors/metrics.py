@@ -4,7 +4,8 @@ from typing import Any
 
 import numpy as np
 
-from lowdim.rows.blocks import MemoryRows, dense, times_power_of_two, unit_rows
+from lowdim.rows.blocks import MemoryRows, dense, times_power_of_two
+from lowdim.rows.lengths import unit_rows
 from lowdim.runtime.jit import inline
 from lowdim.runtime.threads import parallel_map, spans
 from lowdim.runtime.types import Array, Matrix

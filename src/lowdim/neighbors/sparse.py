@@ -10,7 +10,7 @@ import scipy.sparse as sp
 from lowdim.neighbors.best import CHECKED_ROWS, EXACT_ROWS, Effort, Nearest
 from lowdim.neighbors.metrics import ANGULAR, FARTHEST_QUERY, GAPS, as_distances, power_for
 from lowdim.neighbors.postings import Lines, Measured, scan_all, scan_strongest, sizes_of
-from lowdim.rows.blocks import unit_rows
+from lowdim.rows.lengths import unit_rows
 from lowdim.runtime.progress import progress
 from lowdim.runtime.threads import parallel_map, spans
 from lowdim.runtime.types import Array, Matrix, Sparse

@@ -85,9 +85,8 @@ def principal_axes(
     ax.set_axis_on()
     chart(ax, "Principal axes", *(literal(names[at]) for at in chosen))
     middle = pca.mean_[chosen]
-    for number, (axis, variance) in enumerate(
-        zip(pca.components_[:2], pca.explained_variance_, strict=False)
-    ):
+    first_two = zip(pca.components_[:2], pca.explained_variance_, strict=False)
+    for number, (axis, variance) in enumerate(first_two):
         tip = middle + 2 * np.sqrt(variance) * axis[chosen]
         ax.annotate(
             "",

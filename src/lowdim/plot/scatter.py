@@ -97,11 +97,8 @@ def side_by_side(
 
 def _groups(labels: Any, count: int) -> Groups:
     """Measurements get a ramp of colours."""
-    if getattr(labels, "shape", None) == (count,) or (
-        isinstance(labels, list)
-        and all(isinstance(x, float) for x in labels)
-        and len(labels) == count
-    ):
+    are_floats = isinstance(labels, list) and all(isinstance(x, float) for x in labels)
+    if getattr(labels, "shape", None) == (count,) or (are_floats and len(labels) == count):
         values = np.asarray(labels)
         if values.dtype.kind == "f" and (values[np.isfinite(values)] % 1).any():
             return Groups.of_numbers(values)
@@ -133,10 +130,9 @@ def _add_names(ax: Axes, points: Array, regions: Sequence[Region], side: float) 
     for region in regions:
         lines = textwrap.wrap(region.name, 18, break_long_words=False)
         size = unit * np.array([5.2 * max(map(len, lines)) + 8, 10.5 * len(lines) + 6])
+        best = region.spot(points, np.ptp(points, axis=0).max())
         for nudge in 0, 0.7, -0.7, 1.3, -1.3:
-            spot = region.spot(points, np.ptp(points, axis=0).max()) + np.array(
-                [0, nudge * size[1]]
-            )
+            spot = best + np.array([0, nudge * size[1]])
             if not _is_covered(spot, size, boxes):
                 frame = {
                     "boxstyle": "round,pad=0.2",

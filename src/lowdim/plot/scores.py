@@ -41,10 +41,8 @@ def confusion(scores: Evaluation, *, ax: Axes | None = None) -> Axes:
         if each.true in place and each.predicted in place:
             counts[place[each.true], place[each.predicted]] = each.count
     shares = counts / np.maximum(counts.sum(axis=1, keepdims=True), 1)
-    ax, size = (
-        chart(ax, "Confusions", "taken for", "label"),
-        float(np.clip(110 / max(1, len(names)), 4.5, 10)),
-    )
+    ax = chart(ax, "Confusions", "taken for", "label")
+    size = float(np.clip(110 / max(1, len(names)), 4.5, 10))
     ax.imshow(shares, cmap="Blues", norm=PowerNorm(0.5, 0, 1), aspect="auto")
     for row, column in zip(*np.nonzero(counts), strict=True):
         color = "white" if shares[row, column] > 0.35 else "black"

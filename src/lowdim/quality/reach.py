@@ -2,7 +2,8 @@
 
 import numpy as np
 
-from lowdim.rows.blocks import MemoryRows, unit_rows
+from lowdim.rows.blocks import MemoryRows
+from lowdim.rows.lengths import distances_to, unit_rows
 from lowdim.runtime.types import Array, Matrix
 
 SAMPLED_ROWS = 5000
@@ -15,24 +16,15 @@ def reach_of(rows: Matrix, metric: str) -> tuple[Array, float] | None:
         return None
     sample = _as_compared(MemoryRows(rows).sample(SAMPLED_ROWS, np.random.default_rng(0)), metric)
     middle = np.ravel(sample.mean(axis=0))
-    return middle, BEYOND * float(np.quantile(_distances(sample, middle), 0.99))
+    return middle, BEYOND * float(np.quantile(distances_to(middle, sample), 0.99))
 
 
 def count_beyond(reach: tuple[Array, float] | None, rows: Matrix, metric: str) -> int:
     if reach is None:
         return 0
-    far = MemoryRows(rows).stack(lambda some: _distances(_as_compared(some, metric), reach[0]))
+    far = MemoryRows(rows).stack(lambda some: distances_to(reach[0], _as_compared(some, metric)))
     return int(np.sum(far > reach[1]))
 
 
 def _as_compared(rows: Matrix, metric: str) -> Matrix:
     return (unit_rows(rows) if metric == "cosine" else rows).astype(np.float64)
-
-
-def _distances(rows: Matrix, middle: Array) -> Array:
-    if isinstance(rows, np.ndarray):
-        scale = float(np.abs(away := rows - middle).max()) or 1  # squares could overflow
-        return scale * np.linalg.norm(away / scale, axis=1)
-    return np.sqrt(
-        np.maximum(np.ravel(rows.power(2).sum(axis=1)) - 2 * (rows @ middle) + middle @ middle, 0)
-    )

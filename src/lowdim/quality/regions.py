@@ -35,9 +35,8 @@ class Region:
         nearest = distances.argsort(axis=1)[:, : 1 + len(points) // 2]
         best = np.take_along_axis(distances, nearest, axis=1).sum(axis=1).argmin()
         spot, close = np.median(points[nearest[best]], axis=0), points[distances[best] < width / 12]
-        if np.ptp(close[:, 1]) < width / 16 and len(close) > 0.8 * len(
-            points
-        ):  # it would hide them
+        would_hide_them = np.ptp(close[:, 1]) < width / 16 and len(close) > 0.8 * len(points)
+        if would_hide_them:
             spot[1] = close[:, 1].max() + width / 45
         return spot
 
@@ -60,10 +59,8 @@ def find_regions(neighbors: Array, traits: list[Traits], rng: np.random.Generato
         rows = np.flatnonzero((codes >= 0) & (codes_above >= 0))
         if not len(rows):
             break
-        numbers, ones = (
-            np.unique(codes[rows], return_inverse=True)[1],
-            np.ones(len(rows), np.float32),
-        )
+        numbers = np.unique(codes[rows], return_inverse=True)[1]
+        ones = np.ones(len(rows), np.float32)
         members = sp.csr_array((ones, (numbers, rows)), shape=(numbers.max() + 1, len(codes)))
         said = [each.phrases(members) for each in traits]
         taken: set[str] = set()

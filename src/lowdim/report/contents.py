@@ -16,8 +16,8 @@ from lowdim.runtime.errors import InputError
 from lowdim.runtime.types import Array
 from lowdim.tables.columns import Column, as_strings, is_numeric
 from lowdim.tables.dates import days_in
-from lowdim.tables.encoder import numbers_in
 from lowdim.tables.groups import Groups
+from lowdim.tables.measures import numbers_in
 from lowdim.tables.roles import CATEGORY, DATE, ID, LABEL, NUMBER
 
 MOST_COLUMNS = 30
@@ -109,13 +109,9 @@ def add_ids(parts: Parts, dataset: Dataset, room: int) -> int | None:
 
 def add_texts(parts: Parts, texts: list[str], room: int) -> tuple[int | None, int]:
     """The part, and how much of each text it has room for."""
-    starts = pa.array(
-        [
-            gist(text[:LONGEST_HEADERS])[: LONGEST_TEXT + 1].encode(errors="replace")
-            for text in texts
-        ],
-        pa.large_binary(),
-    ).cast(pa.large_string())
+    gists = (gist(text[:LONGEST_HEADERS])[: LONGEST_TEXT + 1] for text in texts)
+    encoded = [text.encode(errors="replace") for text in gists]
+    starts = pa.array(encoded, pa.large_binary()).cast(pa.large_string())
     sample, length = starts[:: 1 + len(texts) // 1000], LONGEST_TEXT
     while length >= 16:
         likely = sum(map(len, packed(as_lines(sample, length)))) * len(texts) / len(sample)

@@ -51,9 +51,8 @@ def map_page(scene: Scene, with_data: bool) -> tuple[str, str]:
         )
         data["regions"] = _coloring(parts, "region", _by_region(named, len(scene.dataset)))
     for name, (role, column) in columns.items():
-        if parts.size < contents.budget(len(scene.dataset)) / 3 and (
-            coloring := contents.coloring_of(name, role, column, scene.dataset)
-        ):
+        has_room = parts.size < contents.budget(len(scene.dataset)) / 3
+        if has_room and (coloring := contents.coloring_of(name, role, column, scene.dataset)):
             data["colorings"].append(_coloring(parts, name, coloring) | {"role": role})
     held = ["points", "colours"] + (_add_rows(parts, scene, columns, data) if with_data else [])
 
@@ -170,9 +169,7 @@ def _bundled(name: str, seen: dict[str, None]) -> str:
     if name in seen:
         return ""
     seen[name] = None
-    source, imports = (
-        asset(f"viewer/{name}"),
-        re.compile(r'^import .* from "\./(.*)";\n', re.MULTILINE),
-    )
+    source = asset(f"viewer/{name}")
+    imports = re.compile(r'^import .* from "\./(.*)";\n', re.MULTILINE)
     before = "".join(_bundled(other, seen) for other in imports.findall(source))
     return before + re.sub(r"(?m)^export ", "", imports.sub("", source))

@@ -25,22 +25,11 @@ def finding(scores: Evaluation) -> str:
 
 def of_evaluation(scores: Evaluation, dataset: Dataset, most: int, letters: int) -> list[Table]:
     """With the first `most` confusions and suspects, and so many `letters` of each text."""
-    figures = [
-        (
-            "micro average",
-            scores.micro_precision,
-            scores.micro_recall,
-            scores.micro_f1,
-            scores.documents,
-        ),
-        (
-            "macro average",
-            scores.macro_precision,
-            scores.macro_recall,
-            scores.macro_f1,
-            scores.documents,
-        ),
-        *((name, x.precision, x.recall, x.f1, x.support) for name, x in scores.per_label.items()),
+    micro = scores.micro_precision, scores.micro_recall, scores.micro_f1, scores.documents
+    macro = scores.macro_precision, scores.macro_recall, scores.macro_f1, scores.documents
+    figures = [("micro average", *micro), ("macro average", *macro)]
+    figures += [
+        (name, x.precision, x.recall, x.f1, x.support) for name, x in scores.per_label.items()
     ]
     by_label = [[row[0], *(f"{x:.3f}" for x in row[1:4]), f"{row[4]:,}"] for row in figures]
     confusions = [[x.true, x.predicted, f"{x.count:,}"] for x in scores.confusions[:most]]

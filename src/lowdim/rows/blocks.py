@@ -12,6 +12,7 @@ from lowdim.runtime.types import Array, Matrix
 
 BLOCK_VALUES, SPARSE_VALUES = 2**21, 2**20
 BLOCK_ROWS = 256, 8192
+HALVED_FROM = 2**18  # values, from which a second thread is worth waking
 
 
 class Rows(Protocol):
@@ -47,6 +48,8 @@ class MemoryRows(Rows):
             block_rows = min(block_rows, 4 * BLOCK_ROWS[1])
         elif block_rows is None:
             block_rows = int(np.clip(BLOCK_VALUES // max(1, matrix.shape[1]), *BLOCK_ROWS))
+            if matrix.size > HALVED_FROM:
+                block_rows = min(block_rows, max(BLOCK_ROWS[0], (len(matrix) + 1) // 2))
         self._spans = even_spans(matrix.shape[0], block_rows)
         self._transposed: Matrix = None
 
@@ -75,10 +78,7 @@ class MemoryRows(Rows):
         return total
 
     def stack(self, function: Callable[[Matrix], Matrix]) -> Matrix:
-        parts = self._apply(function, self._spans)
-        if len(parts) == 1:
-            return parts[0]
-        return sp.vstack(parts, format="csr") if sp.issparse(parts[0]) else np.concatenate(parts)
+        return stacked(self._apply(function, self._spans))
 
     def sample(self, count: int, rng: np.random.Generator) -> Matrix:
         if count >= self.shape[0]:
@@ -138,23 +138,14 @@ def row_slice(matrix: Matrix, span: slice) -> Matrix:
     return block
 
 
+def stacked(parts: list[Matrix]) -> Matrix:
+    if len(parts) == 1:
+        return parts[0]
+    return sp.vstack(parts, format="csr") if sp.issparse(parts[0]) else np.concatenate(parts)
+
+
 def dense(block: Matrix) -> Array:
     return block.toarray() if sp.issparse(block) else block
-
-
-def unit_rows(X: Matrix) -> Matrix:
-    """Each row at length one, however large or small its values. Rows of zeros stay."""
-    if sp.issparse(X):
-        X = X.copy()
-        row_of = np.repeat(np.arange(X.shape[0]), np.diff(X.indptr))
-        values = X.data / (np.abs(X.data).max(initial=0) or 1)
-        lengths = np.sqrt(np.bincount(row_of, np.square(values, dtype=np.float64), X.shape[0]))
-        X.data[:] = values / np.where(lengths > 0, lengths, 1)[row_of]
-        return X
-    largest = np.abs(X).max(axis=1, keepdims=True)
-    X = X / np.where(largest > 0, largest, 1)
-    X /= np.maximum(np.sqrt(np.einsum("ij,ij->i", X, X)), 1)[:, None]
-    return X
 
 
 def times_power_of_two(values: Array, power: int, out: Array | None = None) -> Array:

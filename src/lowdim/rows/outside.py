@@ -10,9 +10,8 @@ from operator import call
 from typing import Any, BinaryIO, TypeVar
 
 import numpy as np
-import scipy.sparse as sp
 
-from lowdim.rows.blocks import MemoryRows, Rows, chosen_rows
+from lowdim.rows.blocks import MemoryRows, Rows, chosen_rows, stacked
 from lowdim.runtime.threads import using_threads
 from lowdim.runtime.types import Array, Matrix
 
@@ -124,7 +123,3 @@ class BlockRows(Rows):
 
 def _added(parts: list[Array]) -> Array:
     return sum(parts[1:], parts[0])
-
-
-def stacked(parts: list[Matrix]) -> Matrix:
-    return sp.vstack(parts, format="csr") if sp.issparse(parts[0]) else np.concatenate(parts)

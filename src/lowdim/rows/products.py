@@ -13,7 +13,7 @@ from lowdim.runtime.types import Array, Matrix, Sparse
 # A sparse matrix reads the rows of the other factor at random, so it meets a slab of its columns
 # at a time, narrow enough to stay in the cache. These are the widths that the kernel knows.
 SLABS = NARROW, _, SLAB = 4, WIDTH, 4 * WIDTH
-WORK_PER_TASK = 2**28
+WORK_PER_TASK = 2**22, 2**28  # multiplications: the least that is worth a thread, and the most
 # Below this many multiplications SciPy is done before a kernel would be loaded.
 KERNEL_FROM = 2**21
 
@@ -36,10 +36,9 @@ def product(rows: Matrix, columns: Array) -> Array:
     if sp.issparse(rows):
         _sparse_product(rows.tocsr(), columns, result)
     else:
-        parallel_map(
-            lambda span: np.matmul(rows[span], columns, out=result[span]),
-            even_spans(len(rows), max(256, WORK_PER_TASK // max(1, columns.size))),
-        )
+        work = int(np.clip(len(rows) * columns.size // 2 + columns.size, *WORK_PER_TASK))
+        parts = even_spans(len(rows), max(256, work // max(1, columns.size)))
+        parallel_map(lambda span: np.matmul(rows[span], columns, out=result[span]), parts)
     return result
 
 

@@ -195,9 +195,8 @@ def check_count(parameter: str, value: Any, least: int = 1) -> int:
 
 
 def check_number(parameter: str, value: Any, least: float, most: float = np.inf) -> float:
-    if not (
-        isinstance(value, Real) and least <= float(value) <= most and np.isfinite(float(value))
-    ):
+    is_number = isinstance(value, Real) and np.isfinite(float(value))
+    if not (is_number and least <= value <= most):
         limits = f"from {least:g} to {most:g}" if most < np.inf else f"of {least:g} or more"
         raise InputError(f"{parameter} must be a number {limits}, not {value!r}.")
     return float(value)

@@ -10,9 +10,8 @@ def exp2(x: Lanes) -> Lanes:
     x = where(x > -127, x, -127)
     whole = floor(x + 0.5)
     t = (x - whole) * 0.69314718
-    return power_of_two(whole) * (
-        1 + t * (1 + t * (1 / 2 + t * (1 / 6 + t * (1 / 24 + t * (1 / 120)))))
-    )
+    series = 1 + t * (1 + t * (1 / 2 + t * (1 / 6 + t * (1 / 24 + t * (1 / 120)))))
+    return power_of_two(whole) * series
 
 
 @inline
@@ -20,6 +19,5 @@ def log2(x: Lanes) -> Lanes:
     """To within 1e-4, for positive x. The polynomial is a Chebyshev fit of log2(1 + t) / t."""
     digits, exponent = split_exponent(x)
     t = digits - 1
-    return exponent + t * (
-        1.4426039 + t * (-0.7167147 + t * (0.440599 + t * (-0.225103 + t * 0.0586649)))
-    )
+    ratio = 1.4426039 + t * (-0.7167147 + t * (0.440599 + t * (-0.225103 + t * 0.0586649)))
+    return exponent + t * ratio

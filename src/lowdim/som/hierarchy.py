@@ -71,9 +71,8 @@ class HierarchicalSOM(Reducer):
         seed = int(generator(self.random_state).integers(2**62))
 
         def trained(shape: Any, rows: Any, seed: int) -> SOM:
-            return SOM(
-                shape, topology=self.topology, training=self.training, random_state=seed
-            ).fit(rows)
+            som = SOM(shape, topology=self.topology, training=self.training, random_state=seed)
+            return som.fit(rows)
 
         def child_of(neuron: int) -> SOM:
             rows = X[np.flatnonzero(winners == neuron)]

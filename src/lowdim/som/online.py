@@ -58,6 +58,5 @@ def pull(weights: Array, rows: Array, squared_distances: Array, rates: Array, ra
             if closeness > NEGLIGIBLE:
                 share = np.float32(rates[step] * closeness)
                 for feature in range(features):
-                    weights[neuron, feature] += share * (
-                        rows[step, feature] - weights[neuron, feature]
-                    )
+                    gap = rows[step, feature] - weights[neuron, feature]
+                    weights[neuron, feature] += share * gap

@@ -1,32 +1,28 @@
 """A table of mixed columns as numbers that can be compared."""
 
-import re
-from collections import defaultdict
 from collections.abc import Mapping
 from typing import Any, Self
 
 import numpy as np
 import pyarrow as pa
-import pyarrow.compute as pc
 
-from lowdim.features.labels import loose_key
 from lowdim.features.text import TextVectorizer
 from lowdim.linear.lsi import LSI
-from lowdim.rows.blocks import unit_rows
 from lowdim.rows.dask import blockwise, no_rows
+from lowdim.rows.lengths import unit_rows
 from lowdim.runtime.bases import Transformer
 from lowdim.runtime.checks import check_fitted, record_columns, refuse_lazy, validated
 from lowdim.runtime.errors import InputError, check_choice, listed
 from lowdim.runtime.memory import check_fits
 from lowdim.runtime.threads import parallel_map, spans
 from lowdim.runtime.types import Array
-from lowdim.tables.columns import Column, check_columns, coded, is_list, is_numeric, joined_texts
-from lowdim.tables.dates import days_in
+from lowdim.tables.categories import commonest, places_among
+from lowdim.tables.columns import check_columns, joined_texts
 from lowdim.tables.frames import cells_of, index_columns, is_frame
-from lowdim.tables.numbers import looks_like_number, parse_columns
+from lowdim.tables.measures import numbers_in, sharing_a_unit, summary_of
+from lowdim.tables.numbers import parse_columns
 from lowdim.tables.roles import (
     CATEGORY,
-    DATE,
     FEW_VALUES,
     ID,
     IGNORED,
@@ -99,7 +95,7 @@ class TableEncoder(Transformer):
                 "Name some with --features or --text."
             )
         self.categories_ = {
-            name: _commonest(one_spelling(name, table[name], [])) for name in categories
+            name: commonest(one_spelling(name, table[name], [])) for name in categories
         }
         self.vectorizer_ = self.lsi_ = None
         if self.texts_:
@@ -160,7 +156,7 @@ class TableEncoder(Transformer):
 
     def measure(self, table: pa.Table) -> Array:
         """What `rescale` needs to know of the numbers in one block of a table."""
-        return np.reshape(parallel_map(_statistics, self._numbers(table, True)), (-1, 7))
+        return np.reshape(parallel_map(summary_of, self._numbers(table, True)), (-1, 7))
 
     def rescale(self, measures: list[Array]) -> Self:
         """Take the numbers' means and spreads from these blocks."""
@@ -168,16 +164,15 @@ class TableEncoder(Transformer):
         shares, gaps = counts / np.maximum(counts.sum(axis=0), 1), gaps.sum(axis=0)
         ranges = np.maximum(highs.max(axis=0) - lows.min(axis=0), 0)
         means = (shares * middles).sum(axis=0)
-        spreads = np.hypot.reduce(np.sqrt(shares) * np.hypot(deviations, middles - means)) * (
-            ranges > 0
-        )
+        spreads = np.hypot.reduce(np.sqrt(shares) * np.hypot(deviations, middles - means))
+        spreads *= ranges > 0
         alone = not (self.categories_ or self.texts_)
         owners = zip(self.numbers_ or self.vectors_[:1] * len(gaps), gaps, strict=True)
         self.gaps_ = {name: int(count) for name, count in owners if count}
         groups = []
         if self.scale == "auto":
             everything = [list(range(len(means)))]
-            groups = everything if self.vectors_ else _sharing_a_unit(self.numbers_, ranges)
+            groups = everything if self.vectors_ else sharing_a_unit(self.numbers_, ranges)
         self.standardized_ = self.scale != "none" and sum(map(len, groups)) < len(means)
         if self.scale == "none" or (alone and [len(group) for group in groups] == [len(means)]):
             self.offset_, self.divisor_ = np.zeros_like(means), np.ones_like(means)
@@ -208,7 +203,7 @@ class TableEncoder(Transformer):
         parallel_map(encode_numbers, spans(len(table), 4096) if numbers else [])
         first = len(numbers)
         for name, known in self.categories_.items():
-            cells, places = _places(table[name], known)
+            cells, places = places_among(table[name], known)
             rows[cells[places >= 0], first + places[places >= 0]] = 1
             first += len(known)
         if self.vectorizer_ is not None and self.lsi_ is not None:
@@ -219,7 +214,7 @@ class TableEncoder(Transformer):
     def unseen(self, table: pa.Table) -> dict[str, int]:
         """For each column of few categories, how many cells hold one that the fit never saw."""
         counts = {
-            name: int(np.count_nonzero(_places(table[name], known)[1] < 0))
+            name: int(np.count_nonzero(places_among(table[name], known)[1] < 0))
             for name, known in self.categories_.items()
             if len(known) < FEW_VALUES
         }
@@ -241,67 +236,3 @@ class TableEncoder(Transformer):
 
 def _names(given: Any) -> list[str]:
     return [] if given is None else [given] if isinstance(given, str) else list(map(str, given))
-
-
-def numbers_in(table: pa.Table, name: str, orders: dict[str, bool] | None = None) -> Array:
-    """With NaN for gaps. Dates count in days."""
-    column = table[name]
-    if is_numeric(column) or column.null_count == len(column):
-        wanted = column.type if column.type == pa.float32() else pa.float64()
-        return column.cast(wanted, safe=False).to_numpy()
-    if role_of(name, column) == DATE:
-        return days_in(column, name, orders)
-    cells = [str(x) for x in pc.unique(column.drop_null()[:1000]).to_pylist()]
-    words = [x for x in cells if not looks_like_number(x)] or cells
-    raise InputError(f"The column {name!r} should hold numbers, but holds {listed(words, 3)}.")
-
-
-def _statistics(column: Array) -> list[float]:
-    """The median, mean, standard deviation, least and most, and how many values and gaps."""
-    values = column[np.isfinite(column)].astype(np.float64, copy=False)
-    counts = [len(values), len(column) - len(values)]
-    if not len(values):
-        return [0, 0, 0, np.inf, -np.inf, *counts]
-    low, high = values.min(), values.max()
-    spread = (values / (high - low)).std() * (high - low) if high > low else 0
-    return [np.median(values), values.mean() if high > low else low, spread, low, high, *counts]
-
-
-def _entries(column: Column) -> tuple[Array, list[str], Array]:
-    """The row of each filled entry, the distinct values, and each entry's place among those."""
-    listing = is_list(column)
-    values, codes = coded(pc.list_flatten(column) if listing else column)
-    rows = np.arange(len(column))
-    if listing:
-        rows = rows.repeat(pc.fill_null(pc.list_value_length(column), 0).to_numpy())
-    filled = np.array([*(bool(value.strip()) for value in values), False])[codes]
-    return rows[filled], values, codes[filled]
-
-
-def _commonest(column: Column) -> list[str]:
-    _, values, codes = _entries(column)
-    counts = np.bincount(codes, minlength=len(values))
-    kinds: dict[str, str] = {}
-    for count, value in sorted(zip(-counts, values, strict=True)):
-        if count:
-            kinds.setdefault(loose_key(value), value.strip())
-    return list(kinds.values())[:FEW_VALUES]
-
-
-def _places(column: Column, known: list[str]) -> tuple[Array, Array]:
-    """The row of each filled entry, and its place among the known categories, or -1."""
-    rows, values, codes = _entries(column)
-    place_of = {loose_key(value): place for place, value in enumerate(known)}
-    return rows, np.array([place_of.get(loose_key(value), -1) for value in values], int)[codes]
-
-
-def _sharing_a_unit(names: list[str], ranges: Array) -> list[list[int]]:
-    """Pixels, embeddings, components: standardising those one by one would blow up their noise."""
-    alike = defaultdict(list)
-    for position, name in enumerate(names):
-        alike[re.sub(r"[\d.]+", "", name)].append(position)
-    return [
-        some
-        for some in alike.values()
-        if len(some) >= 10 and np.median(ranges[some]) >= ranges[some].max() / 20
-    ]

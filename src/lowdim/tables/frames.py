@@ -34,9 +34,8 @@ def cells_of(frame: Any) -> pa.Table:
     described = table.schema.pandas_metadata or {}
     indexes = [x for x in described.get("index_columns", []) if isinstance(x, str)]
     for range_ in (x for x in described.get("index_columns", []) if not isinstance(x, str)):
-        if (range_["name"] or range_["start"]) and len(
-            numbers := range(range_["start"], range_["stop"], range_["step"])
-        ) == len(table):
+        numbers = range(range_["start"], range_["stop"], range_["step"])
+        if (range_["name"] or range_["start"]) and len(numbers) == len(table):
             indexes.append(str(range_["name"] or "index"))
             table = table.append_column(indexes[-1], pa.array(numbers))
     places = (
@@ -77,10 +76,8 @@ def _from_pandas(frame: Any) -> pa.Table:
         index.name is None and index.dtype.kind in "iu" and np.array_equal(index, range(len(index)))
     )
     columns += [(str(index.name or "index"), index.to_flat_index())] * (not is_plain)
-    arrays, places = (
-        [converted(series) for _, series in columns],
-        [] if is_plain else [len(columns) - 1],
-    )
+    arrays = [converted(series) for _, series in columns]
+    places = [] if is_plain else [len(columns) - 1]
     return pa.table(arrays, [name for name, _ in columns], metadata={INDEX: json.dumps(places)})
 
 
@@ -108,12 +105,8 @@ def _converted(column: Column) -> Column:
         numeric = pa.types.is_integer(kind.value_type) or pa.types.is_floating(kind.value_type)
         vectors = as_vectors(column) if numeric else None
         return column.cast(pa.list_(pa.string())) if vectors is None else vectors
-    if (
-        isinstance(kind, pa.BaseExtensionType)
-        or pa.types.is_nested(kind)
-        or pa.types.is_binary(kind)
-        or pa.types.is_large_binary(kind)
-    ):
+    is_binary = pa.types.is_binary(kind) or pa.types.is_large_binary(kind)
+    if is_binary or pa.types.is_nested(kind) or isinstance(kind, pa.BaseExtensionType):
         return pa.array(map(_as_text, column.to_pylist()), pa.string())
     return pc.cast(column, pa.string())
 

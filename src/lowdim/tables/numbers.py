@@ -12,14 +12,7 @@ import pyarrow.compute as pc
 from lowdim.runtime.errors import counted, listed
 from lowdim.runtime.threads import parallel_map
 from lowdim.runtime.types import Array
-from lowdim.tables.columns import (
-    CATEGORIES,
-    Column,
-    is_numeric,
-    recoded,
-    sampled,
-    share_matching,
-)
+from lowdim.tables.columns import CATEGORIES, Column, is_numeric, recoded, sampled, share_matching
 from lowdim.tables.vectors import parse_vectors
 
 GAPS = frozenset([
@@ -86,12 +79,9 @@ def parse_columns(
     for name, some in votes.items():
         if len(some) == 1:
             marks[name] = some[0]
-        elif (
-            some
-            and name not in marks
-            and (mark := usual or _likelier_mark(name, columns[name], separator, notes))
-        ):
-            marks[name] = mark
+        elif some and name not in marks:
+            mark = usual or _likelier_mark(name, columns[name], separator, notes)
+            marks |= {name: mark} if mark else {}
     stand_ins = [
         float(value.replace(",", "."))
         for value in missing
@@ -105,10 +95,7 @@ def parse_columns(
         if is_numeric(column):
             return _without(column, stand_ins)
         if column.type == CATEGORIES:
-            return recoded(
-                column,
-                lambda cells: _with_nulls(cells.dictionary, missing).to_pylist(),
-            )
+            return recoded(column, lambda cells: _with_nulls(cells.dictionary, missing).to_pylist())
         if column.type != pa.string():
             return column
         vectors = None if name in words else parse_vectors(column)

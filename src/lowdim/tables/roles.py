@@ -104,21 +104,15 @@ def label_candidates(table: pa.Table, roles: Mapping[str, str]) -> list[str]:
         return 1 < pc.count_distinct(column).as_py() <= min(FEW_VALUES, max(2, len(column) // 2))
 
     few_numbers = sum(role == NUMBER for role in roles.values()) <= FEW_VALUES
-    return [
-        name
-        for name, role in roles.items()
-        if (
-            role == CATEGORY
-            and (is_label_name(name) or len(pc.unique(as_strings(table[name]))) > 1)
-        )
-        or (role in (NUMBER, ID) and is_label_name(name) and repeats(table[name]))
-        or (
-            role == NUMBER
-            and few_numbers
-            and pa.types.is_integer(table[name].type)
-            and repeats(table[name])
-        )
-    ]
+
+    def is_candidate(name: str, role: str) -> bool:
+        column = table[name]
+        if role == CATEGORY:
+            return is_label_name(name) or len(pc.unique(as_strings(column))) > 1
+        is_code = role == NUMBER and few_numbers and pa.types.is_integer(column.type)
+        return (is_code or (role in (NUMBER, ID) and is_label_name(name))) and repeats(column)
+
+    return [name for name, role in roles.items() if is_candidate(name, role)]
 
 
 def role_of(name: str, column: pa.ChunkedArray) -> str:
@@ -149,9 +143,8 @@ def role_of(name: str, column: pa.ChunkedArray) -> str:
 
 
 def _role_of_numbers(name: str, values: Array, rows: int) -> str:
-    if _DATE_NAME.fullmatch(name) and any(
-        low < values.min() <= values.max() < high for low, high in _NUMBERED_DATES
-    ):
+    may_be_date = (low < values.min() <= values.max() < high for low, high in _NUMBERED_DATES)
+    if _DATE_NAME.fullmatch(name) and any(may_be_date):
         return DATE
     if (values != values.round()).any():
         return NUMBER

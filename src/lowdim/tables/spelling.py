@@ -27,13 +27,9 @@ def one_spelling(name: str, column: Column, notes: list[str]) -> Column:
                 f"In {name!r}, {listed(changed, 3)} counted as {listed(changed.values(), 3)}."
             )
         # Among codes, NA is Namibia or North America.
-        are_codes = 2 * sum(2 <= len(x) <= 5 and x.isupper() for x in set(meant) - {"NA"}) >= len(
-            set(meant) - _GAPS
-        )
-        return [
-            None if value in _GAPS and not (are_codes and value == "NA") else value
-            for value in meant
-        ]
+        codes = sum(2 <= len(x) <= 5 and x.isupper() for x in set(meant) - {"NA"})
+        gaps = _GAPS - {"NA"} if 2 * codes >= len(set(meant) - _GAPS) else _GAPS
+        return [None if value in gaps else value for value in meant]
 
     if is_numeric(column) or is_list(column) or is_vector(column):
         return column

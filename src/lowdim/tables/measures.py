@@ -1,0 +1,51 @@
+"""A column of numbers: its values, its summary, and which others share its unit."""
+
+import re
+from collections import defaultdict
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from lowdim.runtime.errors import InputError, listed
+from lowdim.runtime.types import Array
+from lowdim.tables.columns import is_numeric
+from lowdim.tables.dates import days_in
+from lowdim.tables.numbers import looks_like_number
+from lowdim.tables.roles import DATE, role_of
+
+
+def numbers_in(table: pa.Table, name: str, orders: dict[str, bool] | None = None) -> Array:
+    """With NaN for gaps. Dates count in days."""
+    column = table[name]
+    if is_numeric(column) or column.null_count == len(column):
+        wanted = column.type if column.type == pa.float32() else pa.float64()
+        return column.cast(wanted, safe=False).to_numpy()
+    if role_of(name, column) == DATE:
+        return days_in(column, name, orders)
+    cells = [str(x) for x in pc.unique(column.drop_null()[:1000]).to_pylist()]
+    words = [x for x in cells if not looks_like_number(x)] or cells
+    raise InputError(f"The column {name!r} should hold numbers, but holds {listed(words, 3)}.")
+
+
+def summary_of(column: Array) -> list[float]:
+    """The median, mean, standard deviation, least and most, and how many values and gaps."""
+    values = column[np.isfinite(column)].astype(np.float64, copy=False)
+    counts = [len(values), len(column) - len(values)]
+    if not len(values):
+        return [0, 0, 0, np.inf, -np.inf, *counts]
+    low, high = values.min(), values.max()
+    spread = (values / (high - low)).std() * (high - low) if high > low else 0
+    return [np.median(values), values.mean() if high > low else low, spread, low, high, *counts]
+
+
+def sharing_a_unit(names: list[str], ranges: Array) -> list[list[int]]:
+    """Pixels, embeddings, components: standardising those one by one would blow up their noise."""
+    alike = defaultdict(list)
+    for position, name in enumerate(names):
+        alike[re.sub(r"[\d.]+", "", name)].append(position)
+    return [
+        some
+        for some in alike.values()
+        if len(some) >= 10 and np.median(ranges[some]) >= ranges[some].max() / 20
+    ]
