@@ -1,9 +1,10 @@
 PYTHON ?= python3
 BIN := .venv/bin
+OLDEST := .venv-oldest
 PEERS := .venv-peers
 NPM := $(shell command -v npm)
 
-.PHONY: demo test bench format
+.PHONY: demo test test-oldest bench format
 
 demo: .venv/.installed
 	$(BIN)/lowdim demo
@@ -15,6 +16,12 @@ test: .venv/.developing $(if $(NPM),node_modules/.installed)
 	$(BIN)/lint-imports
 	$(if $(NPM),npm run --silent check,@echo "npm is not installed, so the viewer's JavaScript is not checked.")
 	$(BIN)/pytest
+
+test-oldest:
+	$(PYTHON) -m venv $(OLDEST)
+	$(OLDEST)/bin/pip install --quiet uv
+	$(OLDEST)/bin/uv pip install --quiet --python $(OLDEST) --resolution lowest-direct --editable ".[test]"
+	$(OLDEST)/bin/pytest
 
 format: .venv/.developing $(if $(NPM),node_modules/.installed)
 	$(if $(NPM),npm run --silent format)
