@@ -107,3 +107,10 @@ def test_one_far_row_does_not_set_the_default_gamma(digits):
     np.testing.assert_allclose(
         KernelPCA(3, kernel="rbf").fit(X).eigenvalues_, clean.eigenvalues_, rtol=0.02
     )
+
+
+def test_the_way_back_can_be_left_out(rng):
+    X = rng.normal(size=(30, 3))
+    model = KernelPCA(2, kernel="rbf", fit_inverse_transform=False).fit(X)
+    with pytest.raises(InputError, match="fit_inverse_transform=True"):
+        model.inverse_transform(model.transform(X))

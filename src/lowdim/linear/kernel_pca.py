@@ -48,6 +48,8 @@ class KernelPCA(Reducer):
     n_landmarks : int or None
         Approximate through this many random rows. None is exact up to 12,000 rows, and beyond that
         uses 2,000. The linear, cosine and precomputed kernels need none.
+    fit_inverse_transform : bool
+        Keep up to 1,000 training rows, from which `inverse_transform` learns the way back.
     alpha : float
         The ridge with which `inverse_transform` is learned.
 
@@ -77,6 +79,7 @@ class KernelPCA(Reducer):
         degree: float = 3,
         coef0: float = 1,
         n_landmarks: int | None = None,
+        fit_inverse_transform: bool = True,
         alpha: float = 0.01,
         random_state: Any = 0,
         n_jobs: int | None = -1,
@@ -88,6 +91,7 @@ class KernelPCA(Reducer):
         self.degree = degree
         self.coef0 = coef0
         self.n_landmarks = n_landmarks
+        self.fit_inverse_transform = fit_inverse_transform
         self.alpha = alpha
         self.random_state = random_state
         self.n_jobs = n_jobs
@@ -122,13 +126,11 @@ class KernelPCA(Reducer):
         self._offset = offset[:kept]
         self.explained_variance_ratio_ = self.eigenvalues_ / (max(trace, values.sum()) or 1)
         scores = scores[:, :kept].astype(X.dtype)
-        if self.kernel not in ("linear", "precomputed"):
+        self._examples = None
+        if self.fit_inverse_transform and self.kernel not in ("linear", "precomputed"):
             some = np.sort(rng.permutation(rows)[:EXAMPLES])
-            self._examples = (
-                X[some],
-                scores[some],
-                MemoryRows(X).sum(lambda block: block.sum(axis=0, dtype=np.float64)) / rows,
-            )
+            sums = MemoryRows(X).sum(lambda block: block.sum(axis=0, dtype=np.float64))
+            self._examples = X[some], scores[some], sums / rows
         return scores
 
     def _solve_precomputed(self, X: Matrix, count: int, rng: np.random.Generator) -> Solution:
@@ -221,6 +223,8 @@ class KernelPCA(Reducer):
         if self.kernel == "linear":
             return (product(scores, self._weights.T) + self._mean).astype(scores.dtype)
 
+        if self._examples is None:
+            raise InputError("For inverse_transform, fit with fit_inverse_transform=True.")
         rows, known, mean = self._examples
         center, size = spread(known.astype(np.float64), about_mean=True)
         kernel = Kernel("rbf", center, 1 / (size or 1))
