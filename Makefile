@@ -17,11 +17,12 @@ test: .venv/.developing $(if $(NPM),node_modules/.installed)
 	$(if $(NPM),npm run --silent check,@echo "npm is not installed, so the viewer's JavaScript is not checked.")
 	$(BIN)/pytest
 
+# scikit-learn 1.6 cannot import its checks beside anndata without that variable.
 test-oldest:
 	$(PYTHON) -m venv $(OLDEST)
 	$(OLDEST)/bin/pip install --quiet uv
 	$(OLDEST)/bin/uv pip install --quiet --python $(OLDEST) --resolution lowest-direct --editable ".[test]"
-	$(OLDEST)/bin/pytest
+	SCIPY_ARRAY_API=1 $(OLDEST)/bin/pytest
 
 format: .venv/.developing $(if $(NPM),node_modules/.installed)
 	$(if $(NPM),npm run --silent format)

@@ -25,13 +25,12 @@ _UNSPACED = (
 )
 _SPACED = rf"[[\p{{L}}\p{{N}}]--{_UNSPACED}]"
 _SIGN = rf"{_UNSPACED}\p{{M}}*+"  # one character, with its vowel and tone marks
+_SPACED_WORD = rf"[a-z0-9]{{2,}}+(?![\p{{L}}\p{{N}}\p{{M}}])|{_SPACED}[{_SPACED}\p{{M}}]++"
 # A newline, which ends a chunk; a word of two characters or more; or, in scripts that are written
 # without spaces, each pair of characters, and a character that stands alone.
-_WORD = regex.compile(
-    rf"(?=[\n\p{{L}}\p{{N}}])(?|(\n|[a-z0-9]{{2,}}+(?![\p{{L}}\p{{N}}\p{{M}}])|{_SPACED}[{_SPACED}\p{{M}}]++)"
-    rf"|(?=({_SIGN}{_SIGN})){_SIGN}|(?<!{_UNSPACED}\p{{M}}*)({_SIGN}))",
-    regex.VERSION1,
-)
+_TERM = rf"\n|{_SPACED_WORD}|{_SIGN}{_SIGN}|(?<!{_UNSPACED}\p{{M}}*){_SIGN}"
+# Pairs overlap, so a pair is looked at and only its first character is passed.
+_WORD = regex.compile(rf"(?=[\n\p{{L}}\p{{N}}])(?=({_TERM}))(?:{_SIGN}|\1)", regex.VERSION1)
 _INVISIBLE = regex.compile(r"[\u00ad\u0640\u200c\u200d\u2060\ufe00-\ufe0f\ufeff]")
 _CONTRACTED = [
     "aren", "couldn", "didn", "doesn", "don", "hadn", "hasn", "isn", "ll", "shouldn", "ve", "wasn",
