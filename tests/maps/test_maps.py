@@ -225,3 +225,10 @@ def test_ctrl_c_ends_a_fit_at_that_step(method, rng):
     with pytest.raises(KeyboardInterrupt):
         method(callback=interrupt).fit(rng.normal(size=(9000, 4)))
     assert steps == [0, 1, 2, 3]
+
+
+def test_a_training_row_lands_on_its_point_though_the_search_is_approximate(rng):
+    terms = np.minimum(rng.zipf(1.3, (12_000, 6)), 3000).ravel()
+    X = sp.csr_array((np.ones(len(terms)), (np.arange(len(terms)) // 6, terms)))
+    umap = UMAP(metric="hamming", n_epochs=5).fit(X)
+    np.testing.assert_array_equal(umap.transform(X), umap.embedding_)

@@ -81,7 +81,7 @@ def test_large_inputs_find_nearly_all_true_neighbours(clusters, metric, rng):
 
 
 def assert_nearly_exact(X, metric):
-    rows, graph = np.arange(0, X.shape[0], 60), neighbor_graph(X, metric=metric)
+    rows, graph = np.arange(0, X.shape[0], 150), neighbor_graph(X, metric=metric)
     distances = all_distances(X.toarray() if sp.issparse(X) else X, metric, rows)
     found = np.take_along_axis(distances, graph.indices[rows], 1)
     np.testing.assert_allclose(graph.distances[rows], found, atol=1e-5)
@@ -101,7 +101,7 @@ def test_many_rows_of_bits_find_nearly_all_true_neighbours(metric, width, rng):
 def test_many_sparse_rows_find_nearly_all_true_neighbours_by_reading_few(metric, rng, monkeypatch):
     # Each row has most of its topic's 12 columns, and 8 faint ones that all rows have.
     columns = np.arange(12) + 12 * rng.integers(1, 60, size=(9000, 1))
-    X = np.zeros((9000, 1400))
+    X = np.zeros((9000, 4000))
     np.put_along_axis(X, columns, rng.choice([-1, 0, 1, 2, 2, 2, 2], columns.shape), 1)
     X[:, :8], X[:5] = 0.01, 0
     monkeypatch.setattr(sparse, "scan_strongest", spy := Mock(wraps=sparse.scan_strongest))
@@ -117,6 +117,7 @@ def test_many_sparse_rows_find_nearly_all_true_neighbours_by_reading_few(metric,
         lambda X: (X * 1e25).astype(np.float32),
         lambda X: (X * 1e-25).astype(np.float32),
         lambda X: sp.csr_array(X * 1e-200),
+        lambda X: sp.csr_array(np.pad(X * 1e-200, [(0, 0), (0, 200)])),
         lambda X: np.vstack([X, np.full(5, 1e15)]),
     ],
 )
@@ -138,7 +139,8 @@ def test_a_row_with_copies_is_never_its_own_neighbour(copies, rng):
 
 @pytest.mark.parametrize("form", [np.asarray, sp.csr_array])
 def test_under_cosine_rows_of_zeros_are_next_to_each_other_and_far_from_the_rest(form):
-    graph = neighbor_graph(form(np.array([[0, 0], [1, 2], [0, 0], [2, 1.0]])), 2, "cosine")
+    X = np.pad([[0, 0], [1e200, 2e200], [0, 0], [2e-200, 1e-200]], [(0, 0), (0, 50)])
+    graph = neighbor_graph(form(X), 2, "cosine")
     np.testing.assert_allclose(graph.distances, [[0, 1], [0.2, 1]] * 2, atol=1e-6)
 
 

@@ -7,6 +7,8 @@ from typing import Any
 
 import numpy as np
 
+from lowdim.runtime.bases import Estimator
+
 _MODULES = {
     "categorize.accurate": "Accurate",
     "categorize.blend": "Blend",
@@ -121,7 +123,7 @@ RULES: dict[str, Callable[[Any, dict[str, int]], bool]] = {
 def check_part(part: Any) -> Any:
     """Raises ValueError or the like. Kernels trust what passes."""
     name = type(part).__name__
-    if hasattr(part, "get_params") and not any(key.endswith("_") for key in vars(part)):
+    if isinstance(part, Estimator) and not any(key.endswith("_") for key in vars(part)):
         return part  # an estimator that is only a parameter of another
     lengths: dict[str, Any] = {"d": getattr(part, "n_features_in_", None)}
     for path, axes in SHAPES.get(name, {}).items():

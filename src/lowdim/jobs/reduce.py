@@ -100,14 +100,14 @@ def reduce(source: Dataset | Streamed, request: Request, output: Path, client: A
             reduced = reducer.transform(rows)
 
     notes += [_why(reducer, shape[0], reduced.shape[1])] if request.k == "auto" else []
-    shares = getattr(reducer, "explained_variance_ratio_", None)
+    kept = float(np.sum(getattr(reducer, "explained_variance_ratio_", np.nan)))
     return Reduction(
         dataset,
         shape[0],
         reduced.shape[1],
         source.notes + notes,
         [*steps, ("reduce", reducer)],
-        None if shares is None else float(shares.sum()),
+        None if np.isnan(kept) else kept,
         _distance_error(rows, reduced) if isinstance(reducer, RandomMapping | RandomLSI) else None,
     )
 

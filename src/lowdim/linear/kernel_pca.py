@@ -58,7 +58,7 @@ class KernelPCA(Reducer):
     eigenvalues_ : array (n_components,)
         Of the centred kernel matrix.
     explained_variance_ratio_ : array (n_components,)
-        Their shares of that matrix's trace.
+        Their shares of that matrix's trace; NaN if the kernel is not positive definite.
     gamma_ : float
 
     Examples
@@ -124,7 +124,9 @@ class KernelPCA(Reducer):
         self.eigenvalues_ = values[:kept]
         self._weights = weights[:, :kept]
         self._offset = offset[:kept]
-        self.explained_variance_ratio_ = self.eigenvalues_ / (max(trace, values.sum()) or 1)
+        has_total = self._kernel is None or self._kernel.is_positive
+        total = (max(trace, values.sum()) or 1) if has_total else np.nan
+        self.explained_variance_ratio_ = self.eigenvalues_ / total
         scores = scores[:, :kept].astype(X.dtype)
         self._examples = None
         if self.fit_inverse_transform and self.kernel not in ("linear", "precomputed"):

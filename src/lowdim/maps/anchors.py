@@ -1,12 +1,13 @@
 """The rows behind a finished map, which new rows are placed among."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, fields
 from functools import cached_property
 from typing import Any
 
 import numpy as np
 
 from lowdim.neighbors.best import Effort, Nearest
+from lowdim.neighbors.copies import row_hashes
 from lowdim.neighbors.graph import Index, build_index
 from lowdim.runtime.types import Array, Matrix
 
@@ -32,13 +33,27 @@ class Anchors:
     def index(self) -> Index:
         return build_index(self.rows, self.metric, np.random.default_rng(self.seed))
 
+    @cached_property
+    def _by_hash(self) -> tuple[Array, Array]:
+        return np.unique(row_hashes(self.rows, self.metric), return_index=True)
+
+    def comparable(self, X: Matrix) -> Matrix:
+        """In the anchors' precision, so that a training row is recognised."""
+        is_finer = self.rows.dtype == np.float32 and X.dtype != np.float32
+        return X.astype(np.float32) if is_finer and abs(X).max() < 1e38 else X
+
+    def with_hashes(self, hashes: Array) -> Array:
+        """Which anchor has each, or -1. An approximate search might miss a row's own copy."""
+        if self.metric == "precomputed":
+            return np.full(len(hashes), -1)
+        known, anchors = self._by_hash
+        places = np.searchsorted(known, hashes).clip(max=len(known) - 1)
+        return np.where(known[places] == hashes, anchors[places], -1)
+
     def nearest(self, X: Matrix, count: int) -> Nearest:
-        if self.rows.dtype == np.float32 and X.dtype != np.float32 and abs(X).max() < 1e38:
-            X = X.astype(np.float32)  # so that a training row is recognised
         queries = X[:, self.sources] if self.metric == "precomputed" else X
-        return self.index.search(
-            queries, min(count, len(self.sources)), Effort(RECALL, MOST_COMPARED)
-        )
+        effort = Effort(RECALL, MOST_COMPARED)
+        return self.index.search(queries, min(count, len(self.sources)), effort)
 
     def __getstate__(self) -> dict[str, Any]:
-        return {name: value for name, value in vars(self).items() if name != "index"}
+        return {field.name: getattr(self, field.name) for field in fields(self)}

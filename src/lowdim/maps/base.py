@@ -18,7 +18,7 @@ from lowdim.rows.dask import as_rows, blockwise, no_rows
 from lowdim.runtime.checks import check_count, check_matrix, generator, is_dask
 from lowdim.runtime.errors import InputError, check_choice
 from lowdim.runtime.estimator import Reducer, threaded
-from lowdim.runtime.types import Array, Sparse
+from lowdim.runtime.types import Array, Matrix, Sparse
 
 PLACING_NEIGHBORS = 15
 # Of a Dask collection, as many rows as hold this many values are mapped, within these bounds.
@@ -147,16 +147,23 @@ class NeighborMap(Reducer):
     def transform(self, X: Any) -> Array:
         """Place each row on the finished map, regardless of the rows that come with it."""
         X = check_matrix(X, self, fitting=False)
-        anchors = self.embedding_[self._anchors.sources]
-        near = self._anchors.nearest(X, PLACING_NEIGHBORS)
-        placed = anchors[near.indices[:, 0]].astype(X.dtype)
-        new = np.flatnonzero(near.distances[:, 0] > 0)
-        if len(new) and len(anchors) > 1:
-            near = Nearest(near.indices[new], near.distances[new])
+        rows, anchors = self._anchors.comparable(X), self.embedding_[self._anchors.sources]
+        keys = row_hashes(rows, self.metric)
+        own = self._anchors.with_hashes(keys)
+        placed = anchors[own].astype(X.dtype)
+        if len(new := np.flatnonzero(own < 0)) and len(anchors) > 1:
+            rows = rows if len(new) == len(own) else rows[new]
+            placed[new] = self._placed(rows, keys[new], anchors)
+        return placed
+
+    def _placed(self, rows: Matrix, keys: Array, anchors: Array) -> Array:
+        near = self._anchors.nearest(rows, PLACING_NEIGHBORS)
+        placed = anchors[near.indices[:, 0]]
+        if len(apart := np.flatnonzero(near.distances[:, 0] > 0)):
+            near = Nearest(near.indices[apart], near.distances[apart])
             points = to_planes(_most_central(anchors[near.indices[:, :7]]))
-            keys = row_hashes(X[new], self.metric)
-            descend(self._placing(near, points, to_planes(anchors), keys), "Placing")
-            placed[new] = from_planes(points, anchors.shape[1])
+            descend(self._placing(near, points, to_planes(anchors), keys[apart]), "Placing")
+            placed[apart] = from_planes(points, anchors.shape[1])
         return placed
 
     @property

@@ -19,8 +19,8 @@ from lowdim.runtime.threads import using_threads
 from lowdim.runtime.types import Array, Matrix
 
 DEFAULT_NEIGHBORS = 15
-# The share of values that are not zero. Jaccard's are only bits, and cheap to compare.
-DENSE_FROM, DENSE_BITS_FROM = 0.1, 0.015
+# The share of shared columns from which a dense search is the quicker. Bits are cheap to compare.
+DENSE_FROM, DENSE_BITS_FROM = 0.04, 0.0025
 
 
 @dataclass(frozen=True, eq=False)
@@ -48,12 +48,16 @@ def build_index(X: Matrix, metric: str, rng: np.random.Generator) -> Index:
     check_choice("metric", metric, METRICS)
     if metric == "precomputed":
         return PrecomputedIndex(X)
-    if sp.issparse(X) or metric == "jaccard":
-        filled = X.nnz if sp.issparse(X) else np.count_nonzero(X)
-        least = DENSE_BITS_FROM if metric == "jaccard" else DENSE_FROM
-        if filled < least * X.shape[0] * X.shape[1]:
-            return SparseIndex(X, metric)
+    least = DENSE_BITS_FROM if metric == "jaccard" else DENSE_FROM
+    if (sp.issparse(X) or metric == "jaccard") and _shared_columns(X) < least:
+        return SparseIndex(X, metric)
     return DenseIndex(X, metric, rng)
+
+
+def _shared_columns(X: Matrix) -> float:
+    """The share of the columns in which two rows both have a value, on average."""
+    sample = X[:: 1 + X.shape[0] // 2000] != 0
+    return float(np.square(sample.sum(axis=0) / sample.shape[0]).mean())
 
 
 def nearest_others(index: Index, rows: Array, count: int, effort: Effort) -> Nearest:

@@ -102,7 +102,8 @@ class SparseIndex:
 
     def _search(self, queries: Measured, chosen: Array, count: int, budget: int | None) -> Nearest:
         best, chosen = Nearest.empty(len(chosen), count), chosen.astype(np.int64)
-        tasks = spans(len(chosen), int(np.clip(2**25 // (budget or len(self.order)), 4, 256)))
+        most = 256 + len(self._columns.starts) // 1024  # a task clears a value for each column
+        tasks = spans(len(chosen), int(np.clip(2**25 // (budget or len(self.order)), 4, most)))
         scan: Any = scan_all
         how: tuple[Any, ...] = (self._columns,)
         if budget is not None:

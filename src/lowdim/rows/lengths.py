@@ -14,11 +14,12 @@ def squared_lengths(rows: Matrix) -> Array:
 def unit_rows(X: Matrix) -> Matrix:
     """Each row at length one, however large or small its values. Rows of zeros stay."""
     if sp.issparse(X):
-        X = X.copy()
-        row_of = np.repeat(np.arange(X.shape[0]), np.diff(X.indptr))
-        values = X.data / (np.abs(X.data).max(initial=0) or 1)
-        lengths = np.sqrt(np.bincount(row_of, np.square(values, dtype=np.float64), X.shape[0]))
-        X.data[:] = values / np.where(lengths > 0, lengths, 1)[row_of]
+        X, sizes = X.copy(), np.diff(X.indptr)
+        starts, sizes = X.indptr[:-1][sizes > 0], sizes[sizes > 0]
+        largest = np.maximum.reduceat(np.abs(X.data), starts)
+        X.data /= np.where(largest > 0, largest, 1).repeat(sizes)
+        lengths = np.sqrt(np.add.reduceat(np.square(X.data), starts, dtype=np.float64))
+        X.data /= np.maximum(lengths, 1).repeat(sizes)
         return X
     largest = np.abs(X).max(axis=1, keepdims=True)
     X = X / np.where(largest > 0, largest, 1)

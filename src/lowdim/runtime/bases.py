@@ -10,26 +10,49 @@ from typing import Any
 from wrapt import register_post_import_hook
 
 
-class _Inherited:
-    """An attribute of scikit-learn's bases. Asking for it brings them in."""
-
-    def __set_name__(self, owner: type, name: str) -> None:
-        self._name = name
-
-    def __get__(self, instance: Any, owner: type) -> Any:
-        import_module("sklearn.base")
-        return getattr(owner if instance is None else instance, self._name)
+def _bring_in() -> Any:
+    """This also waits for another thread that is in the middle of importing it."""
+    return import_module("sklearn.base")
 
 
 class _StandIn:
-    __repr__ = _Inherited()
-    __sklearn_tags__ = _Inherited()
-    _repr_mimebundle_ = _Inherited()
-    get_feature_names_out = _Inherited()
-    get_metadata_routing = _Inherited()
-    get_params = _Inherited()
-    set_output = _Inherited()
-    set_params = _Inherited()
+    """Brings in the true bases when anything is wanted of them."""
+
+    def __getattr__(self, name: str) -> Any:
+        if not name.startswith(("get_", "set_", "_repr_")):
+            raise AttributeError(f"{type(self).__name__!r} object has no attribute {name!r}")
+        _bring_in()
+        return getattr(self, name)
+
+    def __dir__(self) -> Any:
+        return _bring_in().BaseEstimator.__dir__(self)
+
+    def __repr__(self) -> str:
+        return _bring_in().BaseEstimator.__repr__(self)
+
+    def __sklearn_tags__(self) -> Any:
+        _bring_in()
+        return self.__sklearn_tags__()
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        if "_sklearn_output_config" in state:  # which `set_output` left
+            _bring_in()
+        vars(self).update(state)
+
+    def __init_subclass__(cls, **settings: Any) -> None:
+        if not _is_ours(cls):
+            _bring_in()
+            _fit_out(cls, **settings)
+
+
+def _is_ours(kind: type) -> bool:
+    return kind.__module__.startswith("lowdim.")
+
+
+def _fit_out(kind: type, **settings: Any) -> None:
+    """This is where scikit-learn fits a class for `set_output` and metadata routing."""
+    first: Any = next(filter(_is_ours, kind.__mro__))
+    super(first, kind).__init_subclass__(**settings)
 
 
 class Estimator(_StandIn):
@@ -54,14 +77,14 @@ class NumberedTransformer(Transformer):
     """With ClassNamePrefixFeaturesOutMixin, which names the columns pca0, pca1 and so on."""
 
 
-def _adopt(base: Any) -> None:
+def _adopt(_: Any) -> None:
+    base = _bring_in()
     Estimator.__bases__ = (base.BaseEstimator,)
     Classifier.__bases__ = base.ClassifierMixin, Estimator
     Transformer.__bases__ = base.TransformerMixin, Estimator
     NumberedTransformer.__bases__ = base.ClassNamePrefixFeaturesOutMixin, Transformer
-    # This is where scikit-learn fits each class for `set_output` and metadata routing.
-    for kind in dict.fromkeys(_descendants(Estimator)):
-        super(kind, kind).__init_subclass__()
+    for kind in filter(_is_ours, dict.fromkeys(_descendants(Estimator))):
+        _fit_out(kind)
 
 
 def _descendants(kind: Any) -> Iterator[Any]:
