@@ -10,15 +10,15 @@ COLUMNS = 100
 
 
 def made_up(rows):
+    """The 12 classes and the words are the same at every size."""
     rng = np.random.default_rng(7)
+    centers, mixing = 2 * rng.normal(size=(12, 10)), rng.normal(size=(10, COLUMNS)) / 6
+    words = np.array(list(map("".join, rng.choice(list("aeioubdklmnrst"), (45_000, 6)))))
     y = rng.integers(12, size=rows)
-    hidden = 2 * rng.normal(size=(12, 10))[y] + rng.normal(size=(rows, 10))
-    X = np.tanh(hidden @ rng.normal(size=(10, COLUMNS)) / 6) + 0.05 * rng.normal(
-        size=(rows, COLUMNS)
-    )
+    X = np.tanh((centers[y] + rng.normal(size=(rows, 10))) @ mixing)
+    X += 0.05 * rng.normal(size=X.shape)
     ranks = np.minimum(rng.zipf(1.2, (rows, 60)), 30_000)
     numbers = np.where(rng.random(ranks.shape) < 0.2, ranks + 997 * y[:, None], ranks)
-    words = np.array(["".join(rng.choice(list("aeioubdklmnrst"), 6)) for _ in range(45_000)])
     texts = list(map(" ".join, words[numbers]))
     frame = pd.DataFrame(X).add_prefix("c")
     return y, {

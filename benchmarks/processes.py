@@ -32,7 +32,8 @@ def run(code, python=sys.executable, runs=1):
 
 def command(*words, runs=1):
     words = list(map(str, words))
-    return run(f"from lowdim.cli import main\nassert main({words!r}) == 0", runs=runs)
+    code = f"import sys, lowdim.cli\nsys.argv[1:] = {words!r}\nassert lowdim.cli.command() == 0"
+    return run(code, runs=runs)
 
 
 def timed(function, runs=3):

@@ -131,7 +131,8 @@ class PCA(Projection):
         self.next_share_ = (found.next_value / (found.total or 1)) ** 2
 
     def _project(self, X: Matrix) -> Array:
-        scores = project(X, self.components_, self.mean_)
+        radius = np.sqrt(self.explained_variance_.sum() + self._rest)
+        scores = project(X, self.components_, self.mean_, radius)
         if self.whiten:
             spread = np.sqrt(self.explained_variance_)
             scores /= np.where(spread > 0, spread, np.inf)

@@ -2,6 +2,7 @@
 
 from typing import Any, Self
 
+import numpy as np
 import scipy.sparse as sp
 
 from lowdim.rows.blocks import MemoryRows, Rows
@@ -45,13 +46,15 @@ class Projection(Reducer):
         return len(self.components_)
 
 
-def project(X: Matrix, axes: Array, mean: Array | None = None) -> Array:
-    """`(X - mean) @ axes.T`, in the type of X."""
+def project(X: Matrix, axes: Array, mean: Array | None = None, spread: float = 0.0) -> Array:
+    """`(X - mean) @ axes.T`, in the type of X. `spread` is the rows' distance from the mean."""
     columns = axes.T.astype(X.dtype, copy=False)
     if mean is None:
         return product(X, columns)
-    if sp.issparse(X):
-        return product(X, columns) - (mean @ columns).astype(X.dtype)
+    # Taking the mean off afterwards is quicker, and loses digits only if it is far from zero.
+    if sp.issparse(X) or np.abs(mean).max() * len(mean) ** 0.5 <= 4 * spread:
+        scores = product(X, columns)
+        return np.subtract(scores, (mean @ columns).astype(X.dtype), out=scores)
     rounded = mean.astype(X.dtype)
     rest = ((mean - rounded) @ columns).astype(X.dtype)
     blocks = MemoryRows(X, max(512, 2**16 // X.shape[1]))  # whose centred copies stay in the cache

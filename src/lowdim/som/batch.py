@@ -44,9 +44,7 @@ def train_further(
     old_share = earlier[:, -1].sum() / (earlier[:, -1].sum() + batch.shape[0])
     for done in np.linspace(np.sqrt(old_share), 1, LATER_EPOCHS):
         totals = totals_of(batch, weights)
-        np.add.at(
-            totals, Neurons(weights).nearest(earlier[:, :-1] / earlier[:, -1:])[0][:, 0], earlier
-        )
+        np.add.at(totals, Neurons(weights).winners(earlier[:, :-1] / earlier[:, -1:]), earlier)
         weights = blurred(totals, grid, grid.radius(final_radius, done))
     return weights, totals
 
@@ -65,7 +63,7 @@ def totals_of(rows: Rows, weights: Array) -> Array:
     neurons = Neurons(weights)
 
     def sums_and_hits(block: Matrix) -> Array:
-        winners, count = neurons.nearest(block)[0][:, 0], block.shape[0]
+        winners, count = neurons.winners(block), block.shape[0]
         won = sp.csc_array((np.ones(count), winners, np.arange(count + 1)), (len(weights), count))
         return np.column_stack([dense(won @ block), np.bincount(winners, minlength=len(weights))])
 

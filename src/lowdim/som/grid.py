@@ -16,6 +16,7 @@ from lowdim.runtime.types import Array, Matrix
 
 TOPOLOGIES = ("rectangular", "hexagonal")
 MOST_NEURONS = 10_000
+INDEXED_FROM = 2**25  # multiplications; fewer are done before an index is built
 
 
 @dataclass(frozen=True)
@@ -66,6 +67,16 @@ class Neurons:
     @cached_property
     def _index(self) -> DenseIndex:
         return DenseIndex(self.weights, "euclidean")
+
+    def winners(self, block: Matrix) -> Array:
+        """Each row's nearest neuron, for training, in which a near tie may go either way."""
+        if sp.issparse(block) or len(block) * self.weights.size > INDEXED_FROM:
+            return self.nearest(block)[0][:, 0]
+        origin = np.sort(block[:3], axis=0)[len(block[:3]) // 2]
+        rows, weights = block - origin, self.weights - origin
+        scale = max(np.abs(rows).max(), weights.max(), -weights.min()) or 1
+        weights /= scale
+        return (np.vecdot(weights, weights) / 2 - (rows / scale) @ weights.T).argmin(axis=1)
 
     def nearest(self, block: Matrix, count: int = 1) -> tuple[Array, Array]:
         """The numbers of each row's nearest neurons, and their distances."""
