@@ -46,7 +46,7 @@ class _StandIn:
 
 
 def _is_ours(kind: type) -> bool:
-    return kind.__module__.startswith("lowdim.")
+    return kind.__module__.startswith(__name__.removesuffix("runtime.bases"))
 
 
 def _fit_out(kind: type, **settings: Any) -> None:
