@@ -7,8 +7,8 @@ import numpy as np
 import scipy.sparse as sp
 
 from lowdim.features.terms import Analyzer, Tokens
-from lowdim.features.text import with_unit_lengths
 from lowdim.rows.blocks import MemoryRows
+from lowdim.rows.lengths import with_unit_lengths
 from lowdim.runtime.errors import InputError
 from lowdim.runtime.types import Array, Sparse
 

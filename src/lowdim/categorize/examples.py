@@ -31,12 +31,6 @@ class Examples:
             keys, positions, _directions(rows).astype(np.float16), sp.csr_array(truth), held_out
         )
 
-    def find(self, keys: Array) -> Array:
-        """Which of the examples each key belongs to, or -1."""
-        order = np.argsort(self.keys)
-        places = order[np.minimum(np.searchsorted(self.keys[order], keys), len(order) - 1)]
-        return np.where(self.keys[places] == keys, places, -1)
-
     def nearest(self, rows: Matrix, count: int) -> Nearest:
         """By cosine distance."""
         index = DenseIndex(self.rows.astype(np.float32), "cosine")

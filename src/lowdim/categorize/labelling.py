@@ -14,6 +14,7 @@ from lowdim.categorize.scores import Evaluation, Suspect, score
 from lowdim.categorize.verdicts import Verdicts, highest
 from lowdim.features.chunks import text_spans
 from lowdim.features.labels import Labels
+from lowdim.neighbors.copies import HashTable
 from lowdim.rows.dask import blockwise
 from lowdim.runtime.bases import Classifier
 from lowdim.runtime.checks import check_count, check_fitted, check_number
@@ -235,7 +236,8 @@ class Labelling(Classifier):
             raise InputError("No row has a label, so there is nothing to score against.")
         verdicts = self._judge_in_parts(taken(X, truth.rows))[0]
         # A model agrees with the labels that it learned, right or wrong. Its folds need not.
-        known, chances = self._examples.find(keys[truth.rows]), verdicts.chances.copy()
+        known = HashTable(self._examples.keys).find(keys[truth.rows])
+        chances = verdicts.chances.copy()
         chances[known >= 0] = self._examples.held_out[known[known >= 0]].toarray()
         scores = self._scored(truth, verdicts, chances, labelled_only)
         return replace(scores, seen_in_training=int(np.sum(known[scores.scored] >= 0)))

@@ -82,7 +82,7 @@ class Labels:
             raise InputError(f"There are {count:,} rows but {len(given):,} labels.")
         if _is_list(given[0] if given else None) and all(_is_ticks(row) for row in given):
             raise InputError("Give each row a list of its labels, not a matrix of zeros and ones.")
-        if set(map(type, given)) <= {str, int, type(None)}:  # the usual case, ten times as fast
+        if set(map(type, given)) <= {str, int, type(None)}:  # the usual case, and much quicker
             blanks = set(filter(is_blank, set(given)))
             rows = [row for row, value in enumerate(given) if value not in blanks]
             return cls(np.array(rows, np.intp), [[given[row]] for row in rows], False)

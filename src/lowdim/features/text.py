@@ -15,6 +15,7 @@ from lowdim.features.mail import gist
 from lowdim.features.terms import Analyzer, Counts, Usage, stop_list
 from lowdim.rows.blocks import MemoryRows, stacked
 from lowdim.rows.dask import DaskBlocks, blockwise, no_sparse_rows
+from lowdim.rows.lengths import with_unit_lengths
 from lowdim.rows.outside import Blocks
 from lowdim.runtime.bases import Transformer
 from lowdim.runtime.checks import check_count, check_fitted, check_number, is_dask
@@ -226,10 +227,3 @@ class TextVectorizer(ReadsTexts, Transformer):
         rows = sp.csr_matrix((values, indices, starts), (counts.shape[0], len(self.idf_)))
         # Transposing twice sorts in linear time, but visits every column.
         return rows.tocsc().tocsr() if rows.nnz > rows.shape[1] // 4 else rows.sorted_indices()
-
-
-def with_unit_lengths(values: Array, starts: Array, power: int = 2) -> Array:
-    """The positive values of sparse rows, scaled so that each row's powers sum to one."""
-    sizes = np.diff(starts)
-    sums = np.add.reduceat(values**power, starts[:-1][sizes > 0], dtype=np.float64)
-    return values * np.repeat((sums ** (-1 / power)).astype(values.dtype), sizes[sizes > 0])

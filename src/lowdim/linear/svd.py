@@ -243,7 +243,8 @@ class _Problem:
         return mean, np.sqrt(max(sums[-1] - self.center * self.rows.shape[0] * (mean @ mean), 0))
 
     def _random(self, length: int) -> Array:
-        return (self.rng.random((length, self.width), np.float32) - 0.5).astype(self.rows.dtype)
+        start = self.rng.random((length, self.width), np.float32) - 0.5
+        return start.astype(self.rows.dtype, copy=False)
 
 
 def _leaning(start: Array, mean: Array) -> Array:

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from lowdim.neighbors.best import Effort, Nearest
-from lowdim.neighbors.copies import row_hashes
+from lowdim.neighbors.copies import HashTable, row_hashes
 from lowdim.neighbors.graph import Index, build_index
 from lowdim.runtime.types import Array, Matrix
 
@@ -34,8 +34,8 @@ class Anchors:
         return build_index(self.rows, self.metric, np.random.default_rng(self.seed))
 
     @cached_property
-    def _by_hash(self) -> tuple[Array, Array]:
-        return np.unique(row_hashes(self.rows, self.metric), return_index=True)
+    def _by_hash(self) -> HashTable:
+        return HashTable(row_hashes(self.rows, self.metric))
 
     def comparable(self, X: Matrix) -> Matrix:
         """In the anchors' precision, so that a training row is recognised."""
@@ -46,9 +46,7 @@ class Anchors:
         """Which anchor has each, or -1. An approximate search might miss a row's own copy."""
         if self.metric == "precomputed":
             return np.full(len(hashes), -1)
-        known, anchors = self._by_hash
-        places = np.searchsorted(known, hashes).clip(max=len(known) - 1)
-        return np.where(known[places] == hashes, anchors[places], -1)
+        return self._by_hash.find(hashes)
 
     def nearest(self, X: Matrix, count: int) -> Nearest:
         queries = X[:, self.sources] if self.metric == "precomputed" else X

@@ -42,6 +42,19 @@ def row_hashes(X: Matrix, metric: str) -> Array:
     return MemoryRows(X, max(1, 2**17 * X.shape[0] // max(1, X.size))).stack(hash_block)
 
 
+class HashTable:
+    """Finds rows by their hashes."""
+
+    def __init__(self, hashes: Array) -> None:
+        self._rows = np.argsort(hashes)
+        self._hashes = hashes[self._rows]
+
+    def find(self, hashes: Array) -> Array:
+        """A row that has each, or -1."""
+        places = np.searchsorted(self._hashes, hashes).clip(max=len(self._rows) - 1)
+        return np.where(self._hashes[places] == hashes, self._rows[places], -1)
+
+
 @inline
 def mix(bits: np.uint64) -> np.uint64:
     """Scramble 64 bits, by the constants of SplitMix64."""

@@ -1,12 +1,9 @@
 """Every metric as a sum of gaps between coordinates, once the rows are prepared for it."""
 
-from typing import Any
-
 import numpy as np
 
 from lowdim.rows.blocks import MemoryRows, dense, times_power_of_two
 from lowdim.rows.lengths import unit_rows
-from lowdim.runtime.jit import inline
 from lowdim.runtime.threads import parallel_map, spans
 from lowdim.runtime.types import Array, Matrix
 
@@ -27,13 +24,6 @@ METRICS = (*GAPS, "precomputed")
 WORKING_POWER = 20
 WIDEST_RANGE = 2.0**55
 FARTHEST_QUERY = 2.0**52
-
-
-@inline
-def gap_of(kind: int, difference: Any) -> Any:
-    if kind == SQUARED:
-        return difference * difference
-    return abs(difference) if kind == ABSOLUTE else np.float32(difference != 0)
 
 
 def power_for(largest: float, typical: float = 0) -> int:

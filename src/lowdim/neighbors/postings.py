@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from lowdim.neighbors.best import keep_nearest
-from lowdim.neighbors.metrics import SHARE_UNEQUAL, SQUARED, gap_of
+from lowdim.neighbors.metrics import ABSOLUTE, SHARE_UNEQUAL, SQUARED
 from lowdim.runtime.jit import inline, kernel
 from lowdim.runtime.lanes import WIDTH
 from lowdim.runtime.types import Array
@@ -33,11 +33,18 @@ class Measured(NamedTuple):
 
 
 @inline
+def _gap(kind: int, difference: float) -> float:
+    if kind == SQUARED:
+        return difference * difference
+    return abs(difference) if kind == ABSOLUTE else 1.0 * (difference != 0)
+
+
+@inline
 def _saved(kind: int, mine: float, theirs: float) -> float:
     """How much less two values of a column differ from each other than both do from zero."""
     if kind == SQUARED:
         return 2 * mine * theirs
-    return gap_of(kind, mine) + gap_of(kind, theirs) - gap_of(kind, mine - theirs)
+    return _gap(kind, mine) + _gap(kind, theirs) - _gap(kind, mine - theirs)
 
 
 @inline
@@ -52,7 +59,7 @@ def sizes_of(kind: int, rows: Lines) -> Array:
     sizes = np.zeros(len(rows.starts) - 1)
     for row in range(len(sizes)):
         for entry in range(rows.starts[row], rows.starts[row + 1]):
-            sizes[row] += gap_of(kind, rows.values[entry])
+            sizes[row] += _gap(kind, rows.values[entry])
     return sizes
 
 

@@ -5,7 +5,7 @@ import numpy as np
 from lowdim.linear.svd import leading_axes
 from lowdim.neighbors.best import EXACT, EXACT_ROWS, Effort, Nearest, keep_nearest, padded
 from lowdim.neighbors.cells import Cells
-from lowdim.neighbors.metrics import SQUARED, gap_of
+from lowdim.neighbors.metrics import SQUARED
 from lowdim.rows.blocks import MemoryRows
 from lowdim.runtime.jit import kernel
 from lowdim.runtime.threads import parallel_map, spans
@@ -108,6 +108,7 @@ def _rank(
         for place in range(listed.shape[1]):
             there, squares = points[listed[query, place]], np.float32(0)
             for column in range(len(here)):
-                squares += gap_of(SQUARED, here[column] - there[column])
+                gap = here[column] - there[column]
+                squares += gap * gap
             offered[place] = squares
         keep_nearest(offered, 0, room, listed[query], 0, indices, distances, query, count)

@@ -11,6 +11,7 @@ from lowdim.neighbors.best import CHECKED_ROWS, EXACT_ROWS, Effort, Nearest
 from lowdim.neighbors.metrics import ANGULAR, FARTHEST_QUERY, GAPS, as_distances, power_for
 from lowdim.neighbors.postings import Lines, Measured, scan_all, scan_strongest, sizes_of
 from lowdim.rows.lengths import unit_rows
+from lowdim.rows.products import kernel_arrays
 from lowdim.runtime.progress import progress
 from lowdim.runtime.threads import parallel_map, spans
 from lowdim.runtime.types import Array, Matrix, Sparse
@@ -29,7 +30,7 @@ class SparseIndex:
             typical = np.median(np.abs(X.data[:: 1 + X.nnz // 999]))
             self._power = power_for(float(np.abs(X.data).max()), float(typical))
         rows, self._rows = self._prepare(X)
-        self._columns = _lines(rows.T.tocsr())
+        self._columns = Lines(*kernel_arrays(rows.T.tocsr()))
         self.order = np.arange(X.shape[0], dtype=np.int32)
 
     def _prepare(self, X: Matrix) -> tuple[Sparse, Measured]:
@@ -48,7 +49,8 @@ class SparseIndex:
             blank = sp.csr_array(np.diff(rows.indptr)[:, None] == 0, dtype=np.float64)
             rows = sp.hstack([rows, blank], format="csr")
         rows.data = np.ldexp(rows.data, self._power).clip(-FARTHEST_QUERY, FARTHEST_QUERY)
-        return rows, Measured(lines := _lines(rows), sizes_of(self._gap, lines), means)
+        lines = Lines(*kernel_arrays(rows))
+        return rows, Measured(lines, sizes_of(self._gap, lines), means)
 
     @cached_property
     def _strongest_first(self) -> Lines:
@@ -79,10 +81,11 @@ class SparseIndex:
 
     def _least_budget(self, count: int, effort: Effort) -> int | None:
         """Judged by the true neighbours of a sample."""
+        if not (budgets := list(self._worthwhile_budgets(count))):
+            return None
         sample = np.random.default_rng(0).choice(len(self.order), CHECKED_ROWS, replace=False)
-        true = None
-        for budget in self._worthwhile_budgets(count):
-            true = self._search(self._rows, sample, count, None).distances if true is None else true
+        true = self._search(self._rows, sample, count, None).distances
+        for budget in budgets:
             found = self._search(self._rows, sample, count, budget).distances
             # A search that may settle for less is held to the nearest, which shape a map.
             judged = count if budget < effort.most_compared else min(count, NEAREST)
@@ -123,7 +126,3 @@ class SparseIndex:
 
 def _listed(count: int, budget: int) -> int:
     return 2 * count + int(1.5 * budget**0.5)
-
-
-def _lines(rows: Sparse) -> Lines:
-    return Lines(rows.indptr.astype(np.int64), rows.indices.astype(np.uint32), rows.data)

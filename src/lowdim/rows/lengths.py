@@ -27,6 +27,13 @@ def unit_rows(X: Matrix) -> Matrix:
     return X
 
 
+def with_unit_lengths(values: Array, starts: Array, power: int = 2) -> Array:
+    """The positive values of sparse rows, scaled so that each row's powers sum to one."""
+    sizes = np.diff(starts)
+    sums = np.add.reduceat(values**power, starts[:-1][sizes > 0], dtype=np.float64)
+    return values * np.repeat((sums ** (-1 / power)).astype(values.dtype), sizes[sizes > 0])
+
+
 def middle_of(X: Matrix) -> Array:
     """A point that no far row can drag. Most of a sparse row is zero, and so is their median."""
     return np.zeros(X.shape[1]) if sp.issparse(X) else np.median(X[:: 1 + len(X) // 2000], axis=0)
