@@ -9,6 +9,7 @@ from sklearn.base import clone
 from sklearn.utils.estimator_checks import parametrize_with_checks
 
 import lowdim
+from lowdim.runtime.checks import check_matrix
 
 ESTIMATORS = [
     lowdim.PCA(2),
@@ -126,3 +127,8 @@ def test_a_saved_model_transforms_alike(estimator, X, tmp_path):
 def test_set_output_names_the_columns(X):
     assert list(lowdim.TSNE().set_output(transform="pandas").fit_transform(X)) == ["tsne0", "tsne1"]
     assert lowdim.PCA(2).set_output(transform="polars").fit_transform(X).columns == ["pca0", "pca1"]
+
+
+def test_a_sparse_frame_stays_sparse(X):
+    frame = pd.DataFrame(X, columns=list("abcdef")).astype(pd.SparseDtype(float, 0))
+    assert sp.issparse(check_matrix(frame))

@@ -89,7 +89,7 @@ def _usual(X: Any) -> tuple[Matrix | None, list[str] | None]:
     names = None
     if hasattr(X, "iloc") and X.ndim == 2:
         names = X.columns.tolist()
-        if set(map(type, names)) != {str} or not X.columns.is_unique:
+        if set(map(type, names)) != {str} or not X.columns.is_unique or hasattr(X, "sparse"):
             return None, None
         X = X.to_numpy()
     if type(X) is np.ndarray:
