@@ -3,6 +3,8 @@
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
+import lowdim.runtime.at_import  # noqa: F401
+
 # Each name loads on first use, because NumPy, Numba and scikit-learn take a second to import.
 _HOMES = {
     "Categorizer": "categorize.categorizer",

@@ -11,7 +11,7 @@ from scipy.spatial.distance import cdist
 from sklearn.manifold import trustworthiness
 from sklearn.neighbors import KNeighborsClassifier
 
-from lowdim import PCA, TSNE, UMAP, InputError, PaCMAP, neighbor_graph
+from lowdim import PCA, TSNE, UMAP, InputError, PaCMAP, assess, neighbor_graph
 from lowdim.maps import neighborhoods
 
 
@@ -232,3 +232,20 @@ def test_a_training_row_lands_on_its_point_though_the_search_is_approximate(rng)
     X = sp.csr_array((np.ones(len(terms)), (np.arange(len(terms)) // 6, terms)))
     umap = UMAP(metric="hamming", n_epochs=5).fit(X)
     np.testing.assert_array_equal(umap.transform(X), umap.embedding_)
+
+
+@pytest.mark.parametrize("dtype", [np.float64, np.float32])
+@pytest.mark.parametrize("method", [TSNE, UMAP, PaCMAP])
+def test_distances_that_rounding_took_below_zero_are_zero(method, dtype, rng):
+    X = (rng.normal(size=(3, 8)).repeat(20, axis=0) + 0.1 * rng.normal(size=(60, 8))).astype(dtype)
+    X[1] = X[0]
+    X /= np.linalg.norm(X, axis=1, keepdims=True)
+    distances = 1 - X @ X.T
+    assert distances.min() < 0
+    points = (model := method(metric="precomputed")).fit_transform(distances)
+    assert assess(X, points, np.arange(60) // 20).label_agreement > 0.95
+    assert (points[0] == points[1]).all()
+    assert np.isfinite(model.transform(distances[:9])).all()
+    assert neighbor_graph(distances, metric="precomputed").distances.min() == 0
+    with pytest.raises(InputError, match="Negative values"):
+        model.fit(distances - 0.005)

@@ -1,14 +1,12 @@
-import os
 import pickle
 import shutil
-import subprocess
-import sys
 from pathlib import Path
 
 import numpy as np
 import pytest
 
 import lowdim
+from tests.processes import run
 
 SEARCH = """
 import lowdim
@@ -16,11 +14,13 @@ from lowdim.neighbors.panels import _scan
 assert lowdim.neighbor_graph([[0.0], [1.0], [3.0]], 1).indices.ravel().tolist() == [1, 0, 1]
 print("loaded" if _scan.stats.cache_hits else "compiled")
 """
-
-
-def run(code, **environment):
-    settings = os.environ | {name: str(value) for name, value in environment.items()}
-    return subprocess.check_output([sys.executable, "-c", code], env=settings, text=True).strip()
+SMALL_KERNEL = """
+import numpy as np
+from lowdim.maps.affinities import _pool
+_pool(weights := np.full((1, 4), 0.25, np.float32), 0.5)
+assert weights.tolist() == [[0.5, 0, 0.5, 0]]
+print("loaded" if _pool.stats.cache_hits else "compiled")
+"""
 
 
 def test_kernels_are_cached_until_code_that_they_inline_changes(tmp_path):
@@ -108,3 +108,28 @@ def test_estimators_made_before_scikit_learn_was_imported_pass_its_checks():
     warnings = "import warnings; warnings.filterwarnings('error', '.*inherit')"
     code = f"{WITHOUT_SKLEARN}{checks}; {warnings}; print(check(pca)[0]['status'])"
     assert run(code) == "passed"
+
+
+@pytest.mark.parametrize("kept", [0, 20, -100])
+def test_a_cut_off_file_in_the_cache_is_compiled_again(kept, tmp_path):
+    assert run(SMALL_KERNEL, LOWDIM_CACHE=tmp_path) == "compiled"
+    for path in (files := list(tmp_path.rglob("*.nb?"))):
+        path.write_bytes(path.read_bytes()[:kept])
+    assert files
+    assert [run(SMALL_KERNEL, LOWDIM_CACHE=tmp_path) for _ in range(2)] == ["compiled", "loaded"]
+
+
+def test_a_failed_write_to_the_cache_spoils_neither_this_run_nor_the_next(tmp_path):
+    full_disk = "import resource; resource.setrlimit(resource.RLIMIT_FSIZE, (3000, 3000))"
+    runs = [full_disk + SMALL_KERNEL, SMALL_KERNEL, SMALL_KERNEL]
+    assert [run(code, LOWDIM_CACHE=tmp_path) for code in runs] == ["compiled", "compiled", "loaded"]
+
+
+def test_first_runs_that_compile_two_types_at_once_keep_both(tmp_path):
+    # Neither sees what the other has written, as if each had a cache of its own to merge later.
+    kinds = "float32", "float64"
+    for kind in kinds:
+        run(SMALL_KERNEL.replace("float32", kind), LOWDIM_CACHE=tmp_path / kind)
+        shutil.copytree(tmp_path / kind, tmp_path / "both", dirs_exist_ok=True)
+    both = [run(SMALL_KERNEL.replace("float32", x), LOWDIM_CACHE=tmp_path / "both") for x in kinds]
+    assert both == ["loaded", "loaded"]

@@ -4,10 +4,11 @@ from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 import pytest
-from threadpoolctl import threadpool_info
+from threadpoolctl import threadpool_info, threadpool_limits
 
 import lowdim
 from lowdim.runtime.threads import parallel_map, usable_cores, using_threads
+from tests.processes import run
 
 needs_two_cores = pytest.mark.skipif(usable_cores() < 2, reason="needs two cores")
 
@@ -60,3 +61,62 @@ def test_a_forked_child_can_fit():
     child.start()
     np.testing.assert_array_equal(results.get(timeout=60), expected)
     child.join()
+
+
+def blas_threads():
+    return {
+        library["num_threads"] for library in threadpool_info() if library["user_api"] == "blas"
+    }
+
+
+def blas_threads_inside():
+    with using_threads(-1):
+        return blas_threads()
+
+
+@needs_two_cores
+def test_the_callers_blas_limits_hold_around_work_on_a_pool_thread():
+    with ThreadPoolExecutor(1) as pool:
+        assert pool.submit(blas_threads_inside).result() == {1}
+        for limit in 1, 2:
+            with threadpool_limits(limit):
+                assert blas_threads() == {limit}
+                assert pool.submit(blas_threads_inside).result() == {1}
+                assert blas_threads() == {limit}
+
+
+@needs_two_cores
+def test_blas_gets_its_threads_back_when_the_first_to_arrive_is_not_the_last_to_leave():
+    first, second = using_threads(-1), using_threads(-1)
+    with threadpool_limits(2), ThreadPoolExecutor(1) as one, ThreadPoolExecutor(1) as other:
+        one.submit(first.__enter__).result()
+        other.submit(second.__enter__).result()
+        one.submit(first.__exit__, None, None, None).result()
+        assert blas_threads() == {1}
+        other.submit(second.__exit__, None, None, None).result()
+        assert blas_threads() == {2}
+
+
+@needs_two_cores
+@pytest.mark.parametrize(("variable", "expected"), [("1", "1 2"), ("1,4", "1 2"), ("2", "2 2")])
+def test_omp_num_threads_sets_the_default_and_n_jobs_overrides_it(variable, expected):
+    code = """
+from lowdim.runtime.threads import thread_count, using_threads
+for n_jobs in -1, 2:
+    with using_threads(n_jobs), using_threads(-1):
+        print(thread_count(), end=" ")
+"""
+    assert run(code, OMP_NUM_THREADS=variable) == expected
+
+
+@pytest.mark.parametrize("early", ["", "lowdim.UMAP"])
+def test_a_fit_can_outlive_the_main_thread(early):
+    code = f"""
+import threading, numpy, lowdim
+def fit():
+    threading.main_thread().join()
+    print(lowdim.UMAP().fit_transform(numpy.random.default_rng(0).random((3000, 5))).shape)
+{early}
+threading.Thread(target=fit).start()
+"""
+    assert run(code) == "(3000, 2)"

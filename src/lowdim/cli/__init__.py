@@ -53,10 +53,9 @@ def _run(argv: Sequence[str] | None) -> None:
     elif args.command is None:
         parser.print_help()
     else:
-        from lowdim.runtime.progress import showing_progress
-        from lowdim.runtime.threads import using_threads
+        from lowdim.runtime.estimator import running
 
-        with using_threads(args.jobs), showing_progress(False if args.quiet else None):
+        with running(args.jobs, False if args.quiet else None):
             COMMANDS[args.command].run(args)
     sys.stdout.flush()
 

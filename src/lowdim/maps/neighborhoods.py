@@ -17,12 +17,14 @@ from lowdim.neighbors.precomputed import check_distances
 from lowdim.rows.blocks import MemoryRows
 from lowdim.rows.lengths import unit_rows
 from lowdim.runtime.errors import InputError
+from lowdim.runtime.memory import check_fits
 from lowdim.runtime.progress import progress
 from lowdim.runtime.threads import spans
 from lowdim.runtime.types import Array, Matrix, Sparse
 
 # Neighbours are turned into weights a part at a time, so that the whole graph is never held.
 NEIGHBORS_AT_ONCE = 2**23
+BYTES_PER_NEIGHBOR = 36  # at the peak, while the graph is made symmetric
 SAMPLED_ROWS = 4096
 
 
@@ -80,6 +82,11 @@ class Neighborhoods:
         else:
             rows = self._X[self._firsts]  # a copy, which the caller cannot change later
         return Anchors(rows, self._firsts, self._metric, self._seed)
+
+    def check_room(self, count: int) -> None:
+        """Refuse, before the search, a graph of `count` neighbours that cannot be held whole."""
+        what = f"A graph of {count:,} neighbours for each of {self.count:,} rows"
+        check_fits(BYTES_PER_NEIGHBOR * count * self.count, what, "Ask for fewer neighbours.")
 
     def weigh(
         self, count: int, weights: Callable[[Nearest], Sparse], recall: float = RECALL

@@ -130,6 +130,7 @@ class PaCMAP(NeighborMap):
 
     def _ties(self, near: Neighborhoods, y: Any) -> Sparse:
         count = self._neighbors(near.count)
+        near.check_room(count)
         return both_ways(
             near_pairs(near.nearest(min(count + EXTRA_CANDIDATES, near.count - 1), RECALL), count)
         )

@@ -122,6 +122,7 @@ class UMAP(NeighborMap):
             _classes(y, len(near.point_of_row))[near.row_of_point] if self.supervised else None
         )
         count = min(self.n_neighbors, near.count) - 1
+        near.check_room(count)
         ties = _union(near.weigh(count, lambda found: fuzzy_memberships(found, near.count)))
         if classes is not None:
             ties = _with_classes(ties, classes, self.target_weight)

@@ -21,8 +21,10 @@ def _first_at_no_distance(distances: Matrix) -> Array:
     rows = np.arange(distances.shape[0])
     if sp.issparse(distances):
         return rows
-    first = distances.argmin(axis=1)
-    return np.where(distances[rows, first] == 0, first, rows)
+    # A distance below zero shows how far rounding has moved the true zeros, in both directions.
+    is_zero = distances <= 2 * max(-distances.min(), 0)
+    first = is_zero.argmax(axis=1)
+    return np.where(is_zero[rows, first], first, rows)
 
 
 def row_hashes(X: Matrix, metric: str) -> Array:

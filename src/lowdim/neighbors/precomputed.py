@@ -8,10 +8,14 @@ from lowdim.rows.blocks import MemoryRows
 from lowdim.runtime.errors import InputError
 from lowdim.runtime.types import Array, Matrix
 
+# As a share of the largest distance. A formula such as 1 - X @ X.T rounds zeros to either side.
+ROUNDING = 1e-4
+
 
 def check_distances(X: Matrix) -> None:
     if X.shape[0] != X.shape[1]:
         raise InputError(f"metric='precomputed' needs a square matrix of distances, not {X.shape}.")
+    _check_signs(X)
     if sp.issparse(X):
         return
     corner = X[:500, :500]
@@ -47,11 +51,11 @@ class PrecomputedIndex:
             return np.take_along_axis(some, ranks, axis=1).astype(np.int32)
 
         indices = MemoryRows(queries).stack(nearest_in)
-        return Nearest(indices, np.take_along_axis(queries, indices, axis=1))
+        return Nearest(indices, np.maximum(np.take_along_axis(queries, indices, axis=1), 0))
 
 
 def _check_signs(distances: Matrix) -> None:
-    if distances.min() < 0:
+    if (least := distances.min()) < 0 and -least > ROUNDING * max(distances.max(), 0):
         raise InputError("Negative values in data passed as precomputed distances.")
 
 
@@ -59,7 +63,7 @@ def _stored_nearest(X: Matrix, count: int, selves: Array | None = None) -> Neare
     _check_signs(X)
     with_self = selves is not None
     entries = X.tocoo()
-    rows, columns, distances = entries.row, entries.col, entries.data
+    rows, columns, distances = entries.row, entries.col, np.maximum(entries.data, 0)
     if selves is not None:
         others = selves[rows] != columns
         rows = np.concatenate([np.arange(len(selves)), rows[others]])

@@ -1,8 +1,10 @@
 """What lowdim's estimators add to scikit-learn's."""
 
 import functools
-from collections.abc import Callable
-from typing import Any, TypeVar, cast
+import sys
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from typing import Any, ClassVar, Self, TypeVar, cast
 
 from lowdim.runtime.bases import NumberedTransformer
 from lowdim.runtime.progress import showing_progress
@@ -11,12 +13,33 @@ from lowdim.runtime.threads import using_threads
 Method = TypeVar("Method", bound=Callable[..., Any])
 
 
+@contextmanager
+def plain_output() -> Iterator[None]:
+    """Have inner steps give arrays, whatever `sklearn.set_config` asks of the outer one."""
+    sklearn: Any = sys.modules.get("sklearn")
+    if (
+        not hasattr(sklearn, "config_context")
+        or sklearn.get_config()["transform_output"] == "default"
+    ):
+        yield
+        return
+    with sklearn.config_context(transform_output="default"):
+        yield
+
+
+@contextmanager
+def running(n_jobs: int | None, verbose: bool | None) -> Iterator[None]:
+    """The settings that a fit or a whole job runs under."""
+    with using_threads(n_jobs), showing_progress(verbose), plain_output():
+        yield
+
+
 def threaded(method: Method) -> Method:
     """Run a method under its estimator's `n_jobs` and `verbose`."""
 
     @functools.wraps(method)
     def run(self: Any, *args: Any, **kwargs: Any) -> Any:
-        with using_threads(self.n_jobs), showing_progress(self.verbose):
+        with running(self.n_jobs, self.verbose):
             return method(self, *args, **kwargs)
 
     return cast(Method, run)
@@ -46,6 +69,15 @@ class Reducer(NumberedTransformer):
         tags.input_tags.sparse = True
         tags.transformer_tags.preserves_dtype = ["float64", "float32"]
         return tags
+
+
+class GivesSparseRows:
+    """A frame cannot hold sparse rows, so they pass as they are, like those of TfidfVectorizer."""
+
+    _sklearn_output_config: ClassVar = {"transform": "default"}
+
+    def set_output(self, *, transform: str | None = None) -> Self:
+        return self
 
 
 class ReadsTexts:

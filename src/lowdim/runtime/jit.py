@@ -12,6 +12,8 @@ from typing import Any, TypeVar
 import numba
 from platformdirs import user_cache_path
 
+from lowdim.runtime.kernel_cache import KernelCache
+
 Function = TypeVar("Function", bound=Callable[..., Any])
 
 # Kernels are serial and release the GIL; `threads` runs them side by side. Infinities must keep
@@ -27,16 +29,20 @@ _config_lock = threading.Lock()
 
 def kernel(function: Function) -> Function:
     """Compile `function` on first use, and keep the machine code for later processes."""
+    compiled: Any = numba.njit(**_OPTIONS)(function)
     folder = _cache_folder()
-    if folder is None:
-        return numba.njit(**_OPTIONS)(function)
-    # Numba reads this setting as it decorates, so other libraries' kernels keep their own cache.
+    if folder is None or numba.config.DISABLE_JIT:
+        return compiled
+    # Numba reads this setting as a cache is made, so other libraries' kernels keep their own.
     with _config_lock:
         theirs, numba.config.CACHE_DIR = numba.config.CACHE_DIR, str(folder)
         try:
-            return numba.njit(cache=True, **_OPTIONS)(function)
+            compiled._cache = KernelCache(function)
+        except RuntimeError:
+            pass  # Numba found no folder that it can write to, so each process compiles
         finally:
             numba.config.CACHE_DIR = theirs
+    return compiled
 
 
 def inline(function: Function) -> Function:

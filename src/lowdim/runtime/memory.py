@@ -1,23 +1,21 @@
 """Refusing, before it starts, a job that would not fit in memory."""
 
 import functools
-from pathlib import Path
 
+import proclimits
 import psutil
 
 from lowdim.runtime.errors import InputError
 
-CONTAINER_LIMIT = Path("/sys/fs/cgroup/memory.max")
-
 
 @functools.cache
 def memory_limit() -> int:
-    """The bytes that this process may use: the machine's, its container's or its own limit."""
+    """The bytes that this process may use: the machine's, any enclosing cgroup's or its own."""
     limits = [psutil.virtual_memory().total]
     if hasattr(psutil, "RLIMIT_AS"):
         limits.append(psutil.Process().rlimit(psutil.RLIMIT_AS)[0])
-    if CONTAINER_LIMIT.exists() and (text := CONTAINER_LIMIT.read_text().strip()).isdecimal():
-        limits.append(int(text))
+    if (budget := proclimits.get_memory_budget()) is not None:
+        limits.append(budget.limit)
     return min(limit for limit in limits if limit > 0)
 
 

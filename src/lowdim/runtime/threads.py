@@ -6,18 +6,17 @@ one thread, so a result has the same bits however many threads made it.
 
 import functools
 import os
-import threading
 from collections.abc import Callable, Iterator, Sequence
-from concurrent.futures import ThreadPoolExecutor, wait
+from concurrent.futures import Future, ThreadPoolExecutor, wait
 from contextlib import contextmanager
 from contextvars import ContextVar
 from numbers import Integral
 from typing import Any, TypeVar
 
 import joblib
-import scipy.linalg  # noqa: F401  (loads SciPy's BLAS, so that the controller finds it)
-from threadpoolctl import ThreadpoolController
 
+from lowdim.runtime.at_import import OMP_NUM_THREADS
+from lowdim.runtime.blas import limit_to_one_thread, serial_blas
 from lowdim.runtime.errors import InputError
 
 Item = TypeVar("Item")
@@ -33,49 +32,31 @@ def usable_cores() -> int:
 
 
 @functools.cache
-def _blas() -> Any:
-    return ThreadpoolController().select(user_api="blas")
+def _default_threads() -> int:
+    """Every core, unless OMP_NUM_THREADS says fewer."""
+    outermost = OMP_NUM_THREADS.partition(",")[0].strip()
+    wanted = int(outermost) if outermost.isdecimal() else 0
+    return min(wanted or usable_cores(), usable_cores())
 
 
-class _Shared:
-    """What the whole process shares. A forked child gets a new one, having lost its threads."""
-
-    def __init__(self) -> None:
-        self.pool = ThreadPoolExecutor(usable_cores(), "lowdim", lambda: _allowed.set(1))
-        self.lock = threading.Lock()
-        self.blas_users = 0
-        self.blas_limit: Any = None
-
-    @contextmanager
-    def serial_blas(self) -> Iterator[None]:
-        # The limit is process-wide: the first to arrive sets it, and the last to leave lifts it.
-        with self.lock:
-            if not self.blas_users:
-                self.blas_limit = _blas().limit(limits=1)
-            self.blas_users += 1
-        try:
-            yield
-        finally:
-            with self.lock:
-                self.blas_users -= 1
-                if not self.blas_users:
-                    self.blas_limit.restore_original_limits()
+def _start_pool_thread() -> None:
+    _allowed.set(1)
+    limit_to_one_thread(per_thread=True)
 
 
-_shared = _Shared()
+def _start_pool() -> None:
+    global _pool
+    _pool = ThreadPoolExecutor(usable_cores(), "lowdim", _start_pool_thread)
 
 
-def _start_afresh() -> None:
-    global _shared
-    _shared = _Shared()
-
-
+_pool: ThreadPoolExecutor
+_start_pool()
 if hasattr(os, "register_at_fork"):
-    os.register_at_fork(after_in_child=_start_afresh)
+    os.register_at_fork(after_in_child=_start_pool)  # a forked child has lost the threads
 
 
 def thread_count() -> int:
-    return _allowed.get() or usable_cores()
+    return _allowed.get() or _default_threads()
 
 
 @contextmanager
@@ -84,13 +65,21 @@ def using_threads(n_jobs: int | None) -> Iterator[None]:
     if n_jobs is not None and (not isinstance(n_jobs, Integral) or n_jobs == 0):
         raise InputError(f"n_jobs must be a number of threads, or -1 for all, not {n_jobs!r}.")
     wanted = n_jobs or -1
-    wanted = wanted if wanted > 0 else usable_cores() + 1 + wanted
-    token = _allowed.set(max(1, min(wanted, thread_count())))
+    wanted = wanted if wanted > 0 else thread_count() + 1 + wanted
+    token = _allowed.set(max(1, min(wanted, _allowed.get() or usable_cores())))
     try:
-        with _shared.serial_blas():
+        with serial_blas():
             yield
     finally:
         _allowed.reset(token)
+
+
+def _submitted(pool: ThreadPoolExecutor, call: Callable[[], Result]) -> Future[Result] | None:
+    """None once the main thread has ended, after which Python's pools take no more work."""
+    try:
+        return pool.submit(call)
+    except RuntimeError:
+        return None
 
 
 def spans(count: int, size: int) -> list[slice]:
@@ -123,13 +112,13 @@ def parallel_map(function: Callable[[Item], Result], items: Sequence[Item]) -> l
         finally:
             waiting.clear()  # after a failure, the other threads stop too
 
-    helpers = [_shared.pool.submit(work) for _ in range(helper_count)]
+    helpers = [_submitted(_pool, work) for _ in range(helper_count)]
     token = _allowed.set(1)
     try:
         work()
     finally:
         _allowed.reset(token)
-        started = [helper for helper in helpers if not helper.cancel()]
+        started = [helper for helper in helpers if helper and not helper.cancel()]
         wait(started)
     for helper in started:
         helper.result()
@@ -140,6 +129,7 @@ def interruptibly(call: Callable[[], Result]) -> Result:
     """Make one long call into a library on another thread, so that this one can take Ctrl-C."""
     aside = ThreadPoolExecutor(1)
     try:
-        return aside.submit(call).result()
+        running = _submitted(aside, call)
+        return running.result() if running else call()
     finally:
         aside.shutdown(wait=False)

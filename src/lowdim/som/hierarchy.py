@@ -10,7 +10,7 @@ from lowdim.features.labels import Labels
 from lowdim.rows.blocks import MemoryRows
 from lowdim.rows.dask import blockwise, no_sparse_rows
 from lowdim.runtime.checks import check_count, check_matrix, generator
-from lowdim.runtime.estimator import Reducer, threaded
+from lowdim.runtime.estimator import GivesSparseRows, Reducer, threaded
 from lowdim.runtime.threads import parallel_map
 from lowdim.runtime.types import Array, Matrix, Sparse
 from lowdim.som.grid import Grid, Neurons
@@ -19,7 +19,7 @@ from lowdim.som.som import SOM
 SMALL_CHILD, LARGE_CHILD = (4, 4), (6, 6)
 
 
-class HierarchicalSOM(Reducer):
+class HierarchicalSOM(GivesSparseRows, Reducer):
     """Two levels of self-organising maps, which turn rows into hit histograms.
 
     Parameters
