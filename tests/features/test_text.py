@@ -55,7 +55,7 @@ def test_one_block_of_texts_and_many_give_the_same_rows(stories, monkeypatch):
 
 @given(st.lists(st.text(st.characters(codec="utf-8") | st.sampled_from("aAb1 \n.")), max_size=6))
 def test_the_fast_pass_cuts_as_a_regular_expression_does(texts):
-    cut = split(texts)
+    cut = split(texts, False)
     spellings = cut.spelled.decode().split("\n")
     for number, each in enumerate(texts):
         found = [

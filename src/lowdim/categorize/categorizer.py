@@ -1,6 +1,7 @@
 """Texts to categories."""
 
 import hashlib
+from dataclasses import replace
 from typing import Any, Self
 
 import numpy as np
@@ -143,7 +144,7 @@ class Categorizer(ReadsTexts, Labelling):
                 _contrasts(terms, labels, self.classes_) if self.vectorizer is None else None
             )
         elif self.vectorizer is None:
-            analyzer = Analyzer(frozenset(), self.language, numbers=True)
+            analyzer = Analyzer(frozenset(), self.language, numbers=True, hides_contacts=True)
             self._evidence, evidence = TextEvidence.fit(texts, analyzer)
         elif not sp.issparse(terms):
             self._evidence, settings = RowEvidence.fit(self._scaled(rows), rng), FOR_NUMBERS
@@ -167,8 +168,17 @@ class Categorizer(ReadsTexts, Labelling):
         if self.recipe == "classic":
             return Seen(rows, None, np.diff(terms.indptr) == 0 if sp.issparse(terms) else blank)
         if evidence is None:
-            evidence = self._evidence(texts) if self._evidence else with_bias(unit_rows(terms))
+            of_texts = self._text_evidence()
+            evidence = of_texts(texts) if of_texts else with_bias(unit_rows(terms))
         return Seen(dense(rows), evidence, np.diff(evidence.indptr) == 1)
+
+    def _text_evidence(self) -> TextEvidence | None:
+        """It keeps only hashes of its terms, so it takes its stems from the vectorizer."""
+        if not isinstance(evidence := self._evidence, TextEvidence):
+            return None
+        fitted = self.vectorizer_.analyzer()
+        analyzer = replace(evidence.analyzer, stem=fitted.stem, renamed=fitted.renamed)
+        return replace(evidence, analyzer=analyzer)
 
     def _scaled(self, reduced: Any) -> Matrix:
         rows = check_matrix(reduced)
@@ -180,8 +190,8 @@ class Categorizer(ReadsTexts, Labelling):
         return np.frombuffer(b"".join(digests), "<u8")
 
     def _credit(self, X: list[str], row: int) -> tuple[list[str], Array]:
-        if isinstance(self._evidence, TextEvidence) and isinstance(self._recipe, Accurate):
-            return self._evidence.credit(X[row], self._recipe.weights)
+        if (evidence := self._text_evidence()) and isinstance(self._recipe, Accurate):
+            return evidence.credit(X[row], self._recipe.weights)
         if self._contrasts is None:
             return super()._credit(X, row)
         terms = unit_rows(self.vectorizer_.transform([X[row]]))

@@ -9,6 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from lowdim.features.contacts import ZERO, overwrite_contacts, with_terminators
 from lowdim.runtime.jit import kernel
 from lowdim.runtime.threads import even_spans, parallel_map
 from lowdim.runtime.types import Array
@@ -35,9 +36,10 @@ def text_spans(texts: Sequence[str], characters: int) -> list[slice]:
     return even_spans(len(texts) or 1, 1 + len(texts) * characters // estimate)
 
 
-def split(texts: Sequence[str]) -> Chunks:
+def split(texts: Sequence[str], hide_contacts: bool) -> Chunks:
     parts = parallel_map(
-        lambda span: _split(_encoded(texts[span])), text_spans(texts, PART_CHARACTERS)
+        lambda span: _split(with_terminators(texts[span]), hide_contacts),
+        text_spans(texts, PART_CHARACTERS),
     )
     if len(parts) == 1:
         return parts[0]
@@ -58,16 +60,11 @@ def numbered(terms: list[str]) -> tuple[list[str], Array]:
     return found.spelled.decode().split(".\n")[:-1], found.numbers
 
 
-def _encoded(texts: Sequence[str]) -> bytes:
-    """Each text, followed by a NUL."""
-    joined = "\0".join([*texts, ""]).encode(errors="replace")
-    if np.count_nonzero(np.frombuffer(joined, np.uint8)) == len(joined) - len(texts):
-        return joined
-    return _encoded([text.replace("\0", " ") for text in texts])
-
-
-def _split(encoded: bytes) -> Chunks:
+def _split(encoded: bytes, hide_contacts: bool = False) -> Chunks:
     joined = np.frombuffer(encoded, np.uint8).copy()
+    if hide_contacts:
+        # Zeros keep the fact that a text has a phone number, which tells spam from the rest.
+        overwrite_contacts(joined, ZERO, True)
     _blank_symbols(joined, np.flatnonzero(joined >= 0xE2))
     return _numbered(joined, np.flatnonzero(joined == 0) + 1, _FOLDED)
 

@@ -1,7 +1,6 @@
 """Labels as people give them: one for each row, or a list, or none yet."""
 
 import re
-import unicodedata
 from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
@@ -10,6 +9,7 @@ from typing import Any, Self
 import numpy as np
 import scipy.sparse as sp
 
+from lowdim.features.unicode import normalized
 from lowdim.runtime.errors import InputError
 from lowdim.runtime.types import Array, Sparse
 
@@ -28,7 +28,7 @@ def is_blank(value: Any) -> bool:
 
 def spelling_key(value: str) -> str:
     """What the ways of typing one category have in common."""
-    plain = " ".join(unicodedata.normalize("NFKC", value).split())
+    plain = " ".join(normalized("NFKC", value).split())
     word = plain.removesuffix(".")
     return word.casefold() if len(word) >= SHORTEST_WORD else plain
 

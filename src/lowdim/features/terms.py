@@ -1,9 +1,8 @@
 """From texts to counts of terms, by one set of rules for every script."""
 
 import re
-import unicodedata
 from collections.abc import Collection, Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from itertools import chain, compress
 from typing import Any, NamedTuple
 
@@ -14,6 +13,8 @@ import Stemmer
 import stop_words
 
 from lowdim.features.chunks import NEWLINE, Chunks, numbered, split
+from lowdim.features.stemming import stems_of
+from lowdim.features.unicode import normalized
 from lowdim.rows.blocks import MemoryRows
 from lowdim.runtime.errors import InputError, check_choice
 from lowdim.runtime.types import Array, Sparse
@@ -43,7 +44,7 @@ _PHRASE = re.compile(r"\w[ -]\w")
 def words_in(text: str) -> list[str]:
     text = _INVISIBLE.sub("", text).replace("\u2122", " ")  # NFKC would spell it out, as TM
     # The lower case of the dotted capital I would keep the dot as a second character.
-    return _WORD.findall(unicodedata.normalize("NFKC", text).lower().replace("i\u0307", "i"))
+    return _WORD.findall(normalized("NFKC", text).lower().replace("i\u0307", "i"))
 
 
 def stop_list(choice: Any, language: str) -> frozenset[str]:
@@ -110,6 +111,9 @@ class Analyzer:
     language: str
     stem: bool = True
     numbers: bool = False  # whether a number is a term
+    hides_contacts: bool = False  # whether addresses and phone numbers are kept out of the terms
+    # Where the installed stemmer differs from that of a fit: its stems, and the fit's for them.
+    renamed: dict[str, str] = field(default_factory=dict)
 
     def count(self, texts: Sequence[str], sizes: tuple[int, int] = (1, 1)) -> Counts:
         """How often each text has each of the runs of so many terms that occur in these texts."""
@@ -129,12 +133,14 @@ class Analyzer:
         if self.language == "turkish":
             texts = [text.replace("I", "\u0131") for text in texts]  # whose lower case has no dot
         # As a first text, the plain stop words get the first numbers.
-        chunks = split([" ".join(filter(str.isascii, self.stop_words)), *texts])
+        chunks = split(
+            [" ".join(filter(str.isascii, self.stop_words)), *texts], self.hides_contacts
+        )
         words, words_by_chunk = self._words(chunks.spelled, stopped := chunks.starts[1])
         chunks = Chunks(chunks.spelled, chunks.numbers[stopped:], chunks.starts[1:] - stopped)
-        stems = words
-        if self.stem and self.language in Stemmer.algorithms():
-            stems = Stemmer.Stemmer(self.language, 0).stemWords(words)
+        stems = stems_of(words, self.language) if self.stem else words
+        if self.renamed:
+            stems = [self.renamed.get(stem, stem) for stem in stems]
         if self.numbers:
             stems = [stem or "_" for stem in stems]
         terms, term_of_word = numbered(stems)

@@ -12,6 +12,7 @@ import scipy.sparse as sp
 from lowdim.features.chunks import text_spans
 from lowdim.features.labels import is_blank
 from lowdim.features.mail import gist
+from lowdim.features.stemming import STEMMER_VERSION, as_fitted
 from lowdim.features.terms import Analyzer, Counts, Usage, stop_list
 from lowdim.rows.blocks import MemoryRows, stacked
 from lowdim.rows.dask import DaskBlocks, blockwise, no_sparse_rows
@@ -20,7 +21,7 @@ from lowdim.rows.outside import Blocks
 from lowdim.runtime.bases import Transformer
 from lowdim.runtime.checks import check_count, check_fitted, check_number, is_dask
 from lowdim.runtime.errors import InputError, check_choice
-from lowdim.runtime.estimator import ReadsTexts, threaded
+from lowdim.runtime.estimator import GivesSparseRows, ReadsTexts, threaded
 from lowdim.runtime.progress import progress
 from lowdim.runtime.types import Array, Sparse
 
@@ -49,11 +50,12 @@ def check_texts(texts: Any) -> list[str]:
     return checked
 
 
-class TextVectorizer(ReadsTexts, Transformer):
+class TextVectorizer(ReadsTexts, GivesSparseRows, Transformer):
     """Weigh the terms of each text by their count times their inverse document frequency.
 
     A term is the stem of a lower-cased word of two characters or more that is not a number or a
     stop word. In scripts without spaces, such as Chinese and Thai, it is a pair of characters.
+    E-mail addresses and phone numbers give no terms.
 
     Parameters
     ----------
@@ -86,6 +88,10 @@ class TextVectorizer(ReadsTexts, Transformer):
     >>> TextVectorizer().fit(["The maps", "mapping rows"]).vocabulary_
     {'map': 0, 'row': 1}
     """
+
+    # A model from release 0.1.0 has neither of these, and reads texts as it did in training.
+    _hides_contacts = False
+    _stemming: tuple[str, bool, dict[str, str]] = "", True, {}
 
     def __init__(
         self,
@@ -146,6 +152,18 @@ class TextVectorizer(ReadsTexts, Transformer):
             check_choice("norm", self.norm, ("l2", "l1"))
         # Kept with the model, so that it reads new texts alike whatever list a library ships later.
         self._stop_words = sorted(stop_list(self.stop_words, self.language))
+        self._hides_contacts = True
+        self._stemming = STEMMER_VERSION, bool(self.stem), {}
+
+    def analyzer(self) -> Analyzer:
+        """What cuts texts into this model's terms, under whichever stemmer is installed."""
+        if self._stemming[0] != STEMMER_VERSION:
+            terms = list(self.vocabulary_)
+            found = as_fitted(self.words_, terms, self.language) if self.stem else (False, {})
+            self._stemming = STEMMER_VERSION, *found
+        _, stem, renamed = self._stemming
+        stopped = frozenset(self._stop_words)
+        return Analyzer(stopped, self.language, stem, False, self._hides_contacts, renamed)
 
     def _usage_of(self, texts: Any) -> Usage:
         parts = self._counts(check_texts(texts)) if len(texts) else []
@@ -186,7 +204,7 @@ class TextVectorizer(ReadsTexts, Transformer):
             )
         fewest = check_count("ngram_range", self.ngram_range[0])
         most = int(check_number("The end of ngram_range", self.ngram_range[1], fewest, 5))
-        analyzer = Analyzer(frozenset(self._stop_words), self.language, bool(self.stem))
+        analyzer = self.analyzer()
         texts = texts if self.addresses else list(map(gist, texts))
         blocks = text_spans(texts, BLOCK_CHARACTERS)
         with progress("Terms", len(blocks)) as advance:

@@ -1,0 +1,252 @@
+"""Finding e-mail addresses and phone numbers in texts, and writing over them.
+
+One pass over UTF-8 bytes serves the tokenizer, pages and reports alike. It looks a bounded way
+around each "@" and each run of digits, so its time is linear whatever the text.
+"""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from lowdim.runtime.jit import inline, kernel
+from lowdim.runtime.threads import parallel_map, spans
+from lowdim.runtime.types import Array
+
+STAR, ZERO, AT, PLUS, DOT, DASH, SLASH, COLON, SPACE, OPEN, CLOSE, PERCENT = b"*0@+.-/: ()%"
+UNDERSCORE, APOSTROPHE, HASH, DOLLAR = b"_'#$"
+FEWEST_DIGITS, MOST_DIGITS = 7, 15
+# After one of these words, any number of the right length is taken for a phone number.
+_CUES = (
+    "call", "cell", "contact", "dial", "fax", "handy", "mob", "mobil", "mobile", "ph", "phone",
+    "tel", "telefon", "telefono", "telephone", "whatsapp",
+)  # fmt: skip
+_CUE_KEYS = np.array([int.from_bytes(word[:7].encode()) for word in _CUES])
+CUE_REACH = 24  # bytes
+_DATE_SHAPES = 0x422, 0x224, 0x214, 0x124, 0x114, 0x222
+
+
+def with_terminators(texts: Sequence[str]) -> bytes:
+    """The texts in UTF-8, each followed by a NUL."""
+    joined = "\0".join([*texts, ""]).encode(errors="replace")
+    if np.count_nonzero(np.frombuffer(joined, np.uint8)) == len(joined) - len(texts):
+        return joined
+    return with_terminators([text.replace("\0", " ") for text in texts])
+
+
+def masked(texts: Sequence[str], bare_numbers: bool = True) -> list[str]:
+    """The texts with stars in place of addresses, and of the digits of phone numbers.
+
+    With `bare_numbers`, so are ten or eleven digits in a row that could be a phone number. That
+    suits prose, but not cells, where such a number is more often an id.
+
+    >>> masked(["Write to jo@example.org or ring +44 7700 900123 about order 5512."])
+    ['Write to **@*********** or ring +** **** ****** about order 5512.']
+    """
+
+    def of_some(span: slice) -> Sequence[str]:
+        letters = np.frombuffer(with_terminators(texts[span]), np.uint8).copy()
+        if not overwrite_contacts(letters, STAR, bare_numbers):
+            return texts[span]
+        return letters.tobytes().decode().split("\0")[:-1]
+
+    return [text for some in parallel_map(of_some, spans(len(texts), 4096)) for text in some]
+
+
+@kernel
+def overwrite_contacts(text: Array, digit: int, bare_numbers: bool) -> bool:
+    """Put stars over addresses, and `digit` over phone numbers. Returns whether there were any.
+
+    `text` must end in a NUL, at which every look ahead stops.
+    """
+    at, hidden_to, found = 0, -9, False
+    while at < len(text):
+        byte = text[np.uint64(at)]
+        if byte > AT or byte < PERCENT:
+            at += 1
+        elif byte == AT or (byte == PERCENT and text[at + 1] == ZERO + 4 and text[at + 2] == ZERO):
+            after = at + (1 if byte == AT else 3)  # a link spells the @ as %40
+            start, end = _mailbox_start(text, at), _domain_end(text, after)
+            if start < at and end > after:
+                for place in range(start, end):
+                    text[place] = text[place] if at <= place < after else STAR
+                found = True
+            at = after if byte == AT else at + 1
+        elif _is_digit(byte):
+            end = _phone_end(text, at, hidden_to + 1 == at, bare_numbers)
+            for place in range(at, end):
+                text[place] = digit if _is_digit(text[place]) else text[place]
+            if end > at:
+                at, hidden_to, found = end, end, True
+            while _is_digit(text[at]):
+                at += 1
+        else:
+            at += 1
+    return found
+
+
+@inline
+def _is_digit(byte: int) -> bool:
+    return ZERO <= byte <= ZERO + 9
+
+
+@inline
+def _is_letter(byte: int) -> bool:
+    return ord("a") <= byte | 0x20 <= ord("z")
+
+
+@inline
+def _begins_accented(byte: int) -> bool:
+    """Whether it begins a letter of two bytes. Scripts without spaces take three, and stay out."""
+    return 0xC3 <= byte <= 0xDF
+
+
+@inline
+def _before(text: Array, at: int, distance: int) -> int:
+    return text[at - distance] if at >= distance else np.uint8(0)  # type: ignore[return-value]
+
+
+@inline
+def _mailbox_start(text: Array, at: int) -> int:
+    while True:
+        byte = _before(text, at, 1)
+        is_sign = byte in (DOT, DASH, PLUS, UNDERSCORE, STAR)
+        is_in_name = byte == APOSTROPHE and _is_letter(_before(text, at, 2))
+        if _is_letter(byte) or _is_digit(byte) or is_sign or is_in_name:
+            at -= 1
+        elif byte > 127 and _begins_accented(_before(text, at, 2)):
+            at -= 2
+        else:
+            return at
+
+
+@inline
+def _domain_end(text: Array, start: int) -> int:
+    """After the last part that follows a dot and begins with two letters, or else `start`."""
+    at, end, dot, letters = start, start, -1, 0
+    while True:
+        byte = text[at]
+        size = 2 if _begins_accented(byte) else 1
+        if byte == DOT and at > start and at - 1 != dot:
+            dot, letters = at, 0
+        elif _is_letter(byte) or size == 2:
+            letters += 1
+        elif _is_digit(byte) or byte in (DASH, UNDERSCORE):
+            letters = letters if letters >= 2 else -64
+        else:
+            return end
+        at += size
+        if dot > 0 and letters >= 2 and byte != DASH:
+            end = at
+
+
+@inline
+def _next_group(text: Array, at: int, may_be_padded: bool) -> int:
+    """Where the digits go on after up to four separators, or else `at`."""
+    start, spaces = at, 0
+    for _ in range(4):
+        byte = text[at]
+        if byte == 0xC2 and text[at + 1] == 0xA0:  # a no-break space
+            at, spaces = at + 2, spaces + 1
+        elif (
+            byte == 0xE2 and text[at + 1] == 0x80 and (text[at + 2] <= 0x93 or text[at + 2] == 0xAF)
+        ):
+            at += 3  # a thin space, or a dash
+        elif byte in (SPACE, DASH, SLASH, OPEN, CLOSE) or (byte == DOT and at == start):
+            at, spaces = at + 1, spaces + (byte == SPACE)
+        else:
+            break
+    is_padding = spaces > 1 and at - start == spaces and not may_be_padded
+    ends_sentence = text[start] == DOT and at > start + 1
+    return at if _is_digit(text[at]) and not (is_padding or ends_sentence) else start
+
+
+@inline
+def _follows_cue(text: Array, at: int) -> bool:
+    key, letters = 0, 0
+    for place in range(max(0, at - CUE_REACH), at + 1):
+        byte = text[place]
+        if _is_letter(byte):
+            key, letters = key if letters >= 7 else 256 * key + (byte | 0x20), letters + 1
+            continue
+        for cue in _CUE_KEYS:
+            if key == cue and _has_no_terminator(text, place, at):
+                return True
+        key, letters = 0, 0
+    return False
+
+
+@inline
+def _has_no_terminator(text: Array, start: int, end: int) -> bool:
+    while start < end and text[start]:
+        start += 1
+    return start == end
+
+
+@inline
+def _phone_end(text: Array, start: int, follows_another: bool, bare_numbers: bool) -> int:
+    """The end of the longest phone number that begins at this digit, or else `start`."""
+    last, earlier = _before(text, start, 1), _before(text, start, 2)
+    is_joined = last in (DOT, DASH, SLASH, COLON, UNDERSCORE)
+    if is_joined and _is_digit(earlier) and not follows_another:
+        return start  # the rest of a decimal, a date or a code
+    has_plus = last == PLUS or (last in (OPEN, SPACE) and earlier == PLUS)
+    is_in_code = _is_letter(last) or last in (HASH, DOLLAR)
+    is_in_code |= is_joined and last != COLON and _is_letter(earlier)
+    # `shape` has the lengths of the groups, one to each hexadecimal place: 0x334 for 555-010-0199.
+    at, end, digits, groups, shape = start, start, 0, 0, 0
+    has_area_code, has_dot = False, False
+    while True:
+        first = at
+        while _is_digit(text[at]) and digits <= MOST_DIGITS:
+            at, digits = at + 1, digits + 1
+        if digits > MOST_DIGITS:
+            return end
+        groups, shape, size = groups + 1, 16 * shape + at - first, at - first
+        if groups == 1:
+            is_year = size == 4 and text[start] in (ZERO + 1, ZERO + 2)
+            has_area_code = last == OPEN and text[at] == CLOSE and size > 1 and not is_year
+            has_dot = text[at] == DOT
+        if groups == 3 and not has_plus and text[first - 1] in (DOT, DASH, SLASH):
+            goes_on = text[at] == text[first - 1] and _is_digit(text[at + 1])
+            if shape in _DATE_SHAPES and not goes_on:
+                return end
+        is_cut_short = text[at] in (DOT, DASH, COLON) and _is_digit(text[at + 1])
+        if digits >= FEWEST_DIGITS and not is_cut_short and not (has_dot and groups == 2):
+            if has_plus:
+                is_phone = digits >= 9 and text[start] != ZERO
+            elif is_in_code:
+                is_phone = False
+            elif groups == 1:
+                is_phone = bare_numbers and _is_bare_phone(text, start, at)
+            else:
+                is_phone = _is_national(text, start, digits, groups, shape, has_area_code)
+            if is_phone or (digits <= 12 and _follows_cue(text, start)):
+                end = at
+        following = _next_group(text, at, has_plus)
+        if following == at:
+            return end
+        at = following
+
+
+@inline
+def _is_bare_phone(text: Array, start: int, end: int) -> bool:
+    """Digits alone: after a trunk prefix, or of the length of American and Asian numbers."""
+    first, second, digits = text[start] - ZERO, text[start + 1] - ZERO, end - start
+    if _is_letter(text[end]):
+        return False
+    if first == 0:
+        return 10 <= digits <= 12 if second else digits > 11 and text[start + 2] != ZERO
+    return digits == 10 if first > 1 else digits == 11 and second > 1
+
+
+@inline
+def _is_national(
+    text: Array, start: int, digits: int, groups: int, shape: int, has_area_code: bool
+) -> bool:
+    """Digits in groups: after a trunk prefix or an area code, or grouped as in America and Asia."""
+    if text[start] == ZERO:
+        is_international = text[start + 1] == ZERO
+        leading = text[start + 2] if is_international else text[start + 1]
+        return 9 <= digits <= 12 + 3 * is_international and _is_digit(leading) and leading != ZERO
+    is_usual = shape in (0x334, 0x344, 0x37, 0x55) or (shape == 0x1334 and text[start] == ZERO + 1)
+    return is_usual or (has_area_code and groups <= 4 and 9 <= digits <= 12)
