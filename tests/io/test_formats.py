@@ -6,8 +6,10 @@ import gzip
 import io
 import json
 import shutil
+import struct
 import subprocess
 import sys
+import zipfile
 
 import anndata
 import docx
@@ -189,7 +191,7 @@ def test_anndata_is_mapped_by_its_matrix_and_never_by_obs(tmp_path, rng):
     (made := explore(dataset)).save(tmp_path / "out.h5ad")
     again = anndata.read_h5ad(tmp_path / "out.h5ad")
     np.testing.assert_array_equal(again.obsm["X_tsne"], made.coordinates)
-    assert (again.shape, list(again.obs)) == ((20, 6), ["kind"])
+    assert (again.shape, list(again.obs)) == ((20, 6), ["kind", "depth"])
 
 
 def test_folders_of_images(write, tmp_path):
@@ -307,3 +309,36 @@ def test_a_file_that_unpacks_without_end_is_refused_under_a_cap_on_memory(write)
     )
     done = subprocess.run([sys.executable, "-c", capped, path], capture_output=True, text=True)
     assert (done.returncode, "limit of 8 GB" in done.stderr) == (2, True)
+
+
+def test_a_photo_is_turned_upright_whatever_else_is_wrong_with_its_tags(write, tmp_path):
+    def tag(number, kind, value):
+        return struct.pack(">HHI", number, kind, 1) + value
+
+    # The second tag should be a fraction, and is text.
+    tags = tag(0x112, 3, b"\0\x06\0\0") + tag(0x11A, 2, b"x\0\0\0")
+    exif = b"Exif\0\0MM\0*\0\0\0\x08\0\x02" + tags + bytes(4)
+    photo = Image.fromarray(np.repeat(np.uint8([255, 0]), 128).reshape(16, 16))
+    photo.save(write("photos/1.jpg", ""), exif=exif)
+    photo.save(write("photos/2.png", ""), exif=b"Exif\0\0nonsense")
+    turned, plain = read(tmp_path / "photos").images() > 127
+    assert (turned[:, 8:].all(), turned[:, :8].any(), plain[:8].all()) == (True, False, True)
+
+
+def test_a_zip_that_python_cannot_unpack_is_refused_by_name(write):
+    with zipfile.ZipFile(file := io.BytesIO(), "w") as archive:
+        archive.writestr("a.txt", "words")
+        archive.filelist[0].compress_type = 9
+    with pytest.raises(InputError, match="Deflate64"):
+        read(write("texts.zip", file.getvalue()))
+
+
+def test_a_cell_merged_downwards_in_ods_fills_its_rows(tmp_path):
+    FRAME.sort_values("kind").set_index(["kind", "town"]).to_excel(tmp_path / "t.ods")
+    assert read(tmp_path / "t.ods").table["kind"].to_pylist() == ["big", "big", "small", "small"]
+
+
+def test_a_gap_in_sparse_rows_takes_its_columns_median():
+    rows = np.array([[np.nan, 0], [4, np.inf], [6, 0], [5, 1]])
+    filled = explore(sp.csr_matrix(rows), method="pca").dataset.features
+    assert filled.toarray().tolist() == [[5, 0], [4, 0], [6, 0], [5, 1]]

@@ -189,7 +189,7 @@ def test_switching_method_moves_the_points(show, made):
 
 def test_without_data_there_are_only_points_and_colours(show, made):
     page = show(made, data=False)
-    expect(hover(page, EAST)).to_have_text("Row 3labela")
+    expect(hover(page, EAST)).to_have_text("Row 3region1")
     assert "size" not in page.locator("#data").text_content()
 
 

@@ -56,12 +56,14 @@ def run(args: Namespace) -> None:
     found = compare(
         train, test, args.k, range(args.seed, args.seed + args.seeds), **given(args, SETTINGS)
     )
+    contents = []
     if args.output:
         from lowdim.report.reports import write_comparison
 
-        write_comparison(args.output, f"Reducers on {Path(dataset.name).name}", found, notes)
+        title = f"Reducers on {Path(dataset.name).name}"
+        contents.append(write_comparison(args.output, title, found, notes))
 
-    describe(args, dataset, notes)
+    describe(args, dataset, notes + contents)
     record = asdict(found) | {
         "finding": found.finding,
         "smallest_k": found.smallest[1],

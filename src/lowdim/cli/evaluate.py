@@ -40,13 +40,14 @@ def run(args: Namespace) -> None:
         )
     if seen := scores.seen_in_training:
         notes.append(f"Seen in training, which flatters the scores: {counted(seen, 'document')}.")
+    contents = []
     if args.output:
         from lowdim.report.reports import write_evaluation
 
         title = f"{args.model.name} on {Path(dataset.name).name}"
-        write_evaluation(args.output, title, scores, dataset, notes)
+        contents.append(write_evaluation(args.output, title, scores, dataset, notes))
 
-    describe(args, dataset, notes)
+    describe(args, dataset, notes + contents)
     text = as_text(
         tables.finding(scores), tables.of_evaluation(scores, dataset, LISTED, LETTERS), args.output
     )

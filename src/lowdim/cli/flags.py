@@ -27,6 +27,11 @@ _INPUT_FLAGS: dict[str, dict[str, Any]] = {
     "sheet": {"metavar": "NAME", "help": "of a workbook (default: the first with a table)"},
     "image_shape": {"metavar": "HxW", "help": "the rows are images of this shape, such as 28x28"},
     "encoding": {"metavar": "NAME", "help": "if not UTF-8, UTF-16 or Windows-1252"},
+    "keep_contacts": {
+        "action": "store_true",
+        "default": None,
+        "help": "do not mask addresses and phone numbers in the texts of pages and reports",
+    },
 }
 
 
@@ -147,10 +152,18 @@ def load_categorizer(path: Path) -> Any:
     return model
 
 
+def save_model(model: Any, path: Path) -> str:
+    """Returns a sentence on what the file holds."""
+    from lowdim.jobs.models import contents_of
+
+    lowdim.save(model, path)
+    return contents_of(model)
+
+
 def check_outputs(args: Namespace, endings: tuple[str, ...]) -> None:
     """For the commands that have -o, --save and --model."""
-    from lowdim.io.output import check_output
+    from lowdim.io.output import check_model_output, check_output
 
     check_output(args.output, endings, [args.input, args.model])
     if args.save:
-        check_output(args.save, (), [args.input, args.output])
+        check_model_output(args.save, [args.input, args.output])

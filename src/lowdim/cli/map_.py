@@ -15,8 +15,9 @@ from lowdim.cli.flags import (
     given,
     load_model,
     open_input,
+    save_model,
 )
-from lowdim.cli.printing import result
+from lowdim.cli.printing import note, result
 from lowdim.runtime.errors import counted
 
 SETTINGS = ("method", "metric", "perplexity", "n_neighbors", "min_dist", "sample")
@@ -74,7 +75,7 @@ def run(args: Namespace) -> None:
     made, rows = _mapped(args)
     judged = made.assessment
     if args.save:
-        lowdim.save(made.model, args.save)
+        note(args, save_model(made.model, args.save))
 
     seconds = round(time.perf_counter() - start, 2)
     figures = "neighbors_kept", "trustworthiness", "triplet_accuracy", "verdict", "explanation"
@@ -110,10 +111,10 @@ def _mapped(args: Namespace) -> tuple[Any, int]:
     made = lowdim.explore(sample, **settings)
     made.notes[:] = dict.fromkeys(source.notes + made.notes)
     if len(sample) == source.rows:
-        made.save(args.output, data=args.data)
+        contents = made.save(args.output, data=args.data)
     else:
         with cluster_at(args.scheduler) as client:
-            place_in_blocks(source, made, args.output, client, args.data)
+            contents = place_in_blocks(source, made, args.output, client, args.data)
         made.notes.append(f"The verdict is that of a sample of {len(sample):,} rows.")
-    describe(args, sample, made.notes, source.rows)
+    describe(args, sample, [*made.notes, contents] if contents else made.notes, source.rows)
     return made, source.rows

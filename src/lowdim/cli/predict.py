@@ -43,7 +43,7 @@ def run(args: Namespace) -> None:
         cluster_at(args.scheduler) as client,
         replacing(args.output) if args.output else nullcontext(sys.stdout.buffer) as file,
     ):
-        done = predict(model, source, file, ending, args.explain, client)
+        done = predict(model, source, file, ending, args.explain, client, bool(args.output))
 
     describe(args, done.first, done.notes, done.documents)
     record = {"documents": done.documents, "notes": done.notes}

@@ -3,7 +3,6 @@
 from argparse import ArgumentParser, ArgumentTypeError, Namespace
 from pathlib import Path
 
-import lowdim
 from lowdim.cli.flags import (
     add_input,
     add_model_flags,
@@ -13,6 +12,7 @@ from lowdim.cli.flags import (
     given,
     load_model,
     open_input,
+    save_model,
 )
 from lowdim.cli.printing import result
 from lowdim.runtime.errors import InputError, counted
@@ -81,10 +81,9 @@ def run(args: Namespace) -> None:
             made = reduce(
                 source, Request(args.method, args.k, args.seed, settings), args.output, client
             )
-    if args.save:
-        lowdim.save(made.model, args.save)
+    contents = [save_model(made.model, args.save)] if args.save else []
 
-    describe(args, made.dataset, made.notes, made.rows)
+    describe(args, made.dataset, made.notes + contents, made.rows)
     figures = "rows", "k", "variance_kept", "distance_error", "notes"
     record = {name: getattr(made, name) for name in figures} | {"output": str(args.output)}
     kept, error = made.variance_kept, made.distance_error

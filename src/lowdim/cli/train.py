@@ -4,8 +4,7 @@ import time
 from argparse import ArgumentParser, Namespace
 from pathlib import Path
 
-import lowdim
-from lowdim.cli.flags import add_input, add_recipe_flags, describe, given, read_input
+from lowdim.cli.flags import add_input, add_recipe_flags, describe, given, read_input, save_model
 from lowdim.cli.printing import result
 from lowdim.runtime.errors import counted
 
@@ -43,35 +42,30 @@ def add_flags(parser: ArgumentParser) -> None:
 
 
 def run(args: Namespace) -> None:
-    from lowdim.io.output import check_output
+    from lowdim.io.output import check_model_output, check_output
     from lowdim.jobs.models import last_step
     from lowdim.jobs.training import as_record, train
 
     start = time.perf_counter()
-    check_output(args.output, (), [args.input])
+    check_model_output(args.output, [args.input])
     if args.report:
         check_output(args.report, (".html",), [args.input, args.output])
-    dataset = read_input(args)
+    dataset = read_input(args, prefer_genes=True)
     notes = list(dataset.notes)
     model = train(
         dataset, notes, args.labelled_only, random_state=args.seed, **given(args, SETTINGS)
     )
-    lowdim.save(model, args.output)
+    contents = [save_model(model, args.output)]
     judge = last_step(model)
     scores = judge.cross_validation_
     if args.report:
         from lowdim.report.reports import write_evaluation
 
         how = "Each document is judged without its own label, as a new one would be."
-        write_evaluation(
-            args.report,
-            f"Cross-validation on {Path(dataset.name).name}",
-            scores,
-            dataset,
-            [how, *notes],
-        )
+        title = f"Cross-validation on {Path(dataset.name).name}"
+        contents.append(write_evaluation(args.report, title, scores, dataset, [how, *notes]))
 
-    describe(args, dataset, notes)
+    describe(args, dataset, notes + contents)
     seconds = round(time.perf_counter() - start, 2)
     record = as_record(scores, dataset) | {
         "labels": judge.classes_.tolist(),

@@ -1,5 +1,6 @@
 """NumPy's .npy and .npz files, SciPy's sparse .npz, and Matrix Market."""
 
+import io
 import math
 from functools import partial
 from tokenize import TokenError
@@ -17,6 +18,7 @@ from lowdim.io.source import Source
 from lowdim.rows.blocks import dense
 from lowdim.runtime.errors import InputError, counted, listed
 from lowdim.runtime.memory import check_fits
+from lowdim.runtime.threads import spans
 from lowdim.runtime.types import Array, Matrix
 from lowdim.tables.roles import NUMBER
 
@@ -27,7 +29,7 @@ def read_arrays(source: Source, options: Options) -> Dataset:
             matrix, labels = _load(file, source.name)
     except InputError:
         raise
-    except (*DAMAGE, ValueError, KeyError, SyntaxError, TokenError):
+    except (*DAMAGE, ValueError, KeyError, SyntaxError, TokenError, TypeError, AttributeError):
         raise InputError(
             f"{source.name} is cut off, or is not a NumPy file of numbers. Arrays of Python "
             "objects are not read."
@@ -70,8 +72,14 @@ def _load(file: BinaryIO, name: str) -> tuple[Matrix, Array | None]:
 
 
 def read_matrix_market(source: Source, options: Options) -> Dataset:
+    # SciPy's parser ends the process at a zero byte, or at a last line that has no line break.
+    data = source.data
+    is_safe = data[-1:] == b"\n" and data.find(b"\0") < 0
+    if not is_safe and b"\0" in (data := data[:].rstrip(b"\0") + b"\n"):
+        raise InputError(f"{source.name} is damaged, or is not Matrix Market: it has a zero byte.")
+
     def opened() -> Any:
-        return source.path or source.open()
+        return source.path if is_safe and source.path else io.BytesIO(data)
 
     try:
         _check_sparse_size(source.name, *scipy.io.mminfo(opened())[:3])
@@ -97,7 +105,8 @@ def dataset_of_matrix(
         raise InputError(f"{name} is empty: its shape is {matrix.shape}.")
     count = matrix.shape[0]
     shape = options.image_shape or _as_image(matrix.shape[1:])
-    matrix = matrix.tocsr() if sp.issparse(matrix) else matrix.reshape(count, -1)
+    matrix = matrix.reshape(count, -1) if matrix.ndim != 2 else matrix
+    matrix = _as_csr_array(matrix, name) if sp.issparse(matrix) else np.asarray(matrix)
     matrix = matrix.astype(
         np.float32 if matrix.dtype.itemsize < 4 or matrix.dtype == np.float32 else np.float64,
         copy=False,
@@ -122,6 +131,16 @@ def dataset_of_matrix(
     return dataset
 
 
+def _as_csr_array(matrix: Matrix, name: str) -> Matrix:
+    """SciPy's older "matrix" classes give * and ** other meanings, so none gets past this point."""
+    try:
+        if hasattr(matrix, "check_format"):  # SciPy trusts the indices, which may be from a file
+            matrix.check_format(full_check=True)
+        return sp.csr_array(matrix)
+    except ValueError as error:
+        raise InputError(f"{name} is a damaged sparse matrix: {error}.") from None
+
+
 def _as_image(shape: tuple[int, ...]) -> tuple[int, ...] | None:
     if len(shape) not in (2, 3) or min(shape[:2]) < 4 or shape[2:] not in ((), (1,), (3,)):
         return None
@@ -129,12 +148,21 @@ def _as_image(shape: tuple[int, ...]) -> tuple[int, ...] | None:
 
 
 def _without_gaps(matrix: Matrix, notes: list[str]) -> Matrix:
+    values = matrix.data if sp.issparse(matrix) else matrix
     with np.errstate(over="ignore", invalid="ignore"):
-        is_whole = sp.issparse(matrix) or np.isfinite(matrix.sum())
-        if is_whole or not (gaps := ~np.isfinite(matrix)).any():
+        if np.isfinite(values.sum()) or not (gaps := ~np.isfinite(values)).any():
             return matrix
     notes.append(
         f"{counted(int(gaps.sum()), 'gap')} (NaN or infinity): the column's median stands in."
     )
-    medians = np.ma.median(np.ma.array(matrix, mask=gaps), axis=0).filled(0)
-    return np.where(gaps, medians, matrix).astype(matrix.dtype)
+    if not sp.issparse(matrix):
+        return np.where(gaps, _medians(matrix), matrix).astype(matrix.dtype)
+    columns, places = np.unique(matrix.indices[gaps], return_inverse=True)
+    by_column, filled = matrix.tocsc(), matrix.copy()
+    medians = [_medians(by_column[:, columns[span]].toarray()) for span in spans(len(columns), 16)]
+    filled.data[gaps] = np.concatenate(medians)[places]
+    return filled
+
+
+def _medians(matrix: Array) -> Array:
+    return np.ma.median(np.ma.masked_invalid(matrix), axis=0).filled(0)

@@ -5,20 +5,16 @@ from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
-import pyarrow as pa
-import pyarrow.parquet
-
-from lowdim.io import pieces
 from lowdim.io.dataset import Cells, Options
 from lowdim.io.decoding import decode, sample_of
 from lowdim.io.delimited import more_cells, read_delimited
 from lowdim.io.layout import Dialect, UnbalancedQuoteError, find_dialect
+from lowdim.io.parquet import parquet_blocks
 from lowdim.io.pieces import pieces_of, row_end, start_of
 from lowdim.io.quoting import quotes_tabbed_cells
 from lowdim.io.records import cells_of_json
 from lowdim.io.source import Source
 from lowdim.runtime.errors import InputError
-from lowdim.tables.frames import cells_of
 
 DELIMITED, LINES = (".csv", ".tsv", ".tab", ".psv"), (".jsonl", ".ndjson")
 
@@ -31,7 +27,7 @@ def cells_in(path: Path, kind: str, options: Callable[[], Options]) -> Iterator[
     elif kind in DELIMITED:
         yield from _delimited(path, options)
     else:
-        yield from _row_groups(path)
+        yield from parquet_blocks(path)
 
 
 def _delimited(path: Path, options: Callable[[], Options]) -> Iterator[Cells]:
@@ -54,17 +50,3 @@ def _quotes_tabbed_cells(path: Path, encoding: str | None) -> bool:
         return all(quotes_tabbed_cells(memoryview(piece.data)) for piece in every)
     except UnbalancedQuoteError:
         return False
-
-
-def _row_groups(path: Path) -> Iterator[Cells]:
-    try:
-        file = pyarrow.parquet.ParquetFile(path, buffer_size=2**20, pre_buffer=False)
-        # The first rows show what is repeated or packed on disk, and the metadata what grows later.
-        groups = list(map(file.metadata.row_group, range(file.num_row_groups)))
-        sample = next(file.iter_batches(1000), None)
-        sizes = [group.total_byte_size / max(1, group.num_rows) for group in groups]
-        widest = max([1, *sizes, sample.nbytes / len(sample) if sample else 1])
-        for batch in file.iter_batches(1 + int(pieces.BLOCK_BYTES / widest), use_threads=False):
-            yield Cells(cells_of(pa.Table.from_batches([batch], file.schema_arrow)))
-    except pa.ArrowException:
-        raise InputError(f"{path} is cut off or damaged, or is not Parquet.") from None

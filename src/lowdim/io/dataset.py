@@ -4,20 +4,24 @@ import math
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from typing import Any
+from pathlib import Path
+from typing import Any, Self
 
 import numpy as np
 import pyarrow as pa
 
 from lowdim.features.labels import Labels
+from lowdim.io.originals import Original
 from lowdim.rows.blocks import dense
 from lowdim.runtime.errors import InputError, listed
+from lowdim.runtime.estimator import plain_output
 from lowdim.runtime.on_demand import OnDemand
 from lowdim.runtime.types import Array, Matrix
 from lowdim.tables.columns import sampled
 from lowdim.tables.encoder import TableEncoder
+from lowdim.tables.frames import flattened, simplified
 from lowdim.tables.measures import numbers_in
-from lowdim.tables.roles import CATEGORY, IGNORED, LABEL, NUMBER, TEXT, VECTOR, label_candidates
+from lowdim.tables.roles import CATEGORY, LABEL, NUMBER, TEXT, VECTOR, label_candidates
 from lowdim.tables.vectors import vectors_in
 
 
@@ -38,7 +42,13 @@ class Options:
     sheet: str | None = None
     encoding: str | None = None
     image_shape: tuple[int, ...] | None = None
+    keep_contacts: bool = (
+        False  # whether pages and reports show addresses and phone numbers in texts
+    )
     verbatim: bool = False  # keep even a large file's numbers as they were written, in `cells`
+    prefer_genes: bool = (
+        False  # of AnnData, take X and not X_pca, since it means the same elsewhere
+    )
     # How a model's training table was read, which holds wherever its columns recur.
     remembered: Mapping[str, Any] = field(default_factory=dict)
 
@@ -52,6 +62,15 @@ class Cells:
     separator: str = ","  # which hints at what a comma in a number means
     marks: dict[str, str] = field(default_factory=dict)  # of columns that are numbers already
     layout: Any = None  # of delimited text, for reading more of it
+    original: Original = field(default_factory=Original)
+    # Of delimited text: which of the rows below the header, and which columns, tidying has left.
+    kept: tuple[Array, list[int]] | None = None
+
+    @classmethod
+    def of_frame(cls, frame: Any, notes: Sequence[str] = ()) -> Self:
+        table = flattened(frame, notes := list(notes))
+        values = dict(zip(table.column_names, table.columns, strict=True))
+        return cls(simplified(table), notes, original=Original(values))
 
 
 @dataclass(eq=False, repr=False)
@@ -78,6 +97,12 @@ class Dataset:
     marks: dict[str, str] = field(default_factory=dict)  # the decimal mark of each column
     has_splits: bool = False  # whether it is a train and a test split, read together
     origin: Any = None  # the AnnData that it was read from
+    basis: list[int] | None = None  # fingerprints of an AnnData's reduced matrix
+    original: Original | None = None  # under `verbatim`
+    path: Path | None = None  # that it was read from, which no output may replace
+    id_column: OnDemand = OnDemand()  # the name of the column that gives the ids, if one does
+    named: list[str] = field(default_factory=list)  # columns that a flag names, here or in training
+    has_given_labels: bool = False  # whether the caller passed the labels in
 
     def __len__(self) -> int:
         if self.table is not None:
@@ -93,6 +118,7 @@ class Dataset:
         return f"<Dataset of {len(self):,} rows with {', '.join(parts)}>"
 
     @cached_property
+    @plain_output()
     def features(self) -> Matrix | None:
         """The rows as comparable numbers, or None if there is only text."""
         if not self.is_tabular:
@@ -133,20 +159,17 @@ class Dataset:
     def columns(self, *roles: str) -> list[str]:
         return [name for name, role in self.roles.items() if role in roles]
 
-    def without_ignored(self) -> "Dataset":
-        ignored = self.columns(IGNORED)
-        table, cells = (
-            x if x is None else x.drop_columns(ignored) for x in (self.table, self.cells)
-        )
-        roles = {name: role for name, role in self.roles.items() if role != IGNORED}
-        return replace(self, table=table, cells=cells, roles=roles, origin=None)
+    @property
+    def has_guessed_labels(self) -> bool:
+        """Whether the labels are the cells of a column that the user did not name as the label."""
+        return bool(self.columns(LABEL)) and not (self.options.label or self.has_given_labels)
 
     def with_labels(self, labels: Any) -> "Dataset":
         parsed = Labels.parse(labels, len(self))
         plain: list[Any] = [None] * len(self)
         for row, some in zip(parsed.rows, parsed.lists, strict=True):
             plain[row] = some if parsed.several else some[0]
-        return replace(self, labels=plain)
+        return replace(self, labels=plain, has_given_labels=True)
 
     def label_texts(self) -> list[str | None] | None:
         """Each row's labels as one string."""
@@ -167,6 +190,9 @@ class Dataset:
         """What a model notes, as its `input_flags_`, for `read(path, like=model)`."""
         return {
             "roles": self.roles,
+            "named": self.named,
+            "id": self.id_column,
+            "basis": self.basis,
             "label_separator": self.options.label_separator,
             "missing": list(self.options.missing),
             "marks": self.marks,
@@ -184,7 +210,7 @@ class Dataset:
             return None if part is None else part[rows]
 
         names = "ids", "labels", "texts", "matrix", "table", "cells"
-        return replace(self, **{name: of(getattr(self, name)) for name in names})
+        return replace(self, original=None, **{name: of(getattr(self, name)) for name in names})
 
     def require_texts(self) -> list[str]:
         if self.texts is not None:

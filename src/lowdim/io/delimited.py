@@ -1,8 +1,9 @@
 """CSV, TSV and their relatives."""
 
+import codecs
 import re
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import islice
 from typing import Any
 
@@ -14,6 +15,7 @@ from lowdim.io.dataset import Cells, Options
 from lowdim.io.decoding import decode, is_binary, sample_of
 from lowdim.io.header import Row
 from lowdim.io.layout import Dialect, Layout, UnbalancedQuoteError, find_dialect, find_layout
+from lowdim.io.originals import Original
 from lowdim.io.pieces import Piece
 from lowdim.io.quoting import Quoting, quotes_tabbed_cells, quoting_of
 from lowdim.io.source import Source
@@ -50,7 +52,8 @@ def read_delimited(
         cells.notes.append(
             "The table has no header, so its columns are numbered. If it has one, add --header."
         )
-    return cells
+    has_mark = source.start.startswith(codecs.BOM_UTF8)
+    return replace(cells, original=replace(cells.original, has_byte_order_mark=has_mark))
 
 
 def more_cells(piece: Piece, layout: Layout, name: str, options: Options) -> Cells | None:
@@ -82,9 +85,14 @@ class Delimited:
         """Below `skipped` lines of the data, which begin at the file's `first_line`."""
         footnotes = self._footnotes(bytes(data[-LONGEST_FOOTNOTES:])) if is_end else b""
         table, marks = self._cells(data[: len(data) - len(footnotes)], skipped, first_line, options)
-        table, notes = tidied(table, self.layout.header, first_line == 1, is_end)
+        table, notes, rows, columns = tidied(table, self.layout.header, first_line == 1, is_end)
         notes += ["Skipped the footnotes below the table."] * bool(footnotes)
-        return Cells(table, notes, self.layout.dialect.separator, marks, self.layout)
+        separator, header = self.layout.dialect.separator, self.layout.titles
+        titles = {
+            x: header[at] for x, at in zip(table.column_names, columns, strict=True) if header
+        }
+        original = Original(titles=titles, separator=separator)
+        return Cells(table, notes, separator, marks, self.layout, original, (rows, columns))
 
     def _footnotes(self, end: bytes) -> bytes:
         """Last lines of one cell each, from one that begins as a footnote does."""

@@ -16,6 +16,7 @@ from lowdim.io.cells import TABLES, read_cells
 from lowdim.io.dataset import Cells, Dataset, Options
 from lowdim.io.documents import text_of
 from lowdim.io.members import Member, is_clutter
+from lowdim.io.originals import Original, joined_originals
 from lowdim.io.reuters import read_reuters
 from lowdim.io.source import Source, ending_of
 from lowdim.io.tables import dataset_of
@@ -124,7 +125,11 @@ def _one_table(files: dict[Parts, bytes], path: Path, options: Options) -> Datas
     tables = [part.table for part in parts]
     notes = list(dict.fromkeys(note for part in parts for note in part.notes))
     notes += [f"Read {len(parts):,} tables as one."] * (len(parts) > 1)
-    whole = Cells(joined(tables), notes, parts[0].separator)
+    originals = [
+        x.original if options.verbatim else Original(hidden=x.original.hidden) for x in parts
+    ]
+    original = joined_originals(originals, tables)
+    whole = Cells(joined(tables), notes, parts[0].separator, original=original)
     dataset = dataset_of(whole, str(path), options)
     folders = [place[1] for place in places_of(files, path, None, []).values()]
     if dataset.labels is None and len(set(folders)) > 1:

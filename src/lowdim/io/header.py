@@ -11,6 +11,7 @@ from lowdim.tables.numbers import GAPS, looks_like_number
 Row = list[str]
 Column = tuple[str, list[str]]  # the first row's cell, and the filled cells below it
 
+LONGEST_NAME = 80  # the pattern below takes cubic time on a longer run of underscores
 _USUAL_NAME = re.compile(
     r"(\w+[ _]){0,2}(id|name|text|body|title|subject|content|message|description|comment|review"
     r"|sentence|label|class|category|topic|tag|target|date|timestamp)s?",
@@ -23,7 +24,7 @@ _UNIT = re.compile(
 
 
 def is_usual_name(cell: str) -> bool:
-    return bool(_USUAL_NAME.fullmatch(cell))
+    return len(cell) <= LONGEST_NAME and bool(_USUAL_NAME.fullmatch(cell))
 
 
 def is_header(rows: list[Row]) -> bool:
@@ -74,6 +75,8 @@ def _evidence(head: str, cells: list[str]) -> int:
         return 0
     if 2 * sum(bool(re.match(DATE_PATTERN, cell)) for cell in cells) > len(cells):
         return -5 if re.match(DATE_PATTERN, head) else 5
+    if "@" in head and 2 * sum("@" in cell for cell in cells) > len(cells):
+        return -5  # an address above others
     if head in cells:
         return -2
     if is_usual_name(head):

@@ -33,7 +33,8 @@ class Dialect:
         options: dict[str, Any] = {
             "delimiter": self.separator,
             "quoting": quoting,
-            "skipinitialspace": True,
+            # So that a quote after a space opens a cell. Without one, the spaces are kept.
+            "skipinitialspace": self.separator == " " or ' "' in text,
         }
         file = io.StringIO(text, newline="")
         lines = file.readlines() if strict else []
@@ -63,6 +64,7 @@ class Layout:
     width: int
     used_width: int  # less empty columns at the right, which Excel writes in some rows only
     header: Row | None
+    titles: Row | None  # the header before its cells were trimmed
 
 
 def find_layout(text: str, has_header: bool | None, dialect: Dialect) -> Layout | None:
@@ -94,7 +96,9 @@ def find_layout(text: str, has_header: bool | None, dialect: Dialect) -> Layout 
     )
     below = numbered[start + has_header :]
     body_line = below[0][0] if below else numbered[start][0] + 1 + "".join(first).count("\n")
-    return Layout(dialect, numbered[start][0], body_line, width, min(used, width), header)
+    untrimmed = [""] * (len(first) - len(rows[start])) + numbered[start][1] + [""] * width
+    titles = untrimmed[:width] if has_header else None
+    return Layout(dialect, numbered[start][0], body_line, width, min(used, width), header, titles)
 
 
 def is_table(text: str) -> bool:

@@ -16,6 +16,7 @@ MOST_COLUMNS = 100_000  # keys of JSON
 # What the standard library raises for a compressed file that is cut off or altered.
 DAMAGE = (
     EOFError,
+    NotImplementedError,  # of a zip: a method or a version that Python lacks
     gzip.BadGzipFile,
     lzma.LZMAError,
     tarfile.TarError,

@@ -14,6 +14,7 @@ from lowdim.runtime.errors import InputError
 
 ARCHIVES = (".zip", ".tar", ".tgz", ".tar.gz", ".tar.bz2", ".tar.xz")
 
+_ZIP_METHODS = zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED, zipfile.ZIP_BZIP2, zipfile.ZIP_LZMA
 _CLUTTER = re.compile(
     r"(?i)(readme|licen[cs]e|copying)(\.\w+)?|thumbs\.db|desktop\.ini|_success|~\$.*|.*~"
     r"|.*\.(doc|rtf|odt|np[yz]|gif|svg|lowdim|zip)"
@@ -73,6 +74,9 @@ def _of_zip(path: Path) -> Iterator[Member]:
         for entry in archive.infolist():
             if entry.flag_bits & 1:
                 raise InputError(f"{path} is protected by a password. Unpack it first.")
+            if entry.compress_type not in _ZIP_METHODS:
+                method = "Deflate64" if entry.compress_type == 9 else "an unusual method"
+                raise InputError(f"{path} is packed with {method}. Unpack it, and name the folder.")
             if not entry.is_dir():
                 yield Member(_parts(entry.filename), partial(archive.read, entry))
 

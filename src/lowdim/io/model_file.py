@@ -17,12 +17,14 @@ import numpy as np
 import pyarrow as pa
 import scipy.sparse as sp
 
+from lowdim.features.contacts import masked
 from lowdim.io.arrays import read_npy
 from lowdim.io.dataset import Dataset
 from lowdim.io.limits import DAMAGE, check_size
 from lowdim.io.model_parts import HOMES, check_part
-from lowdim.io.output import MANIFEST, check_output, replacing
+from lowdim.io.output import MANIFEST, check_model_output, replacing
 from lowdim.io.read import check_exists
+from lowdim.io.sharing import shareable
 from lowdim.runtime.checks import check_fitted
 from lowdim.runtime.errors import InputError
 from lowdim.runtime.types import Array
@@ -37,7 +39,7 @@ _MALFORMED = (
 def save(model: Any, path: str | PathLike[str]) -> None:
     """Write a fitted lowdim estimator, a Pipeline of them, or a Map, as one file."""
     path = Path(path).expanduser()
-    check_output(path)
+    check_model_output(path)
     arrays: list[Array] = []
     manifest = {
         "format": "lowdim",
@@ -103,7 +105,7 @@ def _encode(value: Any, arrays: list[Array], place: str) -> Any:
     if value is None or isinstance(value, str | int | float):
         return value
     if isinstance(value, list):
-        return each(value)
+        return each(masked(value) if place == "notes" else value)  # which may quote a file's name
     if isinstance(value, tuple):
         return {"tuple": each(value)}
     if isinstance(value, set | frozenset):
@@ -120,7 +122,7 @@ def _encode(value: Any, arrays: list[Array], place: str) -> Any:
             stream.write_table(value)
         return {"table": each([np.frombuffer(sink.getvalue(), np.uint8)])[0]}
     if isinstance(value, Dataset):
-        value = value.without_ignored()
+        value = shareable(value)
     if sp.issparse(value):
         rows = value.tocsr()
         return {"csr": each([rows.data, rows.indices, rows.indptr]), "shape": each(rows.shape)}

@@ -16,6 +16,7 @@ import pyarrow.csv
 import pyarrow.parquet
 
 from lowdim.io.members import is_clutter, is_our_page
+from lowdim.io.source import STANDARD_INPUT
 from lowdim.runtime.errors import InputError
 from lowdim.runtime.types import Array
 from lowdim.tables.columns import as_strings, is_numeric
@@ -23,8 +24,24 @@ from lowdim.tables.columns import as_strings, is_numeric
 MANIFEST = "model.json"  # the first entry of a model file
 MATRIX_ENDINGS = (".npy", ".csv", ".parquet")
 
+_DATA_ENDINGS = (
+    ".csv",
+    ".tsv",
+    ".xlsx",
+    ".xls",
+    ".ods",
+    ".parquet",
+    ".jsonl",
+    ".npy",
+    ".h5ad",
+    ".html",
+)
+
 _FORMULA = r"^\s*[=+@-]|^[\t\r]"
-_HARMLESS = r"^\s*([+-]?[0-9.,]+([eE][+-]?[0-9]+)?%?|-+)\s*$"
+# An amount, a phone number or a rule. With no letters to speak of, none of them can call anything.
+_AMOUNT = r"[+-]\p{Sc}? ?[0-9][0-9.,' \x{a0}\x{202f}]*([eE][+-]?[0-9]+)? ?[%\p{Sc}]?|[+-]\.[0-9]+"
+_PHONE_NUMBER = r"\+[ (]*[0-9][0-9 ()./\x{a0}-]{5,}((x|ext\.?) ?[0-9]+)?"
+_HARMLESS = rf"^ *({_AMOUNT}|{_PHONE_NUMBER}|-+|\+|-(?i:inf))\s*$"
 
 
 def check_output(
@@ -34,6 +51,8 @@ def check_output(
     if path.is_dir():
         raise InputError(f"{path} is a folder. Name a file to write.")
     for other in filter(None, inputs):
+        if other == STANDARD_INPUT:
+            other = Path("/dev/stdin")  # which may be a file that the shell has opened
         if path.is_file() and other.resolve() in path.resolve().parents and _is_document(path):
             raise InputError(f"Writing {path} would replace a document. Choose another name.")
         is_linked = path.exists() and other.exists() and path.samefile(other)
@@ -45,6 +64,21 @@ def check_output(
         raise InputError(f"Cannot write {path}: the name must end in {', '.join(endings)}.")
     if not path.parent.is_dir():
         raise InputError(f"Cannot write {path}: there is no folder {path.parent}.")
+
+
+def check_model_output(path: Path, inputs: Collection[Path | None] = ()) -> None:
+    """A model file may have any name, so a slip of the hand could put one in place of a table."""
+    check_output(path, (), inputs)
+    if is_model(path):
+        return
+    if path.is_file() and path.stat().st_size:
+        raise InputError(
+            f"Writing {path} would replace a file that is no model. Choose another name."
+        )
+    if path.suffix.lower() in _DATA_ENDINGS:
+        raise InputError(
+            f"A model is no {path.suffix} file. Name it {path.with_suffix('.lowdim')}."
+        )
 
 
 def is_model(path: Path) -> bool:
@@ -83,13 +117,15 @@ def replacing(path: Path) -> Iterator[BinaryIO]:
         draft.unlink(missing_ok=True)
 
 
-def write_csv(table: pa.Table, file: BinaryIO, header: bool = True) -> None:
+def write_csv(table: pa.Table, file: BinaryIO, header: bool = True, separator: str = ",") -> None:
     columns = [
         column if is_numeric(column) else _defused(as_strings(column)) for column in table.columns
     ]
-    names = _defused(pa.array(table.column_names)).to_pylist()
+    names = _defused(pa.array(table.column_names, pa.string())).to_pylist()
     pyarrow.csv.write_csv(
-        pa.table(columns, names=names), file, pyarrow.csv.WriteOptions(include_header=header)
+        pa.table(columns, names=names),
+        file,
+        pyarrow.csv.WriteOptions(include_header=header, delimiter=separator),
     )
 
 

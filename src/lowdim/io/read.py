@@ -4,7 +4,7 @@ import re
 import zipfile
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
-from dataclasses import fields
+from dataclasses import fields, replace
 from os import PathLike
 from pathlib import Path
 from typing import Any
@@ -47,15 +47,17 @@ def read(path: str | PathLike[str], *, like: Any = None, **flags: Any) -> Datase
     """Read a table, an array, texts or images, from a file, a folder, an archive or "-".
 
     The keywords are the command's input flags: `text`, `features`, `label`, `ignore` and `missing`
-    (one value or a list), `id`, `label_separator`, `header`, `scale`, `split`, `sheet`, `encoding`
-    and `image_shape`. With `like`, a model that the command trained, columns keep the roles that
-    they had then.
+    (one value or a list), `id`, `label_separator`, `header`, `scale`, `split`, `sheet`, `encoding`,
+    `image_shape` and `keep_contacts`. With `like`, a model that the command trained, columns keep
+    the roles that they had then.
     """
     path, options = Path(path).expanduser(), options_from(flags, like)
     if path != STANDARD_INPUT:
         check_exists(path)
     with reading(path), using_threads(None):
         dataset = _read(path, options)
+    dataset.path = None if path == STANDARD_INPUT else path.absolute()
+    dataset.options = replace(dataset.options, keep_contacts=options.keep_contacts)
 
     flag = next((name for name in _FOR_TABLES if getattr(options, name)), None)
     if flag and dataset.cells is None:

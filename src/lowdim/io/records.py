@@ -11,6 +11,7 @@ from lowdim.io.dataset import Cells, Options, numbered
 from lowdim.io.decoding import decode
 from lowdim.io.json_shapes import rows_in
 from lowdim.io.limits import MOST_COLUMNS, MOST_NESTED
+from lowdim.io.originals import Original
 from lowdim.io.source import Source
 from lowdim.runtime.errors import InputError, counted
 from lowdim.runtime.memory import check_fits
@@ -44,12 +45,18 @@ def cells_of_json(text: str, name: str, first_line: int = 1, lines: bool = False
             f"{name}, line {error.lineno + first_line - 1}: this is not JSON, or it is cut off "
             f"({error.msg.removesuffix(' at')}, column {error.colno})."
         ) from None
+    except InputError:
+        raise
+    except ValueError:  # Python's own limit, which keeps the time linear
+        raise InputError(f"{name} has a number with too many digits. Put it in quotes.") from None
     except RecursionError:
         raise InputError(f"{name} {_TOO_DEEP}") from None
     if not columns:
         raise InputError(f"{name} has no rows.")
     names = [key.encode(errors="replace").decode() for key in columns]
-    return Cells(cells_of(pa.table(list(map(column_of, columns.values())), names)), notes)
+    table = cells_of(pa.table(list(map(column_of, columns.values())), names))
+    original = Original(dict(zip(table.column_names, columns.values(), strict=True)))
+    return Cells(table, notes, original=original)
 
 
 def _values(text: str) -> Iterator[Any]:

@@ -7,8 +7,9 @@ from collections.abc import Iterable
 from lowdim.io.dataset import Dataset
 from lowdim.runtime.errors import InputError, check_choice
 
-_STORY = re.compile(r"<REUTERS ([^>]*)>(.*?)</REUTERS>", re.DOTALL)
-_ATTRIBUTE = re.compile(r'(\w+)="([^"]*)"')
+_OPENING, _CLOSING = "<REUTERS ", "</REUTERS>"
+_ATTRIBUTE = re.compile(r'\b(\w++)="([^"]*+)"')
+_TOPIC = re.compile(r"<D>([^<]*+)</D>")
 
 
 def read_reuters(files: Iterable[tuple[str, bytes]], name: str, split: str | None) -> Dataset:
@@ -19,16 +20,17 @@ def read_reuters(files: Iterable[tuple[str, bytes]], name: str, split: str | Non
     texts, labels = [], []
     for file, data in sorted(files):
         sgml = data.decode("latin-1")  # ASCII but for one stray byte
-        stories = _STORY.findall(sgml)
-        if len(stories) != sgml.count("<REUTERS "):
-            raise InputError(f"{file} is cut off: a story has no </REUTERS>.")
-        for opening, story in stories:
+        for rest in sgml.split(_OPENING)[1:]:
+            tagged, closing, _ = rest.partition(_CLOSING)
+            if not closing:
+                raise InputError(f"{file} is cut off: a story has no {_CLOSING}.")
+            opening, _, story = tagged.partition(">")
             attributes = dict(_ATTRIBUTE.findall(opening))
             indexed = attributes.get("TOPICS") == "YES"
             side = attributes.get("LEWISSPLIT", "").lower() if indexed else None
             if split not in (None, side):
                 continue
-            topics = re.findall(r"<D>(.*?)</D>", _inside("TOPICS", story))
+            topics = _TOPIC.findall(_inside("TOPICS", story))
             text = f"{_inside('TITLE', story)}\n{_inside('BODY', story)}".strip()
             text = text or _inside("TEXT", story)
             ids.append(attributes.get("NEWID", str(len(ids) + 1)))

@@ -4,6 +4,7 @@ import math
 from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 from functools import cached_property, partial
+from itertools import accumulate
 from pathlib import Path
 from typing import Any
 
@@ -21,7 +22,7 @@ from lowdim.io.members import members
 from lowdim.io.pieces import pieces_of, start_of
 from lowdim.io.read import check_exists, format_of, lines_of, reading
 from lowdim.io.source import STANDARD_INPUT, ending_of
-from lowdim.io.tables import dataset_of, id_column, ids_in
+from lowdim.io.tables import dataset_of, ids_in
 from lowdim.runtime.checks import check_matrix
 from lowdim.runtime.errors import InputError, counted, listed
 from lowdim.runtime.threads import spans
@@ -75,21 +76,38 @@ class Streamed:
             for block in blocks.get(self.kind, self._table)():
                 notes |= dict.fromkeys(block.notes if len(notes) < 20 else ())
                 self.notes, self.rows = list(notes), max(self.rows, rows := rows + len(block))
+                block.options = replace(block.options, keep_contacts=self.options.keep_contacts)
                 yield block
 
-    def _array(self) -> Iterator[Dataset]:
-        def mapped() -> Any:
-            try:
-                return np.load(self.path, mmap_mode="r")
-            except ValueError:
-                raise InputError(f"{self.path} is cut off, or is not a file of numbers.") from None
+    def has_more_rows_than(self, limit: int) -> bool:
+        """Far quicker than a pass, since it gives no column a role and stops once it knows."""
+        with reading(self.path):
+            return any(total > limit for total in accumulate(self._row_counts()))
 
-        shape = mapped().shape
+    def _row_counts(self) -> Iterator[int]:
+        if self.kind in ("texts", ".npy"):
+            yield len(self.files if self.kind == "texts" else self._mapped())
+            return
+        for file in self.files:
+            if self.kind in (".txt", *LINES):
+                for piece in pieces_of(file, self.options.encoding):
+                    yield sum(map(bool, map(bytes.strip, piece.data.splitlines())))
+            else:
+                yield from (len(x.table) for x in cells_in(file, self.kind, lambda: self.options))
+
+    def _mapped(self) -> Any:
+        try:
+            return np.load(self.path, mmap_mode="r")
+        except ValueError:
+            raise InputError(f"{self.path} is cut off, or is not a file of numbers.") from None
+
+    def _array(self) -> Iterator[Dataset]:
+        shape = self._mapped().shape
         values = max(1, math.prod(shape[1:]))
         for span in spans(shape[0], max(1, pieces.BLOCK_BYTES // 2 // values)):
             # A map of its own for each block, since the pages that a map has touched stay resident.
             block = dataset_of_matrix(
-                mapped()[span], None, str(self.path), self.options, fill=False
+                self._mapped()[span], None, str(self.path), self.options, fill=False
             )
             block.matrix = check_matrix(np.array(block.matrix, order="C"), first_row=span.start)
             block.ids = partial(numbered, len(block), span.start + 1)
@@ -128,11 +146,12 @@ class Streamed:
                 names = names or cells.table.column_names
                 block = dataset_of(self._with_columns(cells, names, file), str(self.path), options)
                 if not count:
-                    ids = id_column(block)
+                    ids = block.id_column
                     options = replace(options, remembered=block.as_remembered())
                 else:
                     block.notes = [note for note in block.notes if "non-number" in note]
                 column: Any = block.cells
+                block.id_column = ids
                 block.ids = (
                     partial(ids_in, column[ids])
                     if ids

@@ -1,9 +1,10 @@
 """From the cells of a table to a Dataset: roles, ids, labels and texts."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 from functools import partial
+from itertools import chain
 from typing import Any
 
 import pyarrow as pa
@@ -14,8 +15,9 @@ from lowdim.io.table_labels import labels_of
 from lowdim.runtime.errors import InputError, listed
 from lowdim.runtime.threads import parallel_map
 from lowdim.tables.columns import check_columns, is_numeric, joined_texts, sampled, written
-from lowdim.tables.frames import index_columns
 from lowdim.tables.numbers import parse_columns
+from lowdim.tables.pandas_index import index_columns
+from lowdim.tables.private import contact_columns, masked_column
 from lowdim.tables.roles import (
     CATEGORY,
     ID,
@@ -25,15 +27,17 @@ from lowdim.tables.roles import (
     TEXT,
     VECTOR,
     all_roles,
+    are_distinct,
     role_of,
 )
 from lowdim.tables.spelling import one_spelling
 
 
-def dataset_of(found: Cells, name: str, options: Options) -> Dataset:
+def dataset_of(found: Cells, name: str, options: Options, key: str | None = None) -> Dataset:
+    """`key` is the column that the format itself names its rows by, if it has one."""
     cells, notes = found.table, list(found.notes)
-    given = _given_roles(cells.column_names, name, options)
-    given, options = _with_remembered(given, cells, name, options)
+    flagged = _given_roles(cells.column_names, name, options)
+    given, options = _with_remembered(flagged, cells, name, options)
     remarks: dict[str, str] = {}
     known = options.remembered.get("roles", {})
     table = parse_columns(
@@ -42,14 +46,23 @@ def dataset_of(found: Cells, name: str, options: Options) -> Dataset:
         marks=(marks := found.marks | options.remembered.get("marks", {})),
         words={column for column, role in given.items() if role in (TEXT, CATEGORY)},
     )  # fmt: skip
-    given = dict.fromkeys(index_columns(cells), ID) | given
+    named = [x for x, role in flagged.items() if role != IGNORED]
+    named += [x for x in options.remembered.get("named", ()) if x in given and x not in flagged]
+    # A model cannot do without the texts and labels that it was trained on.
+    settled = {*named, *(x for x, role in given.items() if role in (TEXT, LABEL, IGNORED))}
+    private = _private_columns(found, table, settled, notes)
+    given = dict.fromkeys(index_columns(cells), ID) | given | dict.fromkeys(private, IGNORED)
     roles = all_roles(table, given, bool(options.features), bool(options.text))
     dataset = Dataset(
-        cells=cells, roles=roles, options=options, notes=notes, name=name, marks=marks
+        cells=cells, roles=roles, options=options, notes=notes, name=name, marks=marks, named=named
     )
+    dataset.original = found.original if options.verbatim else None
 
     spelled: dict[str, list[str]] = {column: [] for column in dataset.columns(CATEGORY, LABEL)}
-    respelled = parallel_map(lambda c: one_spelling(c, table[c], spelled[c]), list(spelled))
+    respelled = parallel_map(
+        lambda x: one_spelling(x, table[x] if x in named else masked_column(table[x]), spelled[x]),
+        list(spelled),
+    )
     columns = dict(zip(table.column_names, table.columns, strict=True))
     dataset.table = table = pa.table(columns | dict(zip(spelled, respelled, strict=True)))
     # Notes quote values and reach the page, so they speak only of columns that are in use.
@@ -58,7 +71,13 @@ def dataset_of(found: Cells, name: str, options: Options) -> Dataset:
     notes += _stand_ins(sampled(table.select(dataset.columns(NUMBER)[:200])))
     notes += [f"The distances come from {column!r} alone." for column in dataset.columns(VECTOR)]
 
-    dataset.ids = partial(_ids, cells, dataset.columns(ID), options)
+    key = next((x for x, role in flagged.items() if role == ID), key)
+    spares = [x for x in dataset.columns(IGNORED) if given.get(x) != IGNORED or x in private]
+    earlier: Any = options.remembered.get("id")
+    if roles.get(earlier) == IGNORED and earlier not in flagged:
+        spares, private = [earlier, *spares], [earlier, *private]
+    finder = partial(_id_column, key, cells, table, dataset.columns(ID), spares, private)
+    dataset.id_column, dataset.ids = finder, partial(_ids, cells, finder)
     dataset.image_shape = options.image_shape
     if texts := dataset.columns(TEXT):
         dataset.texts = partial(joined_texts, cells, texts)
@@ -67,21 +86,36 @@ def dataset_of(found: Cells, name: str, options: Options) -> Dataset:
     return dataset
 
 
-def id_column(dataset: Dataset) -> str | None:
-    return _id_column(dataset.cells, dataset.columns(ID), dataset.options)
+def _private_columns(
+    found: Cells, parsed: pa.Table, settled: set[str], notes: list[str]
+) -> list[str]:
+    hidden = [name for name in found.original.hidden if name not in settled]
+    others = (x for x in parsed.column_names if x not in settled and x not in hidden)
+    contacts = contact_columns(found.table, parsed, others)
+    for names, reason in (
+        (hidden, "Hidden in the workbook"),
+        (contacts, "Addresses or phone numbers"),
+    ):
+        if names:
+            notes.append(f"{reason}, and so left out unless a flag names them: {listed(names)}.")
+    return hidden + contacts
 
 
-def _id_column(cells: pa.Table, candidates: list[str], options: Options) -> str | None:
-    """The one that was named, or else the first that tells all rows apart."""
-    if options.id is not None:
-        return next(iter(_given_roles(cells.column_names, "", Options(id=options.id))))
-    distinct = (x for x in candidates if pc.count_distinct(written(cells[x])).as_py() == len(cells))
-    return next(distinct, None)
+def _id_column(
+    key: str | None,
+    cells: pa.Table,
+    parsed: pa.Table,
+    ids: list[str],
+    spares: list[str],
+    private: list[str],
+) -> str | None:
+    """The first that tells all rows apart. One that is left out of pages may still name them."""
+    others = (x for x in spares if x in private or role_of(x, sampled(parsed[x])) == ID)
+    return key or next((name for name in chain(ids, others) if are_distinct(cells[name])), None)
 
 
-def _ids(cells: pa.Table, candidates: list[str], options: Options) -> list[str]:
-    column = _id_column(cells, candidates, options)
-    return ids_in(cells[column]) if column else numbered(len(cells))
+def _ids(cells: pa.Table, find_column: Callable[[], str | None]) -> list[str]:
+    return ids_in(cells[name]) if (name := find_column()) else numbered(len(cells))
 
 
 def ids_in(column: Any) -> list[str]:

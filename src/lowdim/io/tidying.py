@@ -1,6 +1,7 @@
 """What stands among a table's cells and is no part of its data."""
 
 import re
+from typing import NamedTuple
 
 import numpy as np
 import pyarrow as pa
@@ -18,32 +19,39 @@ _TOTAL = re.compile(
 )
 
 
-def tidied(
-    cells: pa.Table, header: Row | None, is_start: bool, is_end: bool
-) -> tuple[pa.Table, list[str]]:
+class Tidied(NamedTuple):
+    cells: pa.Table
+    notes: list[str]
+    rows: Array  # which are left, by their places before
+    columns: list[int]  # likewise
+
+
+def tidied(cells: pa.Table, header: Row | None, is_start: bool, is_end: bool) -> Tidied:
     """Without units, totals, repeats of the header, empty rows, and nameless empty columns.
 
     The notes quote no cell, since they reach the page and the cell's column may be ignored.
     """
-    notes = []
+    notes, rows = [], np.arange(len(cells), dtype=np.uint32)
     if header is not None:
         top = _rows_of(cells[:20]) if is_start else []
         if len(top) > 1 and top[1][0].startswith('{"ImportId"'):
             notes.append("Skipped the two rows that Qualtrics writes below the header.")
-            cells = cells[2:]
+            cells, rows = cells[2:], rows[2:]
         elif is_units_row(top):
             notes.append("Skipped a row of units below the header.")
-            cells = cells[1:]
+            cells, rows = cells[1:], rows[1:]
         if len(header) > 1 and len(repeats := _rows_like(cells, header[:8])):
             notes.append(f"Skipped {counted(len(repeats), 'repeat')} of the header.")
-            cells = _without(cells, repeats)
+            cells, rows = _without(cells, repeats), np.delete(rows, repeats)
     if len(blanks := blank_rows(cells)):
         notes.append(f"Skipped {counted(len(blanks), 'row')} with every cell empty.")
-        cells = _without(cells, blanks)
+        cells, rows = _without(cells, blanks), np.delete(rows, blanks)
     while is_end and (word := _total_at_end(cells)) is not None:
         notes.append(f"Skipped the row {word!r} at the end, which sums up the others.")
-        cells = cells[:-1]
-    return _named(cells, header), notes
+        cells, rows = cells[:-1], rows[:-1]
+    names = _names(cells, header)
+    table = pa.table([cells[at] for at in names], distinct_names(names.values()))
+    return Tidied(table, notes, rows, list(names))
 
 
 def _total_at_end(cells: pa.Table) -> str | None:
@@ -97,10 +105,11 @@ def _without(cells: pa.Table, rows: Array) -> pa.Table:
     return cells.filter(kept)
 
 
-def _named(cells: pa.Table, header: Row | None) -> pa.Table:
-    kept = []
+def _names(cells: pa.Table, header: Row | None) -> dict[int, str]:
+    """By position, of the columns that have a name or a value."""
+    names = {}
     for position, column in enumerate(cells.columns):
         name = " ".join(header[position].split()) if header else ""
         if name or not all(_equal(some, "").sum() == len(some) for some in (column[:10], column)):
-            kept.append((name or f"{'unnamed ' * bool(header)}{position + 1}", column))
-    return pa.table([column for _, column in kept], distinct_names(name for name, _ in kept))
+            names[position] = name or f"{'unnamed ' * bool(header)}{position + 1}"
+    return names

@@ -4,8 +4,9 @@ import csv
 import io
 import re
 import zipfile
+from contextlib import suppress
 from dataclasses import replace
-from functools import reduce
+from itertools import accumulate
 from typing import Any
 
 import python_calamine as calamine
@@ -14,8 +15,10 @@ from lowdim.io.dataset import Cells, Options
 from lowdim.io.delimited import read_delimited
 from lowdim.io.layout import Dialect
 from lowdim.io.limits import check_size
+from lowdim.io.originals import as_text, is_zero_padded
+from lowdim.io.sheet_details import SheetDetails, column_number, details_of
 from lowdim.io.source import Source
-from lowdim.runtime.errors import InputError, listed
+from lowdim.runtime.errors import InputError, counted, listed
 from lowdim.runtime.memory import check_fits
 
 BYTES_PER_CELL = 100
@@ -33,25 +36,67 @@ def read_workbook(source: Source, options: Options) -> Cells:
             raise InputError(f"{source.name} is empty.")
         # The first, unless it is a mere cover or a list of contents.
         sheet = next(sheet for sheet in sheets if 4 * sheet.height * sheet.width >= largest)
-        rows = sheet.to_python(skip_empty_area=False)
+        rows = sheet.to_python(skip_empty_area=False, preserve_errors=True)
     except calamine.PasswordError:
         raise InputError(f"{source.name} is protected by a password. Save it without.") from None
     except calamine.CalamineError:
         raise InputError(f"{source.name} is cut off or damaged, or is not a workbook.") from None
 
+    details = _details(source, sheet, options)
     # A value that is merged over several rows is that of each.
-    for (top, column), (bottom, _) in sheet.merged_cell_ranges or ():
+    for (top, column), (bottom, _) in details.merged:
         for row in rows[top + 1 : bottom + 1] if column < len(rows[0]) else ():
             row[column] = rows[top][column]
-    text = io.StringIO()
-    csv.writer(text).writerows(map(_as_written, row) for row in rows)
-    saved = Source(source.name, None, text.getvalue().encode())
-    cells = read_delimited(saved, replace(options, encoding="utf-8"), Dialect(","))
+    cells = _cells_of(rows, details, source.name, options)
+    if details.hidden_rows:
+        cells.notes.append(f"Read too, though hidden: {counted(details.hidden_rows, 'row')}.")
     if others := [other.name for other in sheets if other is not sheet and other.height]:
         cells.notes.insert(
             0, f"Read the sheet {sheet.name!r}. --sheet picks another: {listed(others)}."
         )
     return cells
+
+
+def _details(source: Source, sheet: Any, options: Options) -> SheetDetails:
+    try:
+        details = details_of(source, sheet.name, options.verbatim)
+    except MemoryError:
+        raise
+    except Exception:  # the parsers meet damage with errors of every kind
+        raise InputError(
+            f"{source.name} is damaged, so its hidden columns cannot be told from the rest. Open "
+            "it, and save it again as .xlsx."
+        ) from None
+    with suppress(calamine.MergedCellsNotSupported, calamine.MergedCellsNotLoaded):
+        details.merged += sheet.merged_cell_ranges or ()
+    return details
+
+
+def _cells_of(rows: list[list[Any]], details: SheetDetails, name: str, options: Options) -> Cells:
+    texts = [list(map(_as_written, row)) for row in rows]
+    for (row, column), code in details.formats.items():
+        if is_zero_padded(code) and row < len(rows) and column < len(rows[0]):
+            texts[row][column] = as_text(rows[row][column], code)
+    csv.writer(text := io.StringIO()).writerows(texts)
+    saved = Source(name, None, text.getvalue().encode())
+    cells = read_delimited(saved, replace(options, encoding="utf-8"), Dialect(","))
+
+    assert cells.kept is not None
+    columns = dict(zip(cells.table.column_names, cells.kept[1], strict=True))
+    hidden = [name for name, at in columns.items() if at in details.hidden_columns]
+    original = replace(cells.original, hidden=hidden)
+    if options.verbatim:
+        kept = (cells.kept[0] + _row_at_line(texts, cells.layout.body_line)).tolist()
+        values = {name: [rows[row][at] for row in kept] for name, at in columns.items()}
+        formats = {x: [details.formats.get((row, at)) for row in kept] for x, at in columns.items()}
+        original = replace(original, values=values, formats=formats)
+    return replace(cells, original=original)
+
+
+def _row_at_line(rows: list[list[Any]], line: int) -> int:
+    """Which row begins at this line of the CSV, where a cell may take several lines."""
+    heights = (1 + len(re.findall(r"\r\n?|\n", ",".join(map(str, row)))) for row in rows)
+    return next(at for at, start in enumerate(accumulate(heights, initial=1)) if start >= line)
 
 
 def _sheets(book: Any, source: str, wanted: str | None) -> list[Any]:
@@ -80,7 +125,10 @@ def _sheet(book: Any, name: str) -> Any:
 
 def _as_written(value: Any) -> Any:
     if isinstance(value, float):
-        return f"{value:.15g}"  # all the digits that a spreadsheet shows
+        # Fifteen digits are all that a spreadsheet shows, but ids may differ in later ones.
+        return as_text(value) if value.is_integer() else f"{value:.15g}"
+    if isinstance(value, calamine.CellError):
+        return ""
     return str(value).upper() if isinstance(value, bool) else value
 
 
@@ -99,5 +147,4 @@ def _check_extent(source: Source) -> None:
 
 def _cells_up_to(places: list[tuple[bytes, bytes]]) -> int:
     last = max((letters for letters, _ in places), key=lambda x: (len(x), x), default=b"")
-    columns = reduce(lambda number, letter: 26 * number + letter - 64, last, 0)
-    return columns * max((int(row) for _, row in places), default=0)
+    return column_number(last) * max((int(row) for _, row in places), default=0)

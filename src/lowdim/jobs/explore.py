@@ -32,8 +32,7 @@ from lowdim.rows.blocks import MemoryRows, dense
 from lowdim.rows.lengths import unit_rows
 from lowdim.runtime.checks import check_count, check_matrix, generator
 from lowdim.runtime.errors import InputError, check_choice, counted
-from lowdim.runtime.progress import showing_progress
-from lowdim.runtime.threads import using_threads
+from lowdim.runtime.estimator import running
 from lowdim.runtime.types import Matrix
 from lowdim.som.hierarchy import HierarchicalSOM
 from lowdim.som.places import dots, settings_for
@@ -115,7 +114,7 @@ def explore(
     }
     settings = {name: value for name, value in tuning.items() if value is not None}
     model = model.model if isinstance(model, Map) else model
-    with using_threads(n_jobs), showing_progress(verbose):
+    with running(n_jobs, verbose):
         dataset = as_dataset(data, flags, like=model)
         if labels is not None:
             dataset = dataset.with_labels(labels)

@@ -1,6 +1,6 @@
 """From a Dataset to what a new model, or a saved one, takes."""
 
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from os import PathLike
@@ -23,10 +23,12 @@ from lowdim.runtime.estimator import ReadsTexts
 from lowdim.runtime.types import Array, Matrix
 from lowdim.tables.columns import check_columns
 from lowdim.tables.encoder import TableEncoder
-from lowdim.tables.frames import cells_of, is_frame
+from lowdim.tables.frames import is_frame
 from lowdim.tables.measures import numbers_in
 from lowdim.tables.roles import NUMBER, VECTOR
 from lowdim.tables.vectors import vectors_in
+
+MOST_ABSENT_GENES = 0.1  # as a share. Each file drops the genes that it hardly detects.
 
 
 def as_dataset(data: Any, flags: dict[str, Any], like: Any = None) -> Dataset:
@@ -34,20 +36,25 @@ def as_dataset(data: Any, flags: dict[str, Any], like: Any = None) -> Dataset:
     if isinstance(data, str | PathLike):
         return read(data, like=like, **flags)
     if is_frame(data):
-        return dataset_of(Cells(cells_of(data)), "The data", options_from(flags, like))
+        return dataset_of(Cells.of_frame(data), "The data", options_from(flags, like))
     if is_anndata(data):
         return dataset_of_anndata(data, "The data", options_from(flags, like))
-    if flags.keys() - {"scale", "image_shape"} or (flags and isinstance(data, Dataset)):
+    if flags.keys() - {"scale", "image_shape", "keep_contacts"} or (
+        flags and isinstance(data, Dataset)
+    ):
         raise InputError(f"{min(flags)}= says how to read a file or a frame, and this is neither.")
     if isinstance(data, Dataset):
         return data
     if not sp.issparse(data):
         data = list(data) if isinstance(data, Iterator) else data
+        data = data.to_pylist() if isinstance(data, pa.Array | pa.ChunkedArray) else data
         is_column = len(getattr(data, "shape", "1")) == 1 and isinstance(data, Iterable)
         if is_column and any(isinstance(item, str) for item in data):
-            return Dataset(numbered(len(list(data))), texts=check_texts(data))
+            texts, options = check_texts(data), options_from(flags, like)
+            return Dataset(numbered(len(texts)), texts=texts, options=options)
         try:
-            data = np.asarray(data)
+            is_masked = np.ma.is_masked(data)
+            data = data.astype(float).filled(np.nan) if is_masked else np.asarray(data)
         except ValueError:
             raise InputError("The rows are not all of one length.") from None
     return dataset_of_matrix(data, None, "The data", options_from(flags, like))
@@ -92,18 +99,21 @@ class MadeUp:
 
     gaps: Counter[str] = field(default_factory=Counter)
     unseen: Counter[str] = field(default_factory=Counter)
+    absent_genes: int = 0
 
     @classmethod
     def of(cls, model: Any, dataset: Dataset) -> Self:
         encoder, table = first_step(model), dataset.table
         if not isinstance(encoder, TableEncoder) or table is None:
-            return cls()
+            places = _gene_places(model, dataset)
+            return cls(absent_genes=0 if places is None else int(np.sum(places < 0)))
         gaps = {name: table[name].null_count for name in encoder.numbers_ + encoder.vectors_}
         return cls(+Counter(gaps), Counter(encoder.unseen(table)))
 
     def add(self, other: Self) -> None:
         self.gaps += other.gaps
         self.unseen += other.unseen
+        self.absent_genes = max(self.absent_genes, other.absent_genes)
 
     @property
     def notes(self) -> list[str]:
@@ -111,7 +121,12 @@ class MadeUp:
             f"{counted(self.unseen.total(), 'cell')} in {listed(self.unseen, 3)} with a category "
             "that the model never saw, which counts as none."
         )
-        return _about_gaps(self.gaps) + [unseen] * bool(self.unseen)
+        notes = _about_gaps(self.gaps) + [unseen] * bool(self.unseen)
+        if self.absent_genes:
+            notes.append(
+                f"Not in this file, and taken as zero: {counted(self.absent_genes, 'gene')}."
+            )
+        return notes
 
 
 def input_for(model: Any, dataset: Dataset) -> Any:
@@ -126,13 +141,8 @@ def input_for(model: Any, dataset: Dataset) -> Any:
             )
         return dataset.table
     if dataset.matrix is not None:
-        wanted = getattr(model, "input_flags_", {}).get("matrix_columns")
-        names = dataset.matrix_columns
-        if wanted is None or names is None or wanted == names:
-            return dataset.matrix
-        check_columns(wanted, names, dataset.name)
-        place = {name: at for at, name in enumerate(names)}
-        return dataset.matrix[:, [place[name] for name in wanted]]
+        places = _gene_places(model, dataset)
+        return dataset.matrix if places is None else _columns_at(dataset.matrix, places)
     if dataset.table is None:
         raise InputError(f"The model was fitted on numbers, and {dataset.name} holds texts.")
     if vectors := dataset.columns(VECTOR):
@@ -151,6 +161,31 @@ def input_for(model: Any, dataset: Dataset) -> Any:
     numbers = {name: numbers_in(dataset.table, name) for name in names}
     has_names = hasattr(first, "feature_names_in_")
     return pa.table(numbers) if has_names else np.column_stack(list(numbers.values()))
+
+
+def _gene_places(model: Any, dataset: Dataset) -> Array | None:
+    """The dataset's column for each of the model's genes, or -1. None if there is no need."""
+    wanted, names = getattr(model, "input_flags_", {}).get("matrix_columns"), dataset.matrix_columns
+    if wanted is None or names is None or wanted == names:
+        return None
+    # Two genes may share a symbol, and are then matched in the order that they come.
+    known = defaultdict[str, list[int]](list)
+    for at, name in enumerate(names):
+        known[name].append(at)
+    places = np.array([known[name].pop(0) if known[name] else -1 for name in wanted])
+    if np.mean(places < 0) > MOST_ABSENT_GENES:
+        absent = [wanted[at] for at in np.flatnonzero(places < 0)]
+        raise InputError(
+            f"{dataset.name} lacks {len(absent):,} of the model's {counted(len(wanted), 'gene')}: "
+            f"{listed(absent, 3)}. Fit the model on the genes that both files have."
+        )
+    return places
+
+
+def _columns_at(matrix: Matrix, places: Array) -> Matrix:
+    """With zeros where a place is -1."""
+    columns, present = matrix[:, np.maximum(places, 0)], (places >= 0).astype(matrix.dtype)
+    return columns @ sp.diags_array(present) if sp.issparse(columns) else columns * present
 
 
 def prepared_for(model: Any, dataset: Dataset) -> Any:

@@ -78,10 +78,11 @@ class Map:
     def save(self, path: str | PathLike[str], *, data: bool = True) -> str | None:
         """Write a page (.html), a picture (.png, .svg) or points (.csv, .parquet, .npy, .h5ad).
 
-        For a page, says what it holds. Without `data`, that is only points and colours.
+        For a page, says what it holds, and for AnnData, where the points are. Without `data`, a
+        page or a picture has only points and colours. The input itself is never replaced.
         """
         path = Path(path).expanduser()
-        check_output(path, ENDINGS)
+        check_output(path, ENDINGS, [self.dataset.path])
         ending = path.suffix.lower()
         if ending == ".html":
             page, contents = self.page(data)
@@ -93,8 +94,9 @@ class Map:
         if ending == ".h5ad":
             from lowdim.io.h5ad import write_h5ad
 
-            write_h5ad(path, self.dataset, {each.method: each.coordinates for each in self.layouts})
-        elif ending in MATRIX_ENDINGS:
+            points = {each.method: each.coordinates for each in self.layouts}
+            return write_h5ad(path, self.dataset, points)
+        if ending in MATRIX_ENDINGS:
             self._save_table(path)
         else:
             self._save_picture(path, data)
@@ -112,9 +114,11 @@ class Map:
         from lowdim.plot.files import picture
         from lowdim.plot.scatter import side_by_side
 
-        grouping = self.predictions.get("predicted") or (
-            self.dataset.likeliest_grouping() if data else self.dataset.labels
-        )
+        grouping = self.predictions.get("predicted")
+        if not grouping and data:
+            grouping = self.dataset.likeliest_grouping()
+        elif not (grouping or self.dataset.has_guessed_labels):
+            grouping = self.dataset.labels
         title = Path(self.dataset.name).name
         with picture(path, len(self.layouts)) as axes:
             side_by_side(

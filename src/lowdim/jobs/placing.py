@@ -17,6 +17,7 @@ from lowdim.report.scene import Layout
 from lowdim.rows.outside import in_order
 from lowdim.runtime.errors import InputError
 from lowdim.runtime.memory import memory_limit
+from lowdim.tables.roles import IGNORED, LABEL
 
 
 def streams_from(model: Any, output: Path) -> int:
@@ -27,21 +28,30 @@ def streams_from(model: Any, output: Path) -> int:
     return memory_limit() // 5
 
 
-def place_in_blocks(source: Streamed, sampled: Map, output: Path, client: Any, data: bool) -> None:
-    """Write where all rows lie on the map that a sample of them is on."""
+def place_in_blocks(
+    source: Streamed, sampled: Map, output: Path, client: Any, data: bool
+) -> str | None:
+    """Write where all rows lie on the map of a sample of them. For a page, says what it holds."""
     if len(sampled.layouts) > 1:
         raise InputError(f"{source.path} is too large to hold at once, so give one --method.")
     model = sampled.model
     parts: Iterator[Part] = in_order(partial(_placed, model), zip(source, strict=True), client)
     if output.suffix.lower() in MATRIX_ENDINGS:
         write_matrix(output, parts, ["x", "y"])
-        return
+        return None
     # A picture needs all points at once, which fit where the rows would not.
     ids, points, more = zip(*parts, strict=True)
     labels = [label for some in more for label in some.get("label", [])] or None
-    dataset = Dataset([id_ for some in ids for id_ in some], labels, name=str(source.path))
+    # It keeps what says whether its ids and labels may be shown, and none of the other columns.
+    like, every_id = sampled.dataset, [id_ for some in ids for id_ in some]
+    roles = {name: like.roles[name] for name in like.columns(LABEL, IGNORED)}
+    dataset = Dataset(
+        every_id, labels, roles=roles, options=like.options, name=str(source.path),
+        id_column=like.id_column, named=like.named,
+    )  # fmt: skip
     layouts, nobody = [Layout(sampled.method, np.concatenate(points))], np.empty((len(dataset), 0))
-    Map(layouts, dataset, [], nobody, source.notes, model, sampled.backdrop).save(output, data=data)
+    whole = Map(layouts, dataset, [], nobody, source.notes, model, sampled.backdrop)
+    return whole.save(output, data=data)
 
 
 def _placed(model: Any, block: Dataset) -> Part:

@@ -1,5 +1,6 @@
 """A categoriser's answers for a dataset, as a table or as JSON Lines."""
 
+import codecs
 import json
 from collections.abc import Iterator
 from dataclasses import asdict, dataclass, field
@@ -7,21 +8,18 @@ from functools import partial
 from typing import Any, BinaryIO, Self
 
 import numpy as np
-import pyarrow as pa
 
 from lowdim.categorize.labelling import Explanation
 from lowdim.categorize.scores import score
 from lowdim.features.labels import Labels
 from lowdim.io.dataset import Dataset
-from lowdim.io.output import write_csv
-from lowdim.io.spreadsheets import write_workbook
+from lowdim.io.handing_back import as_csv, as_sheet
+from lowdim.io.spreadsheets import MOST_ROWS, too_large, write_workbook
 from lowdim.io.streaming import Streamed
 from lowdim.jobs.inputs import MadeUp, prepared_for
-from lowdim.jobs.models import last_step
+from lowdim.jobs.models import first_step, last_step
 from lowdim.rows.outside import in_order
 from lowdim.runtime.errors import counted
-from lowdim.tables.columns import as_strings, is_list, is_vector
-from lowdim.tables.roles import NUMBER
 
 ENDINGS = (".csv", ".xlsx", ".jsonl")
 
@@ -69,9 +67,9 @@ class Predictions:
             lines = (f"{json.dumps(record, ensure_ascii=False)}\n" for record in self.records())
             return "".join(lines).encode(errors="replace")
         if ending == ".xlsx":
-            table: Any = self.dataset.table
-            return self.table(), {name: table[name] for name in self.dataset.columns(NUMBER)}
-        return self.table() if ending else self.records()
+            measured = getattr(first_step(self.model), "numbers_", ())
+            return as_sheet(self.dataset, self._added(), measured)
+        return as_csv(self.dataset, self._added()) if ending else self.records()
 
     def _added(self) -> dict[str, list[Any]]:
         separator = self.dataset.options.label_separator or ";"
@@ -93,24 +91,6 @@ class Predictions:
                 "; ".join(self._training_id(x.row) for x in why.similar) for why in reasons
             ]
         return added
-
-    def table(self) -> pa.Table:
-        """The input table's own columns, or else the ids, and then the predictions."""
-        cells = (
-            self.dataset.cells
-            if self.dataset.cells is not None
-            else pa.table({"id": self.dataset.ids})
-        )
-        plain = [as_strings(x) if is_list(x) or is_vector(x) else x for x in cells.columns]
-        table = pa.table(plain, cells.column_names)
-        for name, values in self._added().items():
-            if name in table.column_names:  # the input is an earlier output: keep both
-                others = (f"{name}_{number}" for number in range(1, table.num_columns + 2))
-                table = table.rename_columns(
-                    {name: next(x for x in others if x not in table.column_names)}
-                )
-            table = table.append_column(name, pa.array(values))
-        return table
 
     def columns(self) -> dict[str, list[Any]]:
         """What a map can be coloured by."""
@@ -147,8 +127,14 @@ def predict(
     ending: str | None,
     explain: bool,
     client: Any,
+    keeps_mark: bool = False,
 ) -> Labelled:
-    """Write the answers as they come. With no `ending`, they are kept as records instead."""
+    """Write the answers as they come. With no `ending`, they are kept as records instead.
+
+    With `keeps_mark`, a CSV file has a byte-order mark if the input has.
+    """
+    if ending == ".xlsx" and _has_more_rows_than(source, MOST_ROWS):
+        raise too_large("This input")
     blocks = [source] if isinstance(source, Dataset) else source
     done, blind, made_up = Labelled(next(iter(blocks))), 0, MadeUp()
 
@@ -165,8 +151,10 @@ def predict(
     elif ending == ".jsonl":
         file.writelines(contents())
     elif ending == ".csv":
-        for table in contents():
-            write_csv(table, file, header=not done.documents)
+        if keeps_mark and done.first.original and done.first.original.has_byte_order_mark:
+            file.write(codecs.BOM_UTF8)
+        for header, rows in contents():
+            file.writelines([rows] if done.documents else [header, rows])
     else:
         done.records = [record for records in contents() for record in records]
     done.notes = source.notes + made_up.notes
@@ -174,6 +162,10 @@ def predict(
         answer = "no label" if last_step(model).multilabel_ else "the commonest label"
         done.notes.append(f"Given {answer}, for want of known terms: {counted(blind, 'document')}.")
     return done
+
+
+def _has_more_rows_than(source: Dataset | Streamed, limit: int) -> bool:
+    return len(source) > limit if isinstance(source, Dataset) else source.has_more_rows_than(limit)
 
 
 def _answered(

@@ -8,6 +8,7 @@ from lowdim.categorize.scores import Evaluation
 from lowdim.categorize.som_classifier import SOMClassifier
 from lowdim.features.labels import Labels
 from lowdim.io.dataset import Dataset, numbered
+from lowdim.io.sharing import shareable_ids
 from lowdim.jobs.inputs import encoded, prepared_for
 from lowdim.jobs.models import last_step, parameters_of, pipeline_of
 from lowdim.runtime.errors import InputError, listed
@@ -34,7 +35,8 @@ def train(dataset: Dataset, notes: list[str], labelled_only: bool = False, **set
         steps, rows = encoded(dataset, notes)
         model = SOMClassifier(**settings).fit(rows, labels)
         model = pipeline_of([*steps, ("classify", model)]) if steps else model
-    model.training_ids_ = None if dataset.ids == numbered(len(dataset)) else dataset.ids
+    ids = shareable_ids(dataset)
+    model.training_ids_ = None if ids == numbered(len(dataset)) else ids
     model.input_flags_ = dataset.as_remembered()
     return model
 

@@ -8,6 +8,7 @@ import pyarrow as pa
 from lowdim.colors import Coloring
 from lowdim.features.mail import gist
 from lowdim.io.dataset import Dataset, numbered
+from lowdim.io.sharing import MARGIN, shareable_column, shareable_ids, shareable_texts
 from lowdim.quality.traits import is_ink
 from lowdim.report.parts import Parts, as_lines, packed
 from lowdim.report.scene import Scene
@@ -22,7 +23,6 @@ from lowdim.tables.roles import CATEGORY, DATE, ID, LABEL, NUMBER
 
 MOST_COLUMNS = 30
 LONGEST_CELL, LONGEST_ID, LONGEST_TEXT = 80, 200, 500
-LONGEST_HEADERS = 3000
 MOST_PIXELS, FINE_PIXELS = 2**26, 2**23
 THUMBNAIL_SIDES = 6, 48
 
@@ -50,6 +50,7 @@ def columns_of(scene: Scene) -> dict[str, tuple[str, Column]]:
         assert table is not None
         column = cells[name] if role == ID and cells is not None else table[name]
         if role != ID or as_strings(column[:100]).to_pylist() != dataset.ids[:100]:
+            column = shareable_column(dataset, name, column)
             own[name] = DATE if role == NUMBER and not is_numeric(column) else role, column
     if dataset.table is None and dataset.matrix is not None and dataset.matrix.shape[1] <= 16:
         for number, values in enumerate(dense(dataset.matrix).T, 1):
@@ -102,15 +103,21 @@ def _date(day: float, unit: Any) -> str:
 
 
 def add_ids(parts: Parts, dataset: Dataset, room: int) -> int | None:
-    if dataset.ids == numbered(len(dataset)):
+    if (ids := shareable_ids(dataset)) == numbered(len(dataset)):
         return None
-    return parts.add(as_lines(pa.array(dataset.ids), LONGEST_ID), room)
+    return parts.add(as_lines(pa.array(ids), LONGEST_ID), room)
 
 
-def add_texts(parts: Parts, texts: list[str], room: int) -> tuple[int | None, int]:
+def masking_of(dataset: Dataset) -> str:
+    """To follow a mention of the texts."""
+    return "" if dataset.options.keep_contacts else " (addresses and phone numbers masked)"
+
+
+def add_texts(parts: Parts, dataset: Dataset, room: int) -> tuple[int | None, int]:
     """The part, and how much of each text it has room for."""
-    gists = (gist(text[:LONGEST_HEADERS])[: LONGEST_TEXT + 1] for text in texts)
-    encoded = [text.encode(errors="replace") for text in gists]
+    gists = [gist(text, LONGEST_TEXT + MARGIN) for text in dataset.texts]
+    texts = shareable_texts(dataset, gists)
+    encoded = [text[: LONGEST_TEXT + 1].encode(errors="replace") for text in texts]
     starts = pa.array(encoded, pa.large_binary()).cast(pa.large_string())
     sample, length = starts[:: 1 + len(texts) // 1000], LONGEST_TEXT
     while length >= 16:

@@ -9,12 +9,13 @@ import numpy as np
 from markupsafe import Markup
 
 from lowdim.colors import Coloring, ramp
+from lowdim.features.contacts import masked
 from lowdim.quality.regions import Region, by_level
 from lowdim.report import contents
 from lowdim.report.parts import Parts, as_lines
 from lowdim.report.scene import Layout, Scene, SomView
 from lowdim.report.templates import asset, render
-from lowdim.runtime.errors import counted
+from lowdim.runtime.errors import counted, listed
 from lowdim.runtime.types import Array
 from lowdim.som.som import SOM
 from lowdim.tables.columns import as_strings
@@ -30,10 +31,11 @@ def map_page(scene: Scene, with_data: bool) -> tuple[str, str]:
     parts, levels = Parts(), by_level(scene.regions)
     columns = contents.columns_of(scene)
     if not with_data:
+        shows_labels = not scene.dataset.has_guessed_labels
         columns = {
             name: x
             for name, x in columns.items()
-            if x[0] == LABEL or name in scene.predictions.keys() & {"predicted"}
+            if (x[0] == LABEL and shows_labels) or name in scene.predictions.keys() & {"predicted"}
         }
     data: dict[str, Any] = {
         "rows": len(scene.dataset),
@@ -54,7 +56,11 @@ def map_page(scene: Scene, with_data: bool) -> tuple[str, str]:
         has_room = parts.size < contents.budget(len(scene.dataset)) / 3
         if has_room and (coloring := contents.coloring_of(name, role, column, scene.dataset)):
             data["colorings"].append(_coloring(parts, name, coloring) | {"role": role})
-    held = ["points", "colours"] + (_add_rows(parts, scene, columns, data) if with_data else [])
+    held = ["points", "colours"]
+    if with_data:
+        held += _add_rows(parts, scene, columns, data)
+    elif columns:
+        held.append(f"the values of {listed(columns)}")
 
     script = _bundled("main.js", {})
     page = render(
@@ -63,7 +69,7 @@ def map_page(scene: Scene, with_data: bool) -> tuple[str, str]:
         subtitle=scene.subtitle,
         layouts=scene.layouts,
         has_backdrop=scene.backdrop is not None,
-        notes=scene.notes if with_data else [],
+        notes=masked(scene.notes) if with_data else [],
         data=data,
         parts=list(map(Markup, parts.texts())),
         style=Markup(asset("theme.css") + asset("viewer/page.css")),
@@ -86,8 +92,9 @@ def _add_rows(parts: Parts, scene: Scene, columns: Any, data: dict[str, Any]) ->
     held = ["region names"] + ["ids"] * (data["ids"] is not None)
     held += [counted(len(data["columns"]), "column")] * bool(data["columns"])
     if dataset.texts is not None:
-        data["texts"], length = contents.add_texts(parts, dataset.texts, budget - parts.size)
-        held += [f"the first {length} characters of each text"] * bool(length)
+        data["texts"], length = contents.add_texts(parts, dataset, budget - parts.size)
+        if length:
+            held.append(f"the first {length} characters of each text{contents.masking_of(dataset)}")
     if (images := dataset.images()) is not None:
         data["images"] = contents.add_thumbnails(parts, images)
         held += ["thumbnails"] * bool(data["images"])

@@ -5,6 +5,7 @@ from typing import NamedTuple
 from lowdim.categorize.comparison import Comparison
 from lowdim.categorize.scores import NONE, Evaluation
 from lowdim.io.dataset import Dataset
+from lowdim.io.sharing import MARGIN, shareable_ids, shareable_texts
 from lowdim.runtime.errors import counted
 
 
@@ -33,14 +34,16 @@ def of_evaluation(scores: Evaluation, dataset: Dataset, most: int, letters: int)
     ]
     by_label = [[row[0], *(f"{x:.3f}" for x in row[1:4]), f"{row[4]:,}"] for row in figures]
     confusions = [[x.true, x.predicted, f"{x.count:,}"] for x in scores.confusions[:most]]
+    rows, ids = [x.row for x in scores.suspects[:most]], shareable_ids(dataset)
+    starts = [dataset.texts[row][: letters + MARGIN] if dataset.texts else "" for row in rows]
     suspects = [
         [
-            dataset.ids[x.row],
+            ids[x.row],
             *(", ".join(map(str, labels)) or NONE for labels in (x.given, x.likely)),
             f"{x.doubt:.3f}",
-            " ".join(dataset.texts[x.row][:letters].split()) if dataset.texts else "",
+            " ".join(text[:letters].split()),
         ]
-        for x in scores.suspects[:most]
+        for x, text in zip(scores.suspects, shareable_texts(dataset, starts), strict=False)
     ]
     return [
         Table("Scores", ["label", "precision", "recall", "F1", "documents"], "<>>>>", by_label),

@@ -13,14 +13,17 @@ from lowdim.rows.lengths import unit_rows
 from lowdim.runtime.bases import Transformer
 from lowdim.runtime.checks import check_fitted, record_columns, refuse_lazy, validated
 from lowdim.runtime.errors import InputError, check_choice, listed
+from lowdim.runtime.estimator import plain_output
 from lowdim.runtime.memory import check_fits
 from lowdim.runtime.threads import parallel_map, spans
 from lowdim.runtime.types import Array
 from lowdim.tables.categories import commonest, places_among
 from lowdim.tables.columns import check_columns, joined_texts
-from lowdim.tables.frames import cells_of, index_columns, is_frame
+from lowdim.tables.frames import cells_of, is_frame
 from lowdim.tables.measures import numbers_in, sharing_a_unit, summary_of
 from lowdim.tables.numbers import parse_columns
+from lowdim.tables.pandas_index import index_columns
+from lowdim.tables.private import contact_columns, masked_column
 from lowdim.tables.roles import (
     CATEGORY,
     FEW_VALUES,
@@ -46,8 +49,8 @@ class TableEncoder(Transformer):
 
     Two standardised numbers, two different categories and two unrelated texts are all about
     equally far apart. A gap among numbers is filled with the column's median. A column of vectors
-    is used alone. Ids, dates, a pandas index and a column named "label", "class" or "target" are
-    left out.
+    is used alone. Ids, dates, addresses, phone numbers, a pandas index and a column named "label",
+    "class" or "target" are left out.
 
     Parameters
     ----------
@@ -75,6 +78,7 @@ class TableEncoder(Transformer):
         self.ignore = ignore
         self.scale = scale
 
+    @plain_output()
     def fit(self, X: Any, y: Any = None) -> Self:
         check_choice("scale", self.scale, SCALES)
         refuse_lazy(X, self)
@@ -94,9 +98,9 @@ class TableEncoder(Transformer):
                 "No column holds numbers, categories or text to compare the rows by. "
                 "Name some with --features or --text."
             )
-        self.categories_ = {
-            name: commonest(one_spelling(name, table[name], [])) for name in categories
-        }
+        named = set(_names(self.columns))
+        columns = {x: table[x] if x in named else masked_column(table[x]) for x in categories}
+        self.categories_ = {x: commonest(one_spelling(x, columns[x], [])) for x in categories}
         self.vectorizer_ = self.lsi_ = None
         if self.texts_:
             self.vectorizer_ = TextVectorizer(sublinear_tf=True)
@@ -133,7 +137,8 @@ class TableEncoder(Transformer):
             return given
         # A category is lost to the distances only if its name says plainly that it is the answer.
         parsed = parse_columns(table)
-        given = dict.fromkeys(index_columns(table), ID) | given
+        private = contact_columns(table, parsed, (x for x in table.column_names if x not in given))
+        given = dict.fromkeys(index_columns(table), ID) | dict.fromkeys(private, IGNORED) | given
         roles = all_roles(parsed, given, features_named=named)
         guessed = [name for name, role in roles.items() if role == LABEL and name not in given]
         return roles | {
@@ -183,6 +188,7 @@ class TableEncoder(Transformer):
         return self
 
     @blockwise(no_rows)
+    @plain_output()
     def transform(self, X: Any) -> Array:
         check_fitted(self)
         table = self._table(X, fitting=False)

@@ -12,9 +12,9 @@ import pyarrow.compute as pc
 from lowdim.features.labels import is_blank
 from lowdim.runtime.errors import InputError
 from lowdim.tables.columns import CATEGORIES, Column, is_numeric
+from lowdim.tables.pandas_index import index_places, marked, range_index, with_index
 from lowdim.tables.vectors import as_vectors
 
-INDEX = b"lowdim index"
 _LISTS = pa.ListType, pa.LargeListType, pa.FixedSizeListType
 
 
@@ -24,6 +24,11 @@ def is_frame(data: Any) -> bool:
 
 def cells_of(frame: Any) -> pa.Table:
     """Numbers, strings, categories, lists of strings and vectors, under distinct names."""
+    return simplified(flattened(frame, []))
+
+
+def flattened(frame: Any, notes: list[str]) -> pa.Table:
+    """The frame's columns in their own types, with nested ones and its index among them."""
     if hasattr(frame, "iloc"):
         frame = _from_pandas(frame)
     table = frame if isinstance(frame, pa.Table) else pa.table(frame)
@@ -31,27 +36,14 @@ def cells_of(frame: Any) -> pa.Table:
         table = table.flatten()
     if not (len(table) and table.num_columns):
         raise InputError("The table is empty.")
-    described = table.schema.pandas_metadata or {}
-    indexes = [x for x in described.get("index_columns", []) if isinstance(x, str)]
-    for range_ in (x for x in described.get("index_columns", []) if not isinstance(x, str)):
-        numbers = range(range_["start"], range_["stop"], range_["step"])
-        if (range_["name"] or range_["start"]) and len(numbers) == len(table):
-            indexes.append(str(range_["name"] or "index"))
-            table = table.append_column(indexes[-1], pa.array(numbers))
-    places = (
-        [table.column_names.index(name) for name in indexes] if described else index_places(table)
-    )
+    table = with_index(table, range_index(table.schema, len(table), table.columns, notes))
     names = distinct_names("index" if x == "__index_level_0__" else x for x in table.column_names)
-    return pa.table(list(map(_plain, table.columns)), names, metadata={INDEX: json.dumps(places)})
+    return marked(pa.table(table.columns, names), index_places(table))
 
 
-def index_places(table: pa.Table) -> list[int]:
-    return json.loads((table.schema.metadata or {}).get(INDEX, b"[]"))
-
-
-def index_columns(cells: pa.Table) -> list[str]:
-    """Those that were a pandas index, which names the rows and is no feature."""
-    return [cells.column_names[at] for at in index_places(cells) if at < cells.num_columns]
+def simplified(table: pa.Table) -> pa.Table:
+    columns = list(map(_plain, table.columns))
+    return pa.table(columns, table.column_names, metadata=table.schema.metadata)
 
 
 def distinct_names(names: Iterable[str]) -> list[str]:
@@ -78,7 +70,7 @@ def _from_pandas(frame: Any) -> pa.Table:
     columns += [(str(index.name or "index"), index.to_flat_index())] * (not is_plain)
     arrays = [converted(series) for _, series in columns]
     places = [] if is_plain else [len(columns) - 1]
-    return pa.table(arrays, [name for name, _ in columns], metadata={INDEX: json.dumps(places)})
+    return marked(pa.table(arrays, [name for name, _ in columns]), places)
 
 
 def _plain(column: Column) -> Column:
@@ -91,6 +83,11 @@ def _plain(column: Column) -> Column:
 
 def _converted(column: Column) -> Column:
     kind = column.type
+    if pa.types.is_decimal(kind) and not kind.scale:
+        try:
+            return column.cast(pa.int64())
+        except pa.ArrowInvalid:  # numbers of this length are ids, which a float would round
+            return column.cast(pa.string())
     if pa.types.is_decimal(kind) or pa.types.is_float16(kind):
         return column.cast(pa.float64())
     if is_numeric(column) or kind == CATEGORIES:

@@ -13,6 +13,7 @@ from lowdim.runtime.errors import counted, listed
 from lowdim.runtime.threads import parallel_map
 from lowdim.runtime.types import Array
 from lowdim.tables.columns import CATEGORIES, Column, is_numeric, recoded, sampled, share_matching
+from lowdim.tables.private import masked_column
 from lowdim.tables.vectors import parse_vectors
 
 GAPS = frozenset([
@@ -43,6 +44,7 @@ _WITH_UNIT = re.compile(
     r"[-+]?\d[\d.,' ]*?(?: ?((?:[^\W\d]|\u00b0)(?:[^\W\d]|[/\u00b2\u00b3]){0,6}))?"
 )
 _CODE = r"^0[0-9]+$"  # such as 007, whose zeros a number would lose
+_LONG_CODE = r"^[0-9]{15,}[1-9]0{0,3}$"  # whose last digits a float would lose
 
 
 def looks_like_number(cell: str) -> bool:
@@ -141,7 +143,8 @@ def _blanks_as_nulls(column: Column) -> Column:
 
 def _in_plain_digits(column: Column) -> Column:
     full_width = pc.match_substring_regex(column, "^[\uff0b-\uff19,.0-9-]+$")
-    return pc.if_else(full_width, pc.utf8_normalize(column, "NFKC"), column)
+    # Only those cells, since normalising a heap of combining marks takes quadratic time.
+    return pc.coalesce(pc.utf8_normalize(pc.if_else(full_width, column, None), "NFKC"), column)
 
 
 def _filled(column: Column) -> Column:
@@ -151,6 +154,8 @@ def _filled(column: Column) -> Column:
 
 def _are_codes(values: Column) -> bool:
     padded, lengths = share_matching(values, _CODE), pc.unique(pc.utf8_length(values)).to_pylist()
+    if max(lengths) > 15 and share_matching(values, _LONG_CODE) >= 0.5:
+        return True
     return max(lengths) > 2 and (padded >= 0.05 or (padded > 0 and len(lengths) == 1))
 
 
@@ -220,9 +225,8 @@ def _parse(
     strays = _filled(spellings.filter(pc.invert(valid)))
     if len(strays):
         count = pc.sum(pc.is_in(column, strays)).as_py()
-        notes[name] = (
-            f"{name!r} has {counted(count, 'non-number')}, taken as missing: {listed(strays, 3)}."
-        )
+        examples = listed(masked_column(strays), 3)
+        notes[name] = f"{name!r} has {counted(count, 'non-number')}, taken as missing: {examples}."
     plain = pc.if_else(valid, spellings, None)
     if share_matching(plain, "[^0-9eE.-]" if mark == "." else "[^0-9eE-]") > 0:
         plain = pc.replace_substring_regex(plain, "[(\u2212]", "-")

@@ -18,6 +18,7 @@ from lowdim.tables.columns import (
     is_vector,
     sampled,
     share_matching,
+    written,
 )
 from lowdim.tables.dates import DATE_PATTERN
 
@@ -50,6 +51,15 @@ def is_label_name(name: str) -> bool:
     return bool(_LABEL_NAME.fullmatch(name))
 
 
+def is_text_name(name: str) -> bool:
+    return bool(_TEXT_NAME.fullmatch(name))
+
+
+def is_id_name(name: str) -> bool:
+    """Whether the name says outright that it is an id, as "ticket_id" does and "name" does not."""
+    return bool(_ID_NAME.fullmatch(name)) and name.lower().endswith("id")
+
+
 def all_roles(
     table: pa.Table, given: Mapping[str, str], features_named: bool, texts_named: bool = False
 ) -> dict[str, str]:
@@ -62,12 +72,18 @@ def all_roles(
     roles = infer_roles(table, given)
     spared = {LABEL} if features_named else {LABEL, VECTOR}
     if features_named or texts_named:
+        ids = (name for name, role in roles.items() if role == ID and is_id_name(name))
+        key = next((x for x in ids if x in given or are_distinct(table[x])), None)
         for name in roles.keys() - given.keys():
-            if roles[name] not in spared and name.lower() != "id":
+            if roles[name] not in spared and name != key and name.lower() != "id":
                 roles[name] = IGNORED
     vectors = [name for name, role in roles.items() if role == VECTOR]
     vectors.sort(key=lambda name: (name not in given, -getattr(table[name].type, "list_size", 0)))
     return roles | dict.fromkeys(vectors[1:], IGNORED)
+
+
+def are_distinct(column: pa.ChunkedArray) -> bool:
+    return pc.count_distinct(written(column)).as_py() == len(column)
 
 
 def infer_roles(table: pa.Table, given: Mapping[str, str]) -> dict[str, str]:
@@ -135,6 +151,8 @@ def role_of(name: str, column: pa.ChunkedArray) -> str:
         return ID
     if is_label_name(name):
         return CATEGORY
+    if distinct > FEW_VALUES and share_matching(sample, r"^\d{16,}$") >= 0.5:
+        return ID
     if _TEXT_NAME.fullmatch(name) and (varied or share_matching(sample, _PROSE) >= 0.5):
         return TEXT
     if (varied or distinct > 4 * FEW_VALUES) and share_matching(sample, _PROSE) >= 0.5:
@@ -154,7 +172,9 @@ def _role_of_numbers(name: str, values: Array, rows: int) -> str:
     counts_rows = len(values) >= 20 and values[0] in (0, 1) and np.sum(steps != 1) <= jumps
     if counts_rows or name in ("unnamed 1", "Unnamed: 0", "index"):
         return ID
-    if _ID_NAME.fullmatch(name) and name.lower().endswith("id"):
+    # Nobody measures to sixteen digits. A large amount ends in zeros, or came from a float.
+    are_codes = values.dtype.kind in "iu" and np.mean((values > 10**15) & (values % 2 == 1)) > 0.2
+    if are_codes or is_id_name(name):
         return ID if len(np.unique(values)) > min(FEW_VALUES, len(values) / 2) else CATEGORY
     # A word that only ends so, such as "lipid" or "casino", counts if its values run densely.
     is_dense = np.ptp(values) < 3 * rows and len(values) >= 20

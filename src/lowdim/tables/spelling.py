@@ -1,10 +1,9 @@
 """Categories that were typed in more than one way."""
 
-import unicodedata
-
 import numpy as np
 
 from lowdim.features.labels import spelling_key
+from lowdim.features.unicode import normalized
 from lowdim.runtime.errors import listed
 from lowdim.tables.columns import Column, is_list, is_numeric, is_vector, recoded
 
@@ -15,7 +14,7 @@ def one_spelling(name: str, column: Column, notes: list[str]) -> Column:
     """Values that differ only in case, spaces, Unicode form or a full stop become the commonest."""
 
     def respelled(cells: Column) -> list[str | None]:
-        typed = [unicodedata.normalize("NFC", value) for value in cells.dictionary.to_pylist()]
+        typed = [normalized("NFC", value) for value in cells.dictionary.to_pylist()]
         usual = {spelling_key(value): value for value in typed}
         if len(usual) < len(typed):
             counts = np.bincount(cells.indices.drop_null(), minlength=len(typed))

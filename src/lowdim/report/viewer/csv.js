@@ -2,13 +2,16 @@ import { element } from "./dom.js";
 
 const FORMULA = /^\s*[=+@-]|^[\t\r]/;
 const NUMBER = /^\s*[+-]?[\d.,]+(e[+-]?\d+)?%?\s*$/i;
+const PHONE_NUMBER = /^ *\+[ (]*\d[\d ()./-]{5,}$/;
 
 /**
  * A spreadsheet runs a cell that begins like a formula, unless an apostrophe comes first.
  * @param {string} cell
  */
-const quoted = (cell) =>
-  `"${FORMULA.test(cell) && !NUMBER.test(cell) ? "'" : ""}${cell.replaceAll('"', '""')}"`;
+function quoted(cell) {
+  const isFormula = FORMULA.test(cell) && !NUMBER.test(cell) && !PHONE_NUMBER.test(cell);
+  return `"${isFormula ? "'" : ""}${cell.replaceAll('"', '""')}"`;
+}
 
 /**
  * @param {import("./rows.js").Rows} rows
