@@ -4,7 +4,7 @@ OLDEST := .venv-oldest
 PEERS := .venv-peers
 NPM := $(shell command -v npm)
 
-.PHONY: demo test test-oldest bench format
+.PHONY: demo test test-oldest bench format fuzz
 
 demo: .venv/.installed
 	$(BIN)/lowdim demo
@@ -23,6 +23,10 @@ test-oldest:
 	$(OLDEST)/bin/pip install --quiet uv
 	$(OLDEST)/bin/uv pip install --quiet --python $(OLDEST) --resolution lowest-direct --editable ".[test]"
 	SCIPY_ARRAY_API=1 $(OLDEST)/bin/pytest
+
+# make fuzz [SECONDS=300] [SEED=0]
+fuzz: .venv/.developing
+	$(BIN)/python -m fuzz.run --seconds $(or $(SECONDS),300) --seed $(or $(SEED),0)
 
 format: .venv/.developing $(if $(NPM),node_modules/.installed)
 	$(if $(NPM),npm run --silent format)

@@ -1,0 +1,1 @@
+"""A search for inputs that crash lowdim's readers and patterns, or make them slow."""
