@@ -173,7 +173,7 @@ FILES = {
     "table.tsv": lambda path: TABLE.to_csv(path, index=False, sep="\t"),
     "table.txt": lambda path: TABLE.to_csv(path, index=False, sep="\t"),
     "table.xlsx": lambda path: TABLE.to_excel(path, index=False),
-    "table.ods": lambda path: TABLE.to_excel(path, index=False),
+    "table.ods": lambda path: TABLE.to_excel(path, index=False, engine="odf"),
     "table.xls": lambda path: write_xls(path, rows_of(TABLE)),
     "table.xlsb": lambda path: write_xlsb(path, rows_of(TABLE)),
     "table.parquet": TABLE.to_parquet,

@@ -1,5 +1,6 @@
 """A value that should stay private is in no byte of a page, a report or a model."""
 
+import re
 from pathlib import Path
 
 import numpy as np
@@ -36,7 +37,8 @@ def planted(form, kinds=ROWS):
 
 
 def leaks(*names):
-    held = {name: every_byte(Path(name)).lower() for name in names}
+    # A coordinate may have the same digits by chance.
+    held = {x: re.sub(rb"\d\.\d+", b"", every_byte(Path(x)).lower()) for x in names}
     return [name for name in names if WORD.encode() in held[name] or DIGITS.encode() in held[name]]
 
 
@@ -78,7 +80,7 @@ def test_contacts_in_a_column_or_astray_in_one_reach_nothing_that_is_shared(rng)
         frame.insert(
             rng.randrange(frame.shape[1]), name, [x if rng.random() > 0.1 else None for x in cells]
         )
-    strays = planted(rng.choice(ADDRESSES))
+    strays = planted(rng.choice(ADDRESSES + PHONES[:3]))
     frame["channel"] = [strays[0] if row % 9 == 0 else "web" for row in range(ROWS)]
     frame["age"] = [strays[row] if row == 30 else str(row % 7) for row in range(ROWS)]
     frame["code"] = [strays[row] if row % 9 == 0 else f"T-{row}" for row in range(ROWS)]
@@ -122,12 +124,47 @@ def test_addresses_are_still_the_ids_of_an_output_table():
     assert pd.read_json("answers.jsonl", lines=True)["id"].tolist() == addresses
 
 
-@pytest.mark.parametrize("phones", [5559041700 + np.arange(ROWS), 4.47790417e11 + np.arange(ROWS)])
-def test_phone_numbers_stored_as_numbers_are_known_by_their_name(phones):
-    frame = TABLE.assign(**{"Mobile No.": phones, "revenue": phones, "cell count": phones})
-    frame.to_csv("in.csv", index=False)
-    for roles in lowdim.read("in.csv").roles, lowdim.TableEncoder().fit(frame).roles_:
-        assert list(roles.values())[-3:] == ["ignored", "number", "number"]
+LONG = 5559041700 + 7919 * np.arange(ROWS)
+AMOUNTS = np.geomspace(2e6, 9e9, ROWS).round()
+DAYS = [f"2024-10-{1 + row % 28:02} 10:30" for row in range(ROWS)]
+
+
+@pytest.mark.parametrize(
+    ("name", "values", "role"),
+    [
+        *(
+            (x, LONG, "ignored")
+            for x in ("Mobile No.", "phone_primary", "Phone 1 - Value", "phones")
+        ),
+        *((x, 4.4e11 + LONG, "ignored") for x in ("workMobile", "customer_phone_e164", "Contact")),
+        ("Phone (optional)", [f"678 694 {row:03}" for row in range(ROWS)], "ignored"),
+        ("tel", 5550100 + np.arange(ROWS), "ignored"),
+        *((x, LONG, "number") for x in ("revenue", "reads_per_cell", "sales_iphone")),
+        *((x, AMOUNTS, "number") for x in ("revenue_mobile", "T cell")),
+        *((x, DAYS, "date") for x in ("last_contact", "last phone call")),
+        ("contact_id", LONG, "id"),
+        ("band", [f"{row % 3 + 1}0000-{row % 3 + 1}9999" for row in range(ROWS)], "category"),
+    ],
+)
+def test_a_name_makes_phone_numbers_only_of_values_that_could_be(name, values, role):
+    (frame := TABLE.assign(**{name: values})).to_csv("in.csv", index=False)
+    assert (
+        lowdim.read("in.csv").roles[name] == lowdim.TableEncoder().fit(frame).roles_[name] == role
+    )
+
+
+def test_masking_merges_no_categories_and_no_labels():
+    teams = [f"{WORD}{row % 2}@example.com" if row % 5 < 2 else "desk" for row in range(ROWS)]
+    (frame := pd.DataFrame({"team": teams})).assign(label=teams).to_csv("in.csv", index=False)
+    rows = (encoder := lowdim.TableEncoder().fit(frame)).transform(frame)
+    assert pd.factorize(rows @ [1, 2, 3])[0].tolist() == pd.factorize(frame["team"])[0].tolist()
+    lowdim.save(encoder, "encoder.lowdim")
+    assert (rows.sum(), leaks("encoder.lowdim")) == (ROWS, [])
+
+    assert main(["train", "in.csv", "-o", "model"]) == 2
+    run("train in.csv --label label -o model")
+    run("predict model in.csv -o answers.csv")
+    assert pd.read_csv("answers.csv")["predicted"].tolist() == teams
 
 
 def test_a_frame_with_addresses_in_its_index_or_in_lists_keeps_them_too():

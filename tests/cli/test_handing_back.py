@@ -29,6 +29,7 @@ LOOKS_LIKE_A_VALUE = [
     "89445001021983048261", "89445001021983048262", "+491511234500", "+44 (0)20 7946-0958", "12E3",
     "1.10", "00123", "-5", "-$12.50", "1,234", "1 234,5", "12%", "TRUE", "NA", "null", " 7 ", "-0",
     "2024-01-02", "1/2", "0.30000000000000004", "1e999", "[1, 2]", "<r>x</r>", "_x0041_", "#N/A",
+    "-5 degrees", "+1 (415) 555-0199 home",
 ]  # fmt: skip
 FORMULAS = ["=1+1", "@SUM(A1)", "+cmd|'/c calc'!A0", "-2+3", " =A1", "\t=A1"]
 letters = st.characters(codec="utf-8", exclude_characters="\0\x1a\ufeff\ufffe\uffff")
@@ -176,6 +177,12 @@ def test_the_types_of_parquet_lose_nothing(folder):
     expected[2:5] = 1.1, 0.1, "2024-01-02 03:00:00+02:00"
     expected[7] = dt.timedelta(minutes=90)
     assert sheet_rows(predicted(folder, "in.parquet", ".xlsx"))[1][1:-2] == expected
+
+
+def test_a_date_that_stands_for_never_comes_back_as_text(folder):
+    write_table(folder / "in.parquet", table_of([pa.array([3_000_000, 1], pa.date32())]))
+    back = own_columns(sheet_rows(predicted(folder, "in.parquet", ".xlsx")))
+    assert back == [["10183-09-21", dt.date(1970, 1, 2)]]
 
 
 def test_a_workbook_keeps_its_formats_and_hidden_columns_below_a_title(folder):

@@ -334,8 +334,21 @@ def test_a_zip_that_python_cannot_unpack_is_refused_by_name(write):
 
 
 def test_a_cell_merged_downwards_in_ods_fills_its_rows(tmp_path):
-    FRAME.sort_values("kind").set_index(["kind", "town"]).to_excel(tmp_path / "t.ods")
+    FRAME.sort_values("kind").set_index(["kind", "town"]).to_excel(tmp_path / "t.ods", engine="odf")
     assert read(tmp_path / "t.ods").table["kind"].to_pylist() == ["big", "big", "small", "small"]
+
+
+def test_leading_zeros_that_ods_shows_are_kept(tmp_path):
+    pd.DataFrame({"id": [123, 124, 12345], "n": [0.5, 1, 2]}).to_excel(
+        tmp_path / "a.ods", index=False, engine="odf"
+    )
+    with (
+        zipfile.ZipFile(tmp_path / "a.ods") as old,
+        zipfile.ZipFile(tmp_path / "b.ods", "w") as new,
+    ):
+        for name in old.namelist():
+            new.writestr(name, old.read(name).replace(b">123<", b">00123<"))
+    assert read(tmp_path / "b.ods").ids == ["00123", "124", "12345"]
 
 
 def test_a_gap_in_sparse_rows_takes_its_columns_median():

@@ -15,13 +15,17 @@ from lowdim.runtime.types import Array
 STAR, ZERO, AT, PLUS, DOT, DASH, SLASH, COLON, SPACE, OPEN, CLOSE, PERCENT = b"*0@+.-/: ()%"
 UNDERSCORE, APOSTROPHE, HASH, DOLLAR = b"_'#$"
 FEWEST_DIGITS, MOST_DIGITS = 7, 15
-# After one of these words, any number of the right length is taken for a phone number.
-_CUES = (
-    "call", "cell", "contact", "dial", "fax", "handy", "mob", "mobil", "mobile", "ph", "phone",
-    "tel", "telefon", "telefono", "telephone", "whatsapp",
-)  # fmt: skip
-_CUE_KEYS = np.array([int.from_bytes(word[:7].encode()) for word in _CUES])
-CUE_REACH = 24  # bytes
+# After a cue, and any fillers, every number of the right length is taken for a phone number.
+_CUES = "call cell contact dial fax handy mob mobil mobile ph phone tel telefon telephone whatsapp"
+_FILLERS = "at is me my no nr number on to us"
+# A word's key is its first seven letters, as one integer.
+_CUE_KEYS, _FILLER_KEYS = (
+    np.array([int.from_bytes(word[:7].encode()) for word in words.split()])
+    for words in (_CUES, _FILLERS)
+)
+CUE_REACH = 28  # bytes
+# A shape has the length of each group of digits in one hexadecimal place: 0x334 is 555-010-0199.
+_PHONE_SHAPES = 0x334, 0x344, 0x37, 0x55, 0x254, 0x13322
 _DATE_SHAPES = 0x422, 0x224, 0x214, 0x124, 0x114, 0x222
 
 
@@ -36,8 +40,8 @@ def with_terminators(texts: Sequence[str]) -> bytes:
 def masked(texts: Sequence[str], bare_numbers: bool = True) -> list[str]:
     """The texts with stars in place of addresses, and of the digits of phone numbers.
 
-    With `bare_numbers`, so are ten or eleven digits in a row that could be a phone number. That
-    suits prose, but not cells, where such a number is more often an id.
+    With `bare_numbers`, so are ten to twelve digits in a row that could be a phone number. That
+    suits everything but ids.
 
     >>> masked(["Write to jo@example.org or ring +44 7700 900123 about order 5512."])
     ['Write to **@*********** or ring +** **** ****** about order 5512.']
@@ -58,7 +62,7 @@ def overwrite_contacts(text: Array, digit: int, bare_numbers: bool) -> bool:
 
     `text` must end in a NUL, at which every look ahead stops.
     """
-    at, hidden_to, found = 0, -9, False
+    at, last_phone_end, found = 0, 0, False
     while at < len(text):
         byte = text[np.uint64(at)]
         if byte > AT or byte < PERCENT:
@@ -72,11 +76,11 @@ def overwrite_contacts(text: Array, digit: int, bare_numbers: bool) -> bool:
                 found = True
             at = after if byte == AT else at + 1
         elif _is_digit(byte):
-            end = _phone_end(text, at, hidden_to + 1 == at, bare_numbers)
+            end = _phone_end(text, at, 0 < last_phone_end == at - 1, bare_numbers)
             for place in range(at, end):
                 text[place] = digit if _is_digit(text[place]) else text[place]
             if end > at:
-                at, hidden_to, found = end, end, True
+                at, last_phone_end, found = end, end, True
             while _is_digit(text[at]):
                 at += 1
         else:
@@ -115,6 +119,8 @@ def _mailbox_start(text: Array, at: int) -> int:
             at -= 1
         elif byte > 127 and _begins_accented(_before(text, at, 2)):
             at -= 2
+        elif _before(text, at, 3) == 0xE1 and 0xB8 <= _before(text, at, 2) <= 0xBB:
+            at -= 3  # Latin with two accents, as in Vietnamese
         else:
             return at
 
@@ -122,20 +128,20 @@ def _mailbox_start(text: Array, at: int) -> int:
 @inline
 def _domain_end(text: Array, start: int) -> int:
     """After the last part that follows a dot and begins with two letters, or else `start`."""
-    at, end, dot, letters = start, start, -1, 0
+    if _is_digit(text[start]) and text[start + 1] == ord("x") and text[start + 2] == DOT:
+        return start  # an image for a sharper screen, such as icon@2x.png
+    at, end, last_dot, leading_letters = start, start, -1, 0
     while True:
         byte = text[at]
         size = 2 if _begins_accented(byte) else 1
-        if byte == DOT and at > start and at - 1 != dot:
-            dot, letters = at, 0
+        if byte == DOT and at > start and at - 1 != last_dot:
+            last_dot, leading_letters = at, 0
         elif _is_letter(byte) or size == 2:
-            letters += 1
-        elif _is_digit(byte) or byte in (DASH, UNDERSCORE):
-            letters = letters if letters >= 2 else -64
-        else:
+            leading_letters += size * (at == last_dot + 1 + leading_letters)
+        elif not (_is_digit(byte) or byte in (DASH, UNDERSCORE)):
             return end
         at += size
-        if dot > 0 and letters >= 2 and byte != DASH:
+        if last_dot > 0 and leading_letters >= 2 and byte != DASH:
             end = at
 
 
@@ -162,24 +168,25 @@ def _next_group(text: Array, at: int, may_be_padded: bool) -> int:
 
 @inline
 def _follows_cue(text: Array, at: int) -> bool:
-    key, letters = 0, 0
+    key, letters, is_cued = 0, 0, False
     for place in range(max(0, at - CUE_REACH), at + 1):
         byte = text[place]
         if _is_letter(byte):
             key, letters = key if letters >= 7 else 256 * key + (byte | 0x20), letters + 1
             continue
-        for cue in _CUE_KEYS:
-            if key == cue and _has_no_terminator(text, place, at):
-                return True
+        if letters:
+            is_cued = _is_among(key, _CUE_KEYS) or (is_cued and _is_among(key, _FILLER_KEYS))
         key, letters = 0, 0
-    return False
+        is_cued &= byte != 0 and (place == at or not _is_digit(byte))
+    return is_cued
 
 
 @inline
-def _has_no_terminator(text: Array, start: int, end: int) -> bool:
-    while start < end and text[start]:
-        start += 1
-    return start == end
+def _is_among(key: int, keys: Array) -> bool:
+    found = False
+    for other in keys:
+        found |= key == other
+    return found
 
 
 @inline
@@ -192,7 +199,6 @@ def _phone_end(text: Array, start: int, follows_another: bool, bare_numbers: boo
     has_plus = last == PLUS or (last in (OPEN, SPACE) and earlier == PLUS)
     is_in_code = _is_letter(last) or last in (HASH, DOLLAR)
     is_in_code |= is_joined and last != COLON and _is_letter(earlier)
-    # `shape` has the lengths of the groups, one to each hexadecimal place: 0x334 for 555-010-0199.
     at, end, digits, groups, shape = start, start, 0, 0, 0
     has_area_code, has_dot = False, False
     while True:
@@ -211,10 +217,11 @@ def _phone_end(text: Array, start: int, follows_another: bool, bare_numbers: boo
             if shape in _DATE_SHAPES and not goes_on:
                 return end
         is_cut_short = text[at] in (DOT, DASH, COLON) and _is_digit(text[at + 1])
-        if digits >= FEWEST_DIGITS and not is_cut_short and not (has_dot and groups == 2):
+        is_decimal = has_dot and groups == 2 and not (has_plus and 11 <= digits <= 13)
+        if digits >= FEWEST_DIGITS and not (is_cut_short or is_decimal):
             if has_plus:
                 is_phone = digits >= 9 and text[start] != ZERO
-            elif is_in_code:
+            elif is_in_code and groups < 3:
                 is_phone = False
             elif groups == 1:
                 is_phone = bare_numbers and _is_bare_phone(text, start, at)
@@ -243,10 +250,13 @@ def _is_bare_phone(text: Array, start: int, end: int) -> bool:
 def _is_national(
     text: Array, start: int, digits: int, groups: int, shape: int, has_area_code: bool
 ) -> bool:
-    """Digits in groups: after a trunk prefix or an area code, or grouped as in America and Asia."""
+    """Digits in groups: after a trunk prefix or an area code, or in a usual shape."""
+    is_range = groups == 2 and text[start + (shape >> 4)] == DASH
+    if is_range and shape in (0x54, 0x55):  # a ZIP+4 code, or a band such as 10000-19999
+        return False
     if text[start] == ZERO:
         is_international = text[start + 1] == ZERO
         leading = text[start + 2] if is_international else text[start + 1]
         return 9 <= digits <= 12 + 3 * is_international and _is_digit(leading) and leading != ZERO
-    is_usual = shape in (0x334, 0x344, 0x37, 0x55) or (shape == 0x1334 and text[start] == ZERO + 1)
+    is_usual = shape in _PHONE_SHAPES or (shape == 0x1334 and text[start] == ZERO + 1)
     return is_usual or (has_area_code and groups <= 4 and 9 <= digits <= 12)

@@ -42,13 +42,9 @@ class Options:
     sheet: str | None = None
     encoding: str | None = None
     image_shape: tuple[int, ...] | None = None
-    keep_contacts: bool = (
-        False  # whether pages and reports show addresses and phone numbers in texts
-    )
+    keep_contacts: bool = False  # leave addresses and phone numbers in texts unmasked
     verbatim: bool = False  # keep even a large file's numbers as they were written, in `cells`
-    prefer_genes: bool = (
-        False  # of AnnData, take X and not X_pca, since it means the same elsewhere
-    )
+    prefer_genes: bool = False  # of AnnData, take X, which means the same in other files
     # How a model's training table was read, which holds wherever its columns recur.
     remembered: Mapping[str, Any] = field(default_factory=dict)
 
@@ -179,12 +175,6 @@ class Dataset:
             return list(self.labels)
         lists = (label if isinstance(label, list | None) else [label] for label in self.labels)
         return [None if some is None else ";".join(map(str, some)) for some in lists]
-
-    def likeliest_grouping(self) -> Any:
-        """What to colour a picture by: the labels, or else the first column of categories."""
-        if self.labels is None and self.table is not None and self.columns(CATEGORY):
-            return self.table[self.columns(CATEGORY)[0]]
-        return self.labels
 
     def as_remembered(self) -> dict[str, Any]:
         """What a model notes, as its `input_flags_`, for `read(path, like=model)`."""

@@ -69,7 +69,17 @@ def python_values(column: Any) -> list[Any]:
             return column.cast(pa.type_for_alias(str(kind).replace("[ns", "[us"))).to_pylist()
         except (pa.ArrowException, ValueError):  # it is finer than Python's times, or has a zone
             return column.cast(pa.string()).to_pylist()
-    return column.to_pylist()
+    try:
+        return column.to_pylist()
+    except (OverflowError, ValueError):  # a date past the year 9999, which stands for "never"
+        return list(map(_python_value, column))
+
+
+def _python_value(cell: Any) -> Any:
+    try:
+        return cell.as_py()
+    except (OverflowError, ValueError):
+        return cell.cast(pa.string()).as_py()
 
 
 def as_texts(column: Any, formats: list[NumberFormat] | None = None) -> Column:

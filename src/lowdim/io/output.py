@@ -37,11 +37,12 @@ _DATA_ENDINGS = (
     ".html",
 )
 
-_FORMULA = r"^\s*[=+@-]|^[\t\r]"
-# An amount, a phone number or a rule. With no letters to speak of, none of them can call anything.
-_AMOUNT = r"[+-]\p{Sc}? ?[0-9][0-9.,' \x{a0}\x{202f}]*([eE][+-]?[0-9]+)? ?[%\p{Sc}]?|[+-]\.[0-9]+"
-_PHONE_NUMBER = r"\+[ (]*[0-9][0-9 ()./\x{a0}-]{5,}((x|ext\.?) ?[0-9]+)?"
-_HARMLESS = rf"^ *({_AMOUNT}|{_PHONE_NUMBER}|-+|\+|-(?i:inf))\s*$"
+# These two patterns also serve the page's export, so they keep to what RE2 and JavaScript share.
+FORMULA = r"^\s*[=+@-]|^[\t\r]"
+# An amount or a phone number, perhaps with a word after it, cannot call anything. Nor can a rule.
+_AMOUNT = "[+-]\\p{Sc}? ?[0-9][0-9.,' \u00a0\u202f]*([eE][+-]?[0-9]+)? ?[%\\p{Sc}]?|[+-][.][0-9]+"
+_PHONE_NUMBER = "[+][ (]*[0-9][0-9 ()./\u00a0-]{5,}((x|ext[.]?) ?[0-9]+)?"
+HARMLESS = rf"^ *(({_AMOUNT}|{_PHONE_NUMBER})( \p{{L}}+)?|-+|[+]|-[Ii]nf)\s*$"
 
 
 def check_output(
@@ -132,7 +133,7 @@ def write_csv(table: pa.Table, file: BinaryIO, header: bool = True, separator: s
 def _defused(cells: pa.Array) -> pa.Array:
     """A spreadsheet runs a cell that begins like a formula, unless an apostrophe comes first."""
     risky = pc.and_not(
-        pc.match_substring_regex(cells, _FORMULA), pc.match_substring_regex(cells, _HARMLESS)
+        pc.match_substring_regex(cells, FORMULA), pc.match_substring_regex(cells, HARMLESS)
     )
     return pc.if_else(risky, pc.binary_join_element_wise("'", cells, ""), cells)
 

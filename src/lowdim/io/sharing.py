@@ -5,6 +5,7 @@ but for those in a column that a flag has named, and those in texts under `keep_
 """
 
 from dataclasses import replace
+from typing import Any
 
 import pyarrow as pa
 
@@ -12,7 +13,7 @@ from lowdim.features.contacts import masked
 from lowdim.io.dataset import Dataset, numbered
 from lowdim.tables.columns import Column
 from lowdim.tables.private import masked_column
-from lowdim.tables.roles import IGNORED, TEXT
+from lowdim.tables.roles import CATEGORY, ID, IGNORED, TEXT
 
 # Mask this much more of a text than is shown, since half an address would not be recognised.
 MARGIN = 254
@@ -24,7 +25,7 @@ def shareable_ids(dataset: Dataset) -> list[str]:
         return numbered(len(dataset))
     if column in dataset.named or (column is None and dataset.ids == numbered(len(dataset))):
         return dataset.ids
-    return masked_column(pa.array(dataset.ids, pa.string())).to_pylist()
+    return masked_column(pa.array(dataset.ids, pa.string()), bare_numbers=False).to_pylist()
 
 
 def shareable_texts(dataset: Dataset, texts: list[str]) -> list[str]:
@@ -32,9 +33,21 @@ def shareable_texts(dataset: Dataset, texts: list[str]) -> list[str]:
 
 
 def shareable_column(dataset: Dataset, name: str, column: Column) -> Column:
-    is_prose = dataset.roles[name] == TEXT
-    is_kept = dataset.options.keep_contacts if is_prose else name in dataset.named
-    return column if is_kept else masked_column(column, is_prose)
+    role = dataset.roles[name]
+    if dataset.options.keep_contacts if role == TEXT else name in dataset.named:
+        return column
+    return masked_column(column, bare_numbers=role != ID)
+
+
+def likeliest_grouping(dataset: Dataset) -> Any:
+    """What to colour a picture by: the labels, or else the first column of categories."""
+    if (
+        dataset.labels is None
+        and dataset.table is not None
+        and (names := dataset.columns(CATEGORY))
+    ):
+        return shareable_column(dataset, names[0], dataset.table[names[0]])
+    return dataset.labels
 
 
 def shareable(dataset: Dataset) -> Dataset:

@@ -141,11 +141,19 @@ def _records(data: bytes) -> Iterator[tuple[int, bytes]]:
 
 def _of_ods(xml: bytes, sheet: str) -> SheetDetails:
     details = SheetDetails()
-    if b"visibility=" not in xml and b"rows-spanned=" not in xml:
+    if not re.search(rb"visibility=|rows-spanned=|<text:p>0\d+<", xml):
         return details
     is_wanted, row, column, described = False, 0, 0, 0
     for event, element in ElementTree.iterparse(io.BytesIO(xml), ("start", "end")):
         tag = _local(element.tag)
+        if (
+            event == "end"
+            and tag == "p"
+            and is_wanted
+            and re.fullmatch(r"0\d+", element.text or "")
+        ):
+            # The cell that has just begun holds its value as it is shown.
+            details.formats[row, column - 1] = "0" * len(element.text)
         if event == "end" and tag != "table-row":
             continue
         given = _attributes(element)

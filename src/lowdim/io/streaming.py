@@ -18,11 +18,12 @@ from lowdim.io.dataset import Cells, Dataset, Options, numbered
 from lowdim.io.decoding import decode, sample_of
 from lowdim.io.documents import text_of
 from lowdim.io.folders import kind_of, places_of
+from lowdim.io.ids import ids_in
 from lowdim.io.members import members
 from lowdim.io.pieces import pieces_of, start_of
 from lowdim.io.read import check_exists, format_of, lines_of, reading
 from lowdim.io.source import STANDARD_INPUT, ending_of
-from lowdim.io.tables import dataset_of, ids_in
+from lowdim.io.tables import dataset_of
 from lowdim.runtime.checks import check_matrix
 from lowdim.runtime.errors import InputError, counted, listed
 from lowdim.runtime.threads import spans

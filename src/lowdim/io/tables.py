@@ -1,23 +1,21 @@
 """From the cells of a table to a Dataset: roles, ids, labels and texts."""
 
 import re
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 from functools import partial
-from itertools import chain
-from typing import Any
 
 import pyarrow as pa
-import pyarrow.compute as pc
 
-from lowdim.io.dataset import Cells, Dataset, Options, numbered
+from lowdim.io.dataset import Cells, Dataset, Options
+from lowdim.io.ids import find_id_column, ids_of
 from lowdim.io.table_labels import labels_of
 from lowdim.runtime.errors import InputError, listed
 from lowdim.runtime.threads import parallel_map
 from lowdim.tables.columns import check_columns, is_numeric, joined_texts, sampled, written
 from lowdim.tables.numbers import parse_columns
 from lowdim.tables.pandas_index import index_columns
-from lowdim.tables.private import contact_columns, masked_column
+from lowdim.tables.private import contact_columns, has_contacts
 from lowdim.tables.roles import (
     CATEGORY,
     ID,
@@ -27,7 +25,6 @@ from lowdim.tables.roles import (
     TEXT,
     VECTOR,
     all_roles,
-    are_distinct,
     role_of,
 )
 from lowdim.tables.spelling import one_spelling
@@ -46,38 +43,41 @@ def dataset_of(found: Cells, name: str, options: Options, key: str | None = None
         marks=(marks := found.marks | options.remembered.get("marks", {})),
         words={column for column, role in given.items() if role in (TEXT, CATEGORY)},
     )  # fmt: skip
-    named = [x for x, role in flagged.items() if role != IGNORED]
+    named = [column for column, role in flagged.items() if role != IGNORED]
     named += [x for x in options.remembered.get("named", ()) if x in given and x not in flagged]
-    # A model cannot do without the texts and labels that it was trained on.
-    settled = {*named, *(x for x, role in given.items() if role in (TEXT, LABEL, IGNORED))}
-    private = _private_columns(found, table, settled, notes)
-    given = dict.fromkeys(index_columns(cells), ID) | given | dict.fromkeys(private, IGNORED)
-    roles = all_roles(table, given, bool(options.features), bool(options.text))
+    # A model cannot do without the texts and the labels that it was trained on.
+    exempt = {*named, *(x for x, role in given.items() if role in (TEXT, LABEL, IGNORED))}
+    private = _private_columns(found, table, exempt, notes)
+    roles = dict.fromkeys(index_columns(cells), ID) | given | dict.fromkeys(private, IGNORED)
+    roles = all_roles(table, roles, bool(options.features), bool(options.text))
     dataset = Dataset(
         cells=cells, roles=roles, options=options, notes=notes, name=name, marks=marks, named=named
     )
     dataset.original = found.original if options.verbatim else None
 
     spelled: dict[str, list[str]] = {column: [] for column in dataset.columns(CATEGORY, LABEL)}
-    respelled = parallel_map(
-        lambda x: one_spelling(x, table[x] if x in named else masked_column(table[x]), spelled[x]),
-        list(spelled),
-    )
+    respelled = parallel_map(lambda c: one_spelling(c, table[c], spelled[c]), list(spelled))
     columns = dict(zip(table.column_names, table.columns, strict=True))
     dataset.table = table = pa.table(columns | dict(zip(spelled, respelled, strict=True)))
+    for column in dataset.columns(LABEL):
+        # A model must spell out its labels, so these would reach its file.
+        if column not in given and has_contacts(table[column]):
+            roles[column] = CATEGORY
+            notes.append(
+                f"{column!r} has an address or a phone number, so only --label makes it the label."
+            )
     # Notes quote values and reach the page, so they speak only of columns that are in use.
     notes += [note for some in spelled.values() for note in some]
     notes += [remarks[column] for column in dataset.columns(NUMBER) if column in remarks]
     notes += _stand_ins(sampled(table.select(dataset.columns(NUMBER)[:200])))
     notes += [f"The distances come from {column!r} alone." for column in dataset.columns(VECTOR)]
 
-    key = next((x for x, role in flagged.items() if role == ID), key)
-    spares = [x for x in dataset.columns(IGNORED) if given.get(x) != IGNORED or x in private]
-    earlier: Any = options.remembered.get("id")
-    if roles.get(earlier) == IGNORED and earlier not in flagged:
-        spares, private = [earlier, *spares], [earlier, *private]
-    finder = partial(_id_column, key, cells, table, dataset.columns(ID), spares, private)
-    dataset.id_column, dataset.ids = finder, partial(_ids, cells, finder)
+    # The column that gave a model's ids gives them again, even if the model ignores it.
+    as_in_training = {options.remembered.get("id", "")} - flagged.keys()
+    refused = {column for column, role in given.items() if role == IGNORED} - as_in_training
+    search = partial(find_id_column, cells, table, roles, {*private, *as_in_training}, refused)
+    id_column = next((column for column, role in flagged.items() if role == ID), key) or search
+    dataset.id_column, dataset.ids = id_column, partial(ids_of, cells, id_column)
     dataset.image_shape = options.image_shape
     if texts := dataset.columns(TEXT):
         dataset.texts = partial(joined_texts, cells, texts)
@@ -87,39 +87,17 @@ def dataset_of(found: Cells, name: str, options: Options, key: str | None = None
 
 
 def _private_columns(
-    found: Cells, parsed: pa.Table, settled: set[str], notes: list[str]
+    found: Cells, parsed: pa.Table, exempt: set[str], notes: list[str]
 ) -> list[str]:
-    hidden = [name for name in found.original.hidden if name not in settled]
-    others = (x for x in parsed.column_names if x not in settled and x not in hidden)
+    hidden = [name for name in found.original.hidden if name not in exempt]
+    others = (x for x in parsed.column_names if x not in exempt and x not in hidden)
     contacts = contact_columns(found.table, parsed, others)
-    for names, reason in (
-        (hidden, "Hidden in the workbook"),
-        (contacts, "Addresses or phone numbers"),
-    ):
-        if names:
-            notes.append(f"{reason}, and so left out unless a flag names them: {listed(names)}.")
+    outcome = "and so kept out of pages and new models unless a flag names them"
+    if hidden:
+        notes.append(f"Hidden in the workbook, {outcome}: {listed(hidden)}.")
+    if contacts:
+        notes.append(f"Addresses or phone numbers, {outcome}: {listed(contacts)}.")
     return hidden + contacts
-
-
-def _id_column(
-    key: str | None,
-    cells: pa.Table,
-    parsed: pa.Table,
-    ids: list[str],
-    spares: list[str],
-    private: list[str],
-) -> str | None:
-    """The first that tells all rows apart. One that is left out of pages may still name them."""
-    others = (x for x in spares if x in private or role_of(x, sampled(parsed[x])) == ID)
-    return key or next((name for name in chain(ids, others) if are_distinct(cells[name])), None)
-
-
-def _ids(cells: pa.Table, find_column: Callable[[], str | None]) -> list[str]:
-    return ids_in(cells[name]) if (name := find_column()) else numbered(len(cells))
-
-
-def ids_in(column: Any) -> list[str]:
-    return pc.utf8_trim_whitespace(written(column)).to_pylist()
 
 
 def _given_roles(names: list[str], source: str, options: Options) -> dict[str, str]:

@@ -10,6 +10,7 @@ import numpy as np
 
 from lowdim.io.dataset import Dataset
 from lowdim.io.output import MATRIX_ENDINGS, Part, check_output, replacing, write_matrix
+from lowdim.io.sharing import likeliest_grouping
 from lowdim.quality.assess import Assessment
 from lowdim.quality.regions import Region
 from lowdim.report.scene import Layout, Scene
@@ -116,7 +117,7 @@ class Map:
 
         grouping = self.predictions.get("predicted")
         if not grouping and data:
-            grouping = self.dataset.likeliest_grouping()
+            grouping = likeliest_grouping(self.dataset)
         elif not (grouping or self.dataset.has_guessed_labels):
             grouping = self.dataset.labels
         title = Path(self.dataset.name).name

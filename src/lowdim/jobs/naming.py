@@ -7,6 +7,7 @@ import pyarrow as pa
 
 from lowdim.features.text import TextVectorizer
 from lowdim.io.dataset import Dataset
+from lowdim.io.sharing import shareable_column
 from lowdim.jobs.inputs import for_topics
 from lowdim.jobs.models import Steps
 from lowdim.quality.regions import Region
@@ -54,7 +55,10 @@ def _columns(dataset: Dataset) -> Columns:
     table: pa.Table = dataset.table
     names = [name for name in dataset.columns(NUMBER) if is_numeric(table[name])]
     numbers = np.reshape([numbers_in(table, name) for name in names], (-1, len(table))).T
-    categories = {name: Groups.of(table[name], len(table)) for name in dataset.columns(CATEGORY)}
+    categories = {
+        name: Groups.of(shareable_column(dataset, name, table[name]), len(table))
+        for name in dataset.columns(CATEGORY)
+    }
     return Columns(numbers, [f"column {x}" if x.isdecimal() else x for x in names], categories)
 
 

@@ -10,6 +10,7 @@ from markupsafe import Markup
 
 from lowdim.colors import Coloring, ramp
 from lowdim.features.contacts import masked
+from lowdim.io.output import FORMULA, HARMLESS
 from lowdim.quality.regions import Region, by_level
 from lowdim.report import contents
 from lowdim.report.parts import Parts, as_lines
@@ -40,6 +41,8 @@ def map_page(scene: Scene, with_data: bool) -> tuple[str, str]:
     data: dict[str, Any] = {
         "rows": len(scene.dataset),
         "ramp": ramp(32),
+        "formula": FORMULA,
+        "harmless": HARMLESS,
         "layouts": [
             _layout(parts, scene, at, levels, with_data) for at in range(len(scene.layouts))
         ],

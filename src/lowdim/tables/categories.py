@@ -1,11 +1,14 @@
 """A column of categories, or of lists of them, against those that a fit has kept."""
 
+import zlib
+
 import numpy as np
 import pyarrow.compute as pc
 
 from lowdim.features.labels import loose_key
 from lowdim.runtime.types import Array
 from lowdim.tables.columns import Column, coded, is_list
+from lowdim.tables.private import masked_strings
 from lowdim.tables.roles import FEW_VALUES
 
 
@@ -27,11 +30,23 @@ def commonest(column: Column) -> list[str]:
     for count, value in sorted(zip(-counts, values, strict=True)):
         if count:
             kinds.setdefault(loose_key(value), value.strip())
-    return list(kinds.values())[:FEW_VALUES]
+    return _without_contacts(list(kinds.values())[:FEW_VALUES])
+
+
+def _without_contacts(values: list[str]) -> list[str]:
+    """A value with an address in it is masked, and told from others by a short digest."""
+    return [
+        value if hidden == value else f"*** {zlib.crc32(loose_key(value).encode()) % 2**24:06x}"
+        for value, hidden in zip(values, masked_strings(values), strict=True)
+    ]
 
 
 def places_among(column: Column, known: list[str]) -> tuple[Array, Array]:
     """The row of each filled entry, and its place among the known categories, or -1."""
     rows, values, codes = _entries(column)
     place_of = {loose_key(value): place for place, value in enumerate(known)}
-    return rows, np.array([place_of.get(loose_key(value), -1) for value in values], int)[codes]
+    places = np.array([place_of.get(loose_key(value), -1) for value in values], int)
+    if len(unknown := np.flatnonzero(places < 0)):
+        digests = _without_contacts([values[at] for at in unknown])
+        places[unknown] = [place_of.get(digest, -1) for digest in digests]
+    return rows, places[codes]

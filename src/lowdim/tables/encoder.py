@@ -23,7 +23,7 @@ from lowdim.tables.frames import cells_of, is_frame
 from lowdim.tables.measures import numbers_in, sharing_a_unit, summary_of
 from lowdim.tables.numbers import parse_columns
 from lowdim.tables.pandas_index import index_columns
-from lowdim.tables.private import contact_columns, masked_column
+from lowdim.tables.private import contact_columns
 from lowdim.tables.roles import (
     CATEGORY,
     FEW_VALUES,
@@ -98,9 +98,7 @@ class TableEncoder(Transformer):
                 "No column holds numbers, categories or text to compare the rows by. "
                 "Name some with --features or --text."
             )
-        named = set(_names(self.columns))
-        columns = {x: table[x] if x in named else masked_column(table[x]) for x in categories}
-        self.categories_ = {x: commonest(one_spelling(x, columns[x], [])) for x in categories}
+        self.categories_ = {x: commonest(one_spelling(x, table[x], [])) for x in categories}
         self.vectorizer_ = self.lsi_ = None
         if self.texts_:
             self.vectorizer_ = TextVectorizer(sublinear_tf=True)

@@ -13,7 +13,7 @@ from lowdim.runtime.errors import counted, listed
 from lowdim.runtime.threads import parallel_map
 from lowdim.runtime.types import Array
 from lowdim.tables.columns import CATEGORIES, Column, is_numeric, recoded, sampled, share_matching
-from lowdim.tables.private import masked_column
+from lowdim.tables.private import masked_strings
 from lowdim.tables.vectors import parse_vectors
 
 GAPS = frozenset([
@@ -216,16 +216,23 @@ def _parse(
         with suppress(pa.ArrowInvalid):
             return column.cast(pa.int64())
         with suppress(pa.ArrowInvalid):
-            return _as_column(column.cast(pa.float64()).to_numpy())
+            if not pc.any(pc.starts_with(column, "+")).as_py():
+                return _as_column(column.cast(pa.float64()).to_numpy())
     # Each distinct spelling is parsed once.
     column = _with_nulls(column, missing)
     encoded = pc.dictionary_encode(column).combine_chunks()
     spellings = _in_plain_digits(encoded.dictionary)
     valid = pc.match_substring_regex(spellings, _STYLES[mark])
+    is_phone_number = pc.match_substring_regex(spellings, r"^\+[1-9][0-9]{10,14}$")
+    if (
+        pc.any(is_phone_number).as_py()
+        and pc.mean(is_phone_number.take(encoded.indices)).as_py() < 0.5
+    ):
+        valid = pc.and_not(valid, is_phone_number)  # typed into the wrong column
     strays = _filled(spellings.filter(pc.invert(valid)))
     if len(strays):
         count = pc.sum(pc.is_in(column, strays)).as_py()
-        examples = listed(masked_column(strays), 3)
+        examples = listed(masked_strings(strays.to_pylist()), 3)
         notes[name] = f"{name!r} has {counted(count, 'non-number')}, taken as missing: {examples}."
     plain = pc.if_else(valid, spellings, None)
     if share_matching(plain, "[^0-9eE.-]" if mark == "." else "[^0-9eE-]") > 0:

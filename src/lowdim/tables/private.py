@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterable
 
+import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
@@ -11,6 +12,7 @@ from lowdim.tables.columns import (
     CATEGORIES,
     Column,
     as_strings,
+    coded,
     is_list,
     is_numeric,
     is_vector,
@@ -18,17 +20,18 @@ from lowdim.tables.columns import (
     sampled,
     share_matching,
 )
+from lowdim.tables.dates import DATE_PATTERN
 from lowdim.tables.roles import is_id_name, is_text_name
 
 JUDGED_CELLS = 300
 # A name beside an address is still a column of addresses. A message with one in it is not.
 LEAST_SHARE_OF_CHARACTERS = 0.35
 _MAY_HOLD_CONTACT = r"@|%40|\d([^\pL\d]{0,4}\d){6}"
-_PHONE_NAME = re.compile(
-    r"(?:phone|telefono?|t[ée]l[ée]phone|teléfono|msisdn|whatsapp"
-    r"|(?<![a-z])(?:tel|fax|mobile?|mob|cell|handy|contact|caller))"
-    r"[\W_]{0,3}(?:number|nummer|num|no|nr|home|work|id|\d)?\W{0,2}$"
+_PHONE_WORD = re.compile(
+    r"(tele|t[ée]l[ée]|cell)?phones?|tel[eé]fon\w*|tel|fax|msisdn|whatsapp|mobile?|handy"
 )
+_NUMBER_WORDS = {"number", "numbers", "nummer", "num", "no", "nr", "home", "work"}
+_WORD = re.compile(r"[A-Z]+(?![a-z])|[^\W\d_][^\W\d_A-Z]*")  # so that workMobile is two
 
 
 def contact_columns(cells: pa.Table, parsed: pa.Table, names: Iterable[str]) -> list[str]:
@@ -37,18 +40,17 @@ def contact_columns(cells: pa.Table, parsed: pa.Table, names: Iterable[str]) -> 
 
 
 def _holds_contacts(name: str, cells: Column, parsed: Column) -> bool:
-    has_phone_name = bool(_PHONE_NAME.search(name[-40:].lower()))
-    if is_vector(parsed) or is_text_name(name) or (is_numeric(cells) and not has_phone_name):
+    if is_vector(parsed) or is_text_name(name):
         return False
-    if is_numeric(parsed) and not has_phone_name and not _has_long_numbers(parsed):
+    words = {word.lower() for word in _WORD.findall(name[:100])} - _NUMBER_WORDS
+    names_phones = any(map(_PHONE_WORD.fullmatch, words)) or words in ({"cell"}, {"contact"})
+    if is_numeric(parsed) and not (names_phones or _may_begin_with_plus(cells)):
         return False
-    filled = sampled(parsed).is_valid()
-    some = as_strings(sampled(parsed if is_numeric(cells) else cells).filter(filled))
-    if is_numeric(cells):
-        return _has_long_numbers(parsed) and share_matching(some, r"^[\d.]+e\+|^\d+$") == 1
+    some = sampled(cells).filter(sampled(parsed).is_valid())
     some = some.take(pa.array(range(0, len(some), 1 + len(some) // JUDGED_CELLS), pa.int64()))
-    if has_phone_name and share_matching(some, r"^[^\pL\d]*(\d[^\pL\d,]*){7,15}($|\pL)") >= 0.5:
+    if names_phones and _are_of_phone_length(some, is_beyond_doubt=len(words) == 1):
         return True
+    some = as_strings(some)
     if not is_id_name(name) and share_matching(some, r"^0[1-9]\d{8,10}$") >= 0.8:
         return True  # digits alone, after the trunk prefix
     if share_matching(some, _MAY_HOLD_CONTACT) < 0.5:
@@ -60,24 +62,53 @@ def _holds_contacts(name: str, cells: Column, parsed: Column) -> bool:
     return are_common and sum(stars) >= LEAST_SHARE_OF_CHARACTERS * sum(map(len, before))
 
 
-def _has_long_numbers(column: Column) -> bool:
-    values = sampled(column).drop_null()[:9].to_pylist()
-    return 2 * sum(value >= 10**6 for value in values) > len(values)
+def _may_begin_with_plus(cells: Column) -> bool:
+    return not is_numeric(cells) and any("+" in str(x) for x in cells[:20].to_pylist())
 
 
-def masked_column(column: Column, is_prose: bool = False) -> Column:
+def _are_of_phone_length(cells: Column, is_beyond_doubt: bool) -> bool:
+    """A name such as "sales by phone" needs more: numbers that are long, and alike in length."""
+    written = [
+        f"{x:.15g}" if isinstance(x, float) else str(x).removesuffix(".0")
+        for x in cells.to_pylist()
+    ]
+    if not written or share_matching(pa.array(written), rf"{DATE_PATTERN}|^\d+[.,]\d*[1-9]$") > 0.2:
+        return False
+    lengths = np.array([sum(map(str.isdecimal, cell)) for cell in written])
+    fit = (lengths >= 7) & (lengths <= 15)
+    if is_beyond_doubt:
+        return bool(fit.mean() >= 0.5)
+    return bool(np.mean(fit & (lengths >= 9) & (abs(lengths - np.median(lengths)) <= 1)) >= 0.8)
+
+
+def has_contacts(column: Column) -> bool:
+    """Whether any of these categories holds an address or a phone number."""
+    if is_numeric(column) or is_vector(column):
+        return False
+    values = coded(column)[0]
+    return masked_strings(values) != values
+
+
+def masked_strings(values: list[str], bare_numbers: bool = True) -> list[str]:
+    """As `masked`, but most tables then need no kernel."""
+    cells = pa.array(values, pa.string())
+    return masked(values, bare_numbers) if _may_hold_contacts(cells) else values
+
+
+def _may_hold_contacts(column: Column) -> bool:
+    return bool(pc.any(pc.match_substring_regex(as_strings(column), _MAY_HOLD_CONTACT)).as_py())
+
+
+def masked_column(column: Column, bare_numbers: bool) -> Column:
     """The column with stars in place of any address or phone number."""
     if is_numeric(column) or is_vector(column):
         return column
     if column.type == CATEGORIES:
-        return recoded(column, lambda cells: masked_column(cells.dictionary, is_prose).to_pylist())
-    if (
-        not is_prose
-        and not pc.any(pc.match_substring_regex(as_strings(column), _MAY_HOLD_CONTACT)).as_py()
-    ):
+        return recoded(column, lambda x: [*masked_strings(x.dictionary.to_pylist(), bare_numbers)])
+    if not _may_hold_contacts(column):
         return column
     if is_list(column):
-        lists = (x and masked([y or "" for y in x], is_prose) for x in column.to_pylist())
+        lists = (x and masked([y or "" for y in x], bare_numbers) for x in column.to_pylist())
         return pa.chunked_array([pa.array(lists, column.type)])
-    hidden = pa.array(masked(pc.fill_null(column, "").to_pylist(), is_prose), column.type)
+    hidden = pa.array(masked(pc.fill_null(column, "").to_pylist(), bare_numbers), column.type)
     return pc.if_else(column.is_valid(), hidden, column)

@@ -172,7 +172,8 @@ def _role_of_numbers(name: str, values: Array, rows: int) -> str:
     counts_rows = len(values) >= 20 and values[0] in (0, 1) and np.sum(steps != 1) <= jumps
     if counts_rows or name in ("unnamed 1", "Unnamed: 0", "index"):
         return ID
-    # Nobody measures to sixteen digits. A large amount ends in zeros, or came from a float.
+    # Whole numbers of sixteen digits are codes, about half of which are odd. Amounts of that size
+    # are rounded, and so all even.
     are_codes = values.dtype.kind in "iu" and np.mean((values > 10**15) & (values % 2 == 1)) > 0.2
     if are_codes or is_id_name(name):
         return ID if len(np.unique(values)) > min(FEW_VALUES, len(values) / 2) else CATEGORY

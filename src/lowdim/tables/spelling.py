@@ -6,6 +6,7 @@ from lowdim.features.labels import spelling_key
 from lowdim.features.unicode import normalized
 from lowdim.runtime.errors import listed
 from lowdim.tables.columns import Column, is_list, is_numeric, is_vector, recoded
+from lowdim.tables.private import masked_strings
 
 _GAPS = frozenset(["NA", "N/A", "n/a", "#N/A", "NaN", "nan", "NULL", "null", "?"])
 
@@ -22,9 +23,8 @@ def one_spelling(name: str, column: Column, notes: list[str]) -> Column:
             usual = {spelling_key(value): value for value in by_count}
         meant = [usual[spelling_key(value)] for value in typed]
         if changed := {old: new for old, new in zip(typed, meant, strict=True) if old != new}:
-            notes.append(
-                f"In {name!r}, {listed(changed, 3)} counted as {listed(changed.values(), 3)}."
-            )
+            old, new = (listed(masked_strings(list(x)), 3) for x in (changed, changed.values()))
+            notes.append(f"In {name!r}, {old} counted as {new}.")
         # Among codes, NA is Namibia or North America.
         codes = sum(2 <= len(x) <= 5 and x.isupper() for x in set(meant) - {"NA"})
         gaps = _GAPS - {"NA"} if 2 * codes >= len(set(meant) - _GAPS) else _GAPS

@@ -1,15 +1,15 @@
+import { data } from "./data.js";
 import { element } from "./dom.js";
 
-const FORMULA = /^\s*[=+@-]|^[\t\r]/;
-const NUMBER = /^\s*[+-]?[\d.,]+(e[+-]?\d+)?%?\s*$/i;
-const PHONE_NUMBER = /^ *\+[ (]*\d[\d ()./-]{5,}$/;
+const FORMULA = new RegExp(data.formula, "u");
+const HARMLESS = new RegExp(data.harmless, "u");
 
 /**
  * A spreadsheet runs a cell that begins like a formula, unless an apostrophe comes first.
  * @param {string} cell
  */
 function quoted(cell) {
-  const isFormula = FORMULA.test(cell) && !NUMBER.test(cell) && !PHONE_NUMBER.test(cell);
+  const isFormula = FORMULA.test(cell) && !HARMLESS.test(cell);
   return `"${isFormula ? "'" : ""}${cell.replaceAll('"', '""')}"`;
 }
 

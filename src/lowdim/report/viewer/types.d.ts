@@ -44,6 +44,8 @@ interface LayoutSpec {
 interface PageData {
   rows: number;
   ramp: string[];
+  formula: string;
+  harmless: string;
   layouts: LayoutSpec[];
   levels: string[][];
   regions?: ColoringSpec;
