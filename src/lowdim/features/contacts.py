@@ -4,7 +4,8 @@ One pass over UTF-8 bytes serves the tokenizer, pages and reports alike. It look
 around each "@" and each run of digits, so its time is linear whatever the text.
 """
 
-from collections.abc import Sequence
+import string
+from collections.abc import Iterable, Sequence
 
 import numpy as np
 
@@ -13,7 +14,7 @@ from lowdim.runtime.threads import parallel_map, spans
 from lowdim.runtime.types import Array
 
 STAR, ZERO, AT, PLUS, DOT, DASH, SLASH, COLON, SPACE, OPEN, CLOSE, PERCENT = b"*0@+.-/: ()%"
-UNDERSCORE, APOSTROPHE, HASH, DOLLAR = b"_'#$"
+APOSTROPHE = ord("'")
 FEWEST_DIGITS, MOST_DIGITS = 7, 15
 # After a cue, and any fillers, every number of the right length is taken for a phone number.
 _CUES = "call cell contact dial fax handy mob mobil mobile ph phone tel telefon telephone whatsapp"
@@ -25,8 +26,20 @@ _CUE_KEYS, _FILLER_KEYS = (
 )
 CUE_REACH = 28  # bytes
 # A shape has the length of each group of digits in one hexadecimal place: 0x334 is 555-010-0199.
-_PHONE_SHAPES = 0x334, 0x344, 0x37, 0x55, 0x254, 0x13322
-_DATE_SHAPES = 0x422, 0x224, 0x214, 0x124, 0x114, 0x222
+_PHONE_SHAPES = np.array([0x334, 0x344, 0x37, 0x55, 0x254, 0x13322])
+_DATE_SHAPES = np.array([0x422, 0x224, 0x214, 0x124, 0x114, 0x222])
+
+
+def _table_of(members: Iterable[int]) -> Array:
+    """By byte. Tables compile in a fraction of the time that tests of membership take."""
+    return np.isin(np.arange(256), list(members))
+
+
+_IS_DIGIT, _IS_LETTER = _table_of(string.digits.encode()), _table_of(string.ascii_letters.encode())
+# The first of a letter's two bytes. Scripts that have no spaces take three, and so end an address.
+_BEGINS_ACCENTED = _table_of(range(0xC3, 0xE0))
+_IS_MAILBOX_SIGN, _IS_DOMAIN_SIGN = _table_of(b".-+_*"), _table_of(b"-_")
+_IS_SEPARATOR, _IS_JOINER, _BEGINS_CODE = _table_of(b" -/()"), _table_of(b".-/:_"), _table_of(b"#$")
 
 
 def with_terminators(texts: Sequence[str]) -> bytes:
@@ -60,7 +73,7 @@ def masked(texts: Sequence[str], bare_numbers: bool = True) -> list[str]:
 def overwrite_contacts(text: Array, digit: int, bare_numbers: bool) -> bool:
     """Put stars over addresses, and `digit` over phone numbers. Returns whether there were any.
 
-    `text` must end in a NUL, at which every look ahead stops.
+    `text` must end in a NUL, at which every look ahead stops, and every look back from its start.
     """
     at, last_phone_end, found = 0, 0, False
     while at < len(text):
@@ -75,13 +88,13 @@ def overwrite_contacts(text: Array, digit: int, bare_numbers: bool) -> bool:
                     text[place] = text[place] if at <= place < after else STAR
                 found = True
             at = after if byte == AT else at + 1
-        elif _is_digit(byte):
+        elif _IS_DIGIT[byte]:
             end = _phone_end(text, at, 0 < last_phone_end == at - 1, bare_numbers)
             for place in range(at, end):
-                text[place] = digit if _is_digit(text[place]) else text[place]
+                text[place] = digit if _IS_DIGIT[text[place]] else text[place]
             if end > at:
                 at, last_phone_end, found = end, end, True
-            while _is_digit(text[at]):
+            while _IS_DIGIT[text[at]]:
                 at += 1
         else:
             at += 1
@@ -89,37 +102,16 @@ def overwrite_contacts(text: Array, digit: int, bare_numbers: bool) -> bool:
 
 
 @inline
-def _is_digit(byte: int) -> bool:
-    return ZERO <= byte <= ZERO + 9
-
-
-@inline
-def _is_letter(byte: int) -> bool:
-    return ord("a") <= byte | 0x20 <= ord("z")
-
-
-@inline
-def _begins_accented(byte: int) -> bool:
-    """Whether it begins a letter of two bytes. Scripts without spaces take three, and stay out."""
-    return 0xC3 <= byte <= 0xDF
-
-
-@inline
-def _before(text: Array, at: int, distance: int) -> int:
-    return text[at - distance] if at >= distance else np.uint8(0)  # type: ignore[return-value]
-
-
-@inline
 def _mailbox_start(text: Array, at: int) -> int:
     while True:
-        byte = _before(text, at, 1)
-        is_sign = byte in (DOT, DASH, PLUS, UNDERSCORE, STAR)
-        is_in_name = byte == APOSTROPHE and _is_letter(_before(text, at, 2))
-        if _is_letter(byte) or _is_digit(byte) or is_sign or is_in_name:
+        byte = text[at - 1]
+        is_sign = _IS_MAILBOX_SIGN[byte]
+        is_in_name = byte == APOSTROPHE and _IS_LETTER[text[at - 2]]
+        if _IS_LETTER[byte] or _IS_DIGIT[byte] or is_sign or is_in_name:
             at -= 1
-        elif byte > 127 and _begins_accented(_before(text, at, 2)):
+        elif byte > 127 and _BEGINS_ACCENTED[text[at - 2]]:
             at -= 2
-        elif _before(text, at, 3) == 0xE1 and 0xB8 <= _before(text, at, 2) <= 0xBB:
+        elif byte > 127 and text[at - 3] == 0xE1 and 0xB8 <= text[at - 2] <= 0xBB:
             at -= 3  # Latin with two accents, as in Vietnamese
         else:
             return at
@@ -128,17 +120,17 @@ def _mailbox_start(text: Array, at: int) -> int:
 @inline
 def _domain_end(text: Array, start: int) -> int:
     """After the last part that follows a dot and begins with two letters, or else `start`."""
-    if _is_digit(text[start]) and text[start + 1] == ord("x") and text[start + 2] == DOT:
+    if _IS_DIGIT[text[start]] and text[start + 1] == ord("x") and text[start + 2] == DOT:
         return start  # an image for a sharper screen, such as icon@2x.png
     at, end, last_dot, leading_letters = start, start, -1, 0
     while True:
         byte = text[at]
-        size = 2 if _begins_accented(byte) else 1
+        size = 2 if _BEGINS_ACCENTED[byte] else 1
         if byte == DOT and at > start and at - 1 != last_dot:
             last_dot, leading_letters = at, 0
-        elif _is_letter(byte) or size == 2:
+        elif _IS_LETTER[byte] or size == 2:
             leading_letters += size * (at == last_dot + 1 + leading_letters)
-        elif not (_is_digit(byte) or byte in (DASH, UNDERSCORE)):
+        elif not (_IS_DIGIT[byte] or _IS_DOMAIN_SIGN[byte]):
             return end
         at += size
         if last_dot > 0 and leading_letters >= 2 and byte != DASH:
@@ -157,13 +149,13 @@ def _next_group(text: Array, at: int, may_be_padded: bool) -> int:
             byte == 0xE2 and text[at + 1] == 0x80 and (text[at + 2] <= 0x93 or text[at + 2] == 0xAF)
         ):
             at += 3  # a thin space, or a dash
-        elif byte in (SPACE, DASH, SLASH, OPEN, CLOSE) or (byte == DOT and at == start):
+        elif _IS_SEPARATOR[byte] or (byte == DOT and at == start):
             at, spaces = at + 1, spaces + (byte == SPACE)
         else:
             break
     is_padding = spaces > 1 and at - start == spaces and not may_be_padded
     ends_sentence = text[start] == DOT and at > start + 1
-    return at if _is_digit(text[at]) and not (is_padding or ends_sentence) else start
+    return at if _IS_DIGIT[text[at]] and not (is_padding or ends_sentence) else start
 
 
 @inline
@@ -171,13 +163,13 @@ def _follows_cue(text: Array, at: int) -> bool:
     key, letters, is_cued = 0, 0, False
     for place in range(max(0, at - CUE_REACH), at + 1):
         byte = text[place]
-        if _is_letter(byte):
+        if _IS_LETTER[byte]:
             key, letters = key if letters >= 7 else 256 * key + (byte | 0x20), letters + 1
             continue
         if letters:
             is_cued = _is_among(key, _CUE_KEYS) or (is_cued and _is_among(key, _FILLER_KEYS))
         key, letters = 0, 0
-        is_cued &= byte != 0 and (place == at or not _is_digit(byte))
+        is_cued &= byte != 0 and (place == at or not _IS_DIGIT[byte])
     return is_cued
 
 
@@ -192,31 +184,31 @@ def _is_among(key: int, keys: Array) -> bool:
 @inline
 def _phone_end(text: Array, start: int, follows_another: bool, bare_numbers: bool) -> int:
     """The end of the longest phone number that begins at this digit, or else `start`."""
-    last, earlier = _before(text, start, 1), _before(text, start, 2)
-    is_joined = last in (DOT, DASH, SLASH, COLON, UNDERSCORE)
-    if is_joined and _is_digit(earlier) and not follows_another:
+    last, earlier = text[start - 1], text[start - 2]
+    is_joined = _IS_JOINER[last]
+    if is_joined and _IS_DIGIT[earlier] and not follows_another:
         return start  # the rest of a decimal, a date or a code
-    has_plus = last == PLUS or (last in (OPEN, SPACE) and earlier == PLUS)
-    is_in_code = _is_letter(last) or last in (HASH, DOLLAR)
-    is_in_code |= is_joined and last != COLON and _is_letter(earlier)
+    has_plus = last == PLUS or (_IS_SEPARATOR[last] and earlier == PLUS)
+    is_in_code = _IS_LETTER[last] or _BEGINS_CODE[last]
+    is_in_code |= is_joined and last != COLON and _IS_LETTER[earlier]
     at, end, digits, groups, shape = start, start, 0, 0, 0
     has_area_code, has_dot = False, False
     while True:
         first = at
-        while _is_digit(text[at]) and digits <= MOST_DIGITS:
+        while _IS_DIGIT[text[at]] and digits <= MOST_DIGITS:
             at, digits = at + 1, digits + 1
         if digits > MOST_DIGITS:
             return end
         groups, shape, size = groups + 1, 16 * shape + at - first, at - first
         if groups == 1:
-            is_year = size == 4 and text[start] in (ZERO + 1, ZERO + 2)
+            is_year = size == 4 and ZERO < text[start] <= ZERO + 2
             has_area_code = last == OPEN and text[at] == CLOSE and size > 1 and not is_year
             has_dot = text[at] == DOT
-        if groups == 3 and not has_plus and text[first - 1] in (DOT, DASH, SLASH):
-            goes_on = text[at] == text[first - 1] and _is_digit(text[at + 1])
-            if shape in _DATE_SHAPES and not goes_on:
+        if groups == 3 and not has_plus and _IS_JOINER[text[first - 1]]:
+            goes_on = text[at] == text[first - 1] and _IS_DIGIT[text[at + 1]]
+            if _is_among(shape, _DATE_SHAPES) and not goes_on:
                 return end
-        is_cut_short = text[at] in (DOT, DASH, COLON) and _is_digit(text[at + 1])
+        is_cut_short = _IS_JOINER[text[at]] and text[at] != SLASH and _IS_DIGIT[text[at + 1]]
         is_decimal = has_dot and groups == 2 and not (has_plus and 11 <= digits <= 13)
         if digits >= FEWEST_DIGITS and not (is_cut_short or is_decimal):
             if has_plus:
@@ -239,7 +231,7 @@ def _phone_end(text: Array, start: int, follows_another: bool, bare_numbers: boo
 def _is_bare_phone(text: Array, start: int, end: int) -> bool:
     """Digits alone: after a trunk prefix, or of the length of American and Asian numbers."""
     first, second, digits = text[start] - ZERO, text[start + 1] - ZERO, end - start
-    if _is_letter(text[end]):
+    if _IS_LETTER[text[end]]:
         return False
     if first == 0:
         return 10 <= digits <= 12 if second else digits > 11 and text[start + 2] != ZERO
@@ -252,11 +244,11 @@ def _is_national(
 ) -> bool:
     """Digits in groups: after a trunk prefix or an area code, or in a usual shape."""
     is_range = groups == 2 and text[start + (shape >> 4)] == DASH
-    if is_range and shape in (0x54, 0x55):  # a ZIP+4 code, or a band such as 10000-19999
+    if is_range and 0x54 <= shape <= 0x55:  # a ZIP+4 code, or a band such as 10000-19999
         return False
     if text[start] == ZERO:
         is_international = text[start + 1] == ZERO
         leading = text[start + 2] if is_international else text[start + 1]
-        return 9 <= digits <= 12 + 3 * is_international and _is_digit(leading) and leading != ZERO
-    is_usual = shape in _PHONE_SHAPES or (shape == 0x1334 and text[start] == ZERO + 1)
+        return 9 <= digits <= 12 + 3 * is_international and _IS_DIGIT[leading] and leading != ZERO
+    is_usual = _is_among(shape, _PHONE_SHAPES) or (shape == 0x1334 and text[start] == ZERO + 1)
     return is_usual or (has_area_code and groups <= 4 and 9 <= digits <= 12)

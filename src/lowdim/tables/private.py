@@ -26,7 +26,7 @@ from lowdim.tables.roles import is_id_name, is_text_name
 JUDGED_CELLS = 300
 # A name beside an address is still a column of addresses. A message with one in it is not.
 LEAST_SHARE_OF_CHARACTERS = 0.35
-_MAY_HOLD_CONTACT = r"@|%40|\d([^\pL\d]{0,4}\d){6}"
+_MAY_HOLD_CONTACT = r"@|%40|\d(\D{0,4}\d){6}"
 _PHONE_WORD = re.compile(
     r"(tele|t[ée]l[ée]|cell)?phones?|tel[eé]fon\w*|tel|fax|msisdn|whatsapp|mobile?|handy"
 )
@@ -47,14 +47,14 @@ def _holds_contacts(name: str, cells: Column, parsed: Column) -> bool:
     if is_numeric(parsed) and not (names_phones or _may_begin_with_plus(cells)):
         return False
     some = sampled(cells).filter(sampled(parsed).is_valid())
-    some = some.take(pa.array(range(0, len(some), 1 + len(some) // JUDGED_CELLS), pa.int64()))
+    some = some.take(np.arange(0, len(some), 1 + len(some) // JUDGED_CELLS))
     if names_phones and _are_of_phone_length(some, is_beyond_doubt=len(words) == 1):
         return True
     some = as_strings(some)
-    if not is_id_name(name) and share_matching(some, r"^0[1-9]\d{8,10}$") >= 0.8:
-        return True  # digits alone, after the trunk prefix
     if share_matching(some, _MAY_HOLD_CONTACT) < 0.5:
         return False
+    if not is_id_name(name) and share_matching(some, r"^0[1-9]\d{8,10}$") >= 0.8:
+        return True  # digits alone, after the trunk prefix
     before = some.to_pylist()
     after = masked(before, bare_numbers=False)
     stars = [new.count("*") - old.count("*") for old, new in zip(before, after, strict=True)]
@@ -63,7 +63,9 @@ def _holds_contacts(name: str, cells: Column, parsed: Column) -> bool:
 
 
 def _may_begin_with_plus(cells: Column) -> bool:
-    return not is_numeric(cells) and any("+" in str(x) for x in cells[:20].to_pylist())
+    """A column of changes has a minus too."""
+    start = "" if is_numeric(cells) else "".join(map(str, cells[:100].to_pylist()))
+    return "+" in start and "-" not in start
 
 
 def _are_of_phone_length(cells: Column, is_beyond_doubt: bool) -> bool:
@@ -91,12 +93,9 @@ def has_contacts(column: Column) -> bool:
 
 def masked_strings(values: list[str], bare_numbers: bool = True) -> list[str]:
     """As `masked`, but most tables then need no kernel."""
-    cells = pa.array(values, pa.string())
-    return masked(values, bare_numbers) if _may_hold_contacts(cells) else values
-
-
-def _may_hold_contacts(column: Column) -> bool:
-    return bool(pc.any(pc.match_substring_regex(as_strings(column), _MAY_HOLD_CONTACT)).as_py())
+    return (
+        masked(values, bare_numbers) if re.search(_MAY_HOLD_CONTACT, "\n".join(values)) else values
+    )
 
 
 def masked_column(column: Column, bare_numbers: bool) -> Column:
@@ -105,7 +104,7 @@ def masked_column(column: Column, bare_numbers: bool) -> Column:
         return column
     if column.type == CATEGORIES:
         return recoded(column, lambda x: [*masked_strings(x.dictionary.to_pylist(), bare_numbers)])
-    if not _may_hold_contacts(column):
+    if not share_matching(as_strings(column), _MAY_HOLD_CONTACT):
         return column
     if is_list(column):
         lists = (x and masked([y or "" for y in x], bare_numbers) for x in column.to_pylist())
