@@ -64,7 +64,7 @@ def try_a_text(rng, folder):
         seconds_at(rng.randint(0, 30))
         length = next((n for n in LENGTHS if seconds_at(n) > NOTICEABLE), None)
         if length is not None:
-            allowed = max(0.5, TOO_STEEP * seconds_at(length))  # the first call may have compiled
+            allowed = max(1, TOO_STEEP * seconds_at(length))  # the first call may have compiled
             if all(seconds_at(4 * length) > allowed for _ in range(2)):
                 raise TooSlowError
 

@@ -70,11 +70,12 @@ def test_a_sparse_file_that_points_outside_itself_is_refused(form, tmp_path):
         lowdim.read(tmp_path / "t.npz")
 
 
-def test_a_sparse_file_with_a_part_that_is_no_array_is_refused(tmp_path):
+@pytest.mark.parametrize("parts", [("format", "shape", "data"), ("X", "y")])
+def test_an_npz_with_a_part_that_is_no_array_is_refused(parts, tmp_path):
     with zipfile.ZipFile(tmp_path / "t.npz", "w") as archive:
-        for name in "format", "shape", "data":
+        for name in parts:
             archive.writestr(f"{name}.npy", "nonsense")
-    with pytest.raises(lowdim.InputError, match="not a NumPy file"):
+    with pytest.raises(lowdim.InputError, match="not a NumPy file|not numbers"):
         lowdim.read(tmp_path / "t.npz")
 
 

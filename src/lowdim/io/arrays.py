@@ -68,7 +68,9 @@ def _load(file: BinaryIO, name: str) -> tuple[Matrix, Array | None]:
         raise InputError(
             f"{name} holds {listed(loaded) or 'nothing'}. Call the rows X, and any labels y."
         )
-    return loaded[chosen[0]], loaded.get("y", loaded.get("Y"))
+    # A part that is no array comes as bytes, and is refused later for its type or its shape.
+    labels = loaded.get("y", loaded.get("Y"))
+    return np.asarray(loaded[chosen[0]]), None if labels is None else np.asarray(labels)
 
 
 def read_matrix_market(source: Source, options: Options) -> Dataset:
