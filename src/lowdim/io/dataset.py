@@ -21,7 +21,8 @@ from lowdim.tables.columns import sampled
 from lowdim.tables.encoder import TableEncoder
 from lowdim.tables.frames import flattened, simplified
 from lowdim.tables.measures import numbers_in
-from lowdim.tables.roles import CATEGORY, LABEL, NUMBER, TEXT, VECTOR, label_candidates
+from lowdim.tables.private import masked_column
+from lowdim.tables.roles import CATEGORY, IGNORED, LABEL, NUMBER, TEXT, VECTOR, label_candidates
 from lowdim.tables.vectors import vectors_in
 
 
@@ -155,6 +156,14 @@ class Dataset:
     def columns(self, *roles: str) -> list[str]:
         return [name for name, role in self.roles.items() if role in roles]
 
+    def without_ignored(self) -> "Dataset":
+        ignored = self.columns(IGNORED)
+        table, cells = (
+            x if x is None else x.drop_columns(ignored) for x in (self.table, self.cells)
+        )
+        roles = {name: role for name, role in self.roles.items() if role != IGNORED}
+        return replace(self, table=table, cells=cells, roles=roles, origin=None, original=None)
+
     @property
     def has_guessed_labels(self) -> bool:
         """Whether the labels are the cells of a column that the user did not name as the label."""
@@ -175,6 +184,14 @@ class Dataset:
             return list(self.labels)
         lists = (label if isinstance(label, list | None) else [label] for label in self.labels)
         return [None if some is None else ";".join(map(str, some)) for some in lists]
+
+    def likeliest_grouping(self) -> Any:
+        """What to colour a picture by: the labels, or else the first column of categories."""
+        if self.labels is not None or self.table is None or not self.columns(CATEGORY):
+            return self.labels
+        name = self.columns(CATEGORY)[0]
+        column = self.table[name]
+        return column if name in self.named else masked_column(column, bare_numbers=True)
 
     def as_remembered(self) -> dict[str, Any]:
         """What a model notes, as its `input_flags_`, for `read(path, like=model)`."""

@@ -5,7 +5,6 @@ but for those in a column that a flag has named, and those in texts under `keep_
 """
 
 from dataclasses import replace
-from typing import Any
 
 import pyarrow as pa
 
@@ -13,7 +12,7 @@ from lowdim.features.contacts import masked
 from lowdim.io.dataset import Dataset, numbered
 from lowdim.tables.columns import Column
 from lowdim.tables.private import masked_column
-from lowdim.tables.roles import CATEGORY, ID, IGNORED, TEXT
+from lowdim.tables.roles import ID, IGNORED, TEXT
 
 # Mask this much more of a text than is shown, since half an address would not be recognised.
 MARGIN = 254
@@ -39,38 +38,20 @@ def shareable_column(dataset: Dataset, name: str, column: Column) -> Column:
     return masked_column(column, bare_numbers=role != ID)
 
 
-def likeliest_grouping(dataset: Dataset) -> Any:
-    """What to colour a picture by: the labels, or else the first column of categories."""
-    if (
-        dataset.labels is None
-        and dataset.table is not None
-        and (names := dataset.columns(CATEGORY))
-    ):
-        return shareable_column(dataset, names[0], dataset.table[names[0]])
-    return dataset.labels
-
-
 def shareable(dataset: Dataset) -> Dataset:
-    roles = {name: role for name, role in dataset.roles.items() if role != IGNORED}
+    kept = dataset.without_ignored()
 
     def of(table: pa.Table | None) -> pa.Table | None:
-        if table is None:
-            return None
-        kept = table.select(list(roles))  # which has the rows' count even with no column
-        for at, name in enumerate(roles):
-            if (column := shareable_column(dataset, name, own := kept.column(at))) is not own:
-                kept = kept.set_column(at, name, column)
-        return kept
+        if table is None or not table.num_columns:
+            return table
+        return pa.table({x: shareable_column(dataset, x, table[x]) for x in table.column_names})
 
     return replace(
-        dataset,
+        kept,
         ids=shareable_ids(dataset),
         texts=dataset.texts and shareable_texts(dataset, dataset.texts),
-        table=of(dataset.table),
-        cells=of(dataset.cells),
-        roles=roles,
-        id_column=dataset.id_column if dataset.id_column in roles else None,
-        origin=None,
-        original=None,
+        table=of(kept.table),
+        cells=of(kept.cells),
+        id_column=dataset.id_column if dataset.id_column in kept.roles else None,
         path=None,
     )

@@ -10,7 +10,6 @@ import numpy as np
 
 from lowdim.io.dataset import Dataset
 from lowdim.io.output import MATRIX_ENDINGS, Part, check_output, replacing, write_matrix
-from lowdim.io.sharing import likeliest_grouping
 from lowdim.quality.assess import Assessment
 from lowdim.quality.regions import Region
 from lowdim.report.scene import Layout, Scene
@@ -117,7 +116,7 @@ class Map:
 
         grouping = self.predictions.get("predicted")
         if not grouping and data:
-            grouping = likeliest_grouping(self.dataset)
+            grouping = self.dataset.likeliest_grouping()
         elif not (grouping or self.dataset.has_guessed_labels):
             grouping = self.dataset.labels
         title = Path(self.dataset.name).name
