@@ -88,6 +88,7 @@ def uses(model, X):
 
 
 def keeping(model, save, load, path):
+    path = f"{path}.{save.__module__}"  # lowdim does not write over another library's file
     return best(partial(save, model, path))[0], best(partial(load, path))[0]
 
 

@@ -75,7 +75,7 @@ def test_an_npz_with_a_part_that_is_no_array_is_refused(parts, tmp_path):
     with zipfile.ZipFile(tmp_path / "t.npz", "w") as archive:
         for name in parts:
             archive.writestr(f"{name}.npy", "nonsense")
-    with pytest.raises(lowdim.InputError, match="not a NumPy file|not numbers"):
+    with pytest.raises(lowdim.InputError, match=r"not a NumPy file|not numbers"):
         lowdim.read(tmp_path / "t.npz")
 
 
