@@ -53,7 +53,7 @@ def test_a_file_goes_through_each_command(name, is_piped, tmp_path, monkeypatch)
     dataset = lowdim.read(path)
     assert run("train {} -o model.lowdim") == (2 if dataset.labels is None else 0)
     if dataset.labels is None:  # the format has no place for them
-        lowdim.save(train(dataset.with_labels(LABELS), []), "model.lowdim")
+        lowdim.save(train(dataset.with_labels(LABELS), []).as_model(), "model.lowdim")
     assert run("predict model.lowdim {} -o answers.csv") == 0
     assert run("predict model.lowdim {} -o answers.xlsx") == 0
     assert accuracy("answers.csv") > 0.95

@@ -27,10 +27,10 @@ _HOMES = {
     "UMAP": "maps.umap",
     "assess": "quality.assess",
     "explore": "jobs.explore",
-    "load": "io.model_file",
+    "load": "persistence.model_file",
     "neighbor_graph": "neighbors.graph",
     "read": "io.read",
-    "save": "io.model_file",
+    "save": "persistence.model_file",
 }
 __all__ = [*_HOMES, "plot"]
 
@@ -40,8 +40,6 @@ if TYPE_CHECKING:
     from lowdim.categorize.som_classifier import SOMClassifier as SOMClassifier
     from lowdim.features.text import TextVectorizer as TextVectorizer
     from lowdim.io.dataset import Dataset as Dataset
-    from lowdim.io.model_file import load as load
-    from lowdim.io.model_file import save as save
     from lowdim.io.read import read as read
     from lowdim.jobs.explore import explore as explore
     from lowdim.jobs.map import Map as Map
@@ -55,6 +53,8 @@ if TYPE_CHECKING:
     from lowdim.maps.umap import UMAP as UMAP
     from lowdim.neighbors.graph import NeighborGraph as NeighborGraph
     from lowdim.neighbors.graph import neighbor_graph as neighbor_graph
+    from lowdim.persistence.model_file import load as load
+    from lowdim.persistence.model_file import save as save
     from lowdim.quality.assess import assess as assess
     from lowdim.runtime.errors import InputError as InputError
     from lowdim.som.hierarchy import HierarchicalSOM as HierarchicalSOM

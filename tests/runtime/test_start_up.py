@@ -57,57 +57,10 @@ def test_progress_goes_to_standard_error_and_only_when_wanted(capsys):
     assert (shown.out, "TSNE" in shown.err, "100%" in shown.err) == ("", True, True)
 
 
-WITHOUT_SKLEARN = """
-import pickle, sys, tempfile, numpy as np, pandas as pd, lowdim
-X = np.random.default_rng(0).random((60, 5))
-models = [lowdim.UMAP().fit(X), lowdim.PCA(2).fit(X.astype(int)), lowdim.SOM((2, 2)).fit(X)]
-lowdim.explore(pd.DataFrame(X, columns=list("abcde"))).page()
-umap, pca, som = pickle.loads(pickle.dumps(models))
-with tempfile.TemporaryDirectory() as folder:
-    lowdim.save(umap, f"{folder}/model")
-    lowdim.load(f"{folder}/model").transform(2 * X)
-assert "sklearn" not in sys.modules
-"""
-
-
-@pytest.mark.parametrize(
-    "later",
-    [
-        "repr(pca) == 'PCA(n_components=2)'",
-        "list(umap.set_output(transform='pandas').transform(X)) == ['umap0', 'umap1']",
-        "'n_components' in __import__('pydoc').render_doc(lowdim.PCA)",
-        "callable(umap.set_fit_request) and 'UMAP' in umap._repr_html_()",
-        "hasattr(type('A', (lowdim.PCA,), {}, auto_wrap_output_keys=None)(), 'set_output') is "
-        "False",
-        "isinstance(som, __import__('sklearn').base.TransformerMixin)",
-        "__import__('sklearn').set_config(transform_output='pandas') or 'som0' in som.transform(X)",
-    ],
-)
-def test_scikit_learn_is_imported_only_when_wanted_and_then_takes_earlier_models_in(later):
-    assert run(f"{WITHOUT_SKLEARN}print({later})") == "True"
-
-
 def test_a_pickled_estimator_keeps_its_kind_of_output_in_a_new_process():
     kept = pickle.dumps(lowdim.PCA(1).set_output(transform="pandas").fit(np.eye(3)))
     code = f"import pickle, numpy; print(*pickle.loads({kept!r}).transform(numpy.eye(3)).columns)"
     assert run(code) == "pca0"
-
-
-def test_an_estimator_can_be_made_while_another_thread_imports_scikit_learn():
-    code = """
-import sys, threading, lowdim.rows.blocks, lowdim
-threading.Thread(target=__import__, args=["sklearn"]).start()
-while "sklearn.base" not in sys.modules: pass
-print(lowdim.PCA(2))
-"""
-    assert run(code) == "PCA(n_components=2)"
-
-
-def test_estimators_made_before_scikit_learn_was_imported_pass_its_checks():
-    checks = "from sklearn.utils.estimator_checks import check_estimator as check"
-    warnings = "import warnings; warnings.filterwarnings('error', '.*inherit')"
-    code = f"{WITHOUT_SKLEARN}{checks}; {warnings}; print(check(pca)[0]['status'])"
-    assert run(code) == "passed"
 
 
 @pytest.mark.parametrize("kept", [0, 20, -100])

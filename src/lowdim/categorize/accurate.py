@@ -1,7 +1,7 @@
 """The accurate recipe: linear machines, a map that knows their scores, and a blend of the two."""
 
 from dataclasses import dataclass
-from typing import Self
+from typing import ClassVar, Self
 
 import numpy as np
 import scipy.sparse as sp
@@ -13,6 +13,7 @@ from lowdim.categorize.classic import shape_for
 from lowdim.categorize.verdicts import Verdicts, highest, micro_f1, with_twins
 from lowdim.rows.lengths import unit_rows
 from lowdim.rows.products import product
+from lowdim.runtime.state import Lengths, Saved, declared
 from lowdim.runtime.types import Array, Sparse
 from lowdim.som.grid import Neurons
 from lowdim.som.som import SOM
@@ -34,6 +35,19 @@ class Accurate:
     blend: Blend
     threshold: float
     at_least_one: bool
+
+    saved_state: ClassVar = declared(
+        Saved("weights", "inputs labels"),
+        "som",
+        Saved("counts", "neurons tallies"),
+        Saved("blend", part=Blend),
+        "threshold",
+        "at_least_one",
+    )
+
+    def _is_consistent(self, lengths: Lengths) -> bool:
+        expected = len(USUAL_FACTORS), int(np.prod(self.shape)), lengths["labels"] + 1
+        return (lengths["factors"], lengths["neurons"], lengths["tallies"]) == expected
 
     @classmethod
     def fit(

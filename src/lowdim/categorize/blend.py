@@ -1,12 +1,13 @@
 """From several kinds of score to probabilities that come true as often as they say."""
 
 from dataclasses import dataclass
-from typing import Self
+from typing import ClassVar, Self
 
 import numpy as np
 import scipy
 from scipy.special import expit, log_expit, log_softmax, softmax
 
+from lowdim.runtime.state import Saved, declared
 from lowdim.runtime.types import Array
 
 MOST_PAIRS = 600_000  # of a row and a label
@@ -21,6 +22,10 @@ class Blend:
     factors: Array
     offsets: Array
     exclusive: bool  # whether a row has exactly one label
+
+    saved_state: ClassVar = declared(
+        Saved("factors", "factors"), Saved("offsets", "labels"), "exclusive"
+    )
 
     @classmethod
     def fit(

@@ -2,10 +2,12 @@
 
 import hashlib
 from dataclasses import replace
-from typing import Any, Self
+from typing import Any, ClassVar, Self
 
 import numpy as np
 import scipy.sparse as sp
+from sklearn.base import clone
+from sklearn.pipeline import make_pipeline
 
 from lowdim.categorize.accurate import Accurate
 from lowdim.categorize.evidence import TextEvidence, with_bias
@@ -23,6 +25,7 @@ from lowdim.rows.lengths import unit_rows
 from lowdim.runtime.checks import check_count, check_matrix, generator
 from lowdim.runtime.errors import check_choice
 from lowdim.runtime.estimator import ReadsTexts, threaded
+from lowdim.runtime.state import Saved, declared
 from lowdim.runtime.types import Array, Matrix
 
 REDUCERS = ("lsi", "rm", "rm+lsi")
@@ -79,6 +82,13 @@ class Categorizer(ReadsTexts, Labelling):
     ['crude']
     """
 
+    saved_state: ClassVar = Labelling.saved_state | declared(
+        "vectorizer_",
+        "reducer_",
+        Saved("_contrasts", "terms labels", optional=True),
+        text_features=Saved("_evidence", part=TextEvidence, optional=True),
+    )
+
     def __init__(
         self,
         recipe: str = "accurate",
@@ -113,9 +123,6 @@ class Categorizer(ReadsTexts, Labelling):
     @threaded
     def fit(self, X: Any, y: Any) -> Self:
         """`y` has a label or a list of labels for each text. None means "not labelled yet"."""
-        from sklearn.base import clone
-        from sklearn.pipeline import make_pipeline
-
         texts, rng = check_texts(X), generator(self.random_state)
         labels = self._learn_classes(y, len(texts))
         texts = taken(texts, labels.rows)
@@ -211,8 +218,6 @@ def new_reducer(
     choice: Any, count: int, n_random: int | None, shape: tuple[int, int], seed: int
 ) -> Any:
     if hasattr(choice, "fit_transform"):
-        from sklearn.base import clone
-
         return clone(choice)
     check_choice("reducer", choice, REDUCERS)
     count = check_count("n_components", count)

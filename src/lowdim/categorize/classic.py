@@ -1,13 +1,14 @@
 """The classic recipe: the cosine between a row's hit histogram and a category's."""
 
 from dataclasses import dataclass
-from typing import Self
+from typing import ClassVar, Self
 
 import numpy as np
 import scipy.sparse as sp
 from scipy.special import expit
 
 from lowdim.categorize.verdicts import Verdicts, best_threshold, highest, with_twins
+from lowdim.runtime.state import Lengths, Saved, declared
 from lowdim.runtime.types import Array, Matrix, Sparse
 from lowdim.som.hierarchy import HierarchicalSOM
 
@@ -29,6 +30,17 @@ class Classic:
     calibration: "Calibration"
     threshold: float
     exclusive: bool  # whether a row has exactly one label
+
+    saved_state: ClassVar = declared(
+        "som",
+        Saved("histograms", part=lambda: Histograms),
+        Saved("calibration", part=lambda: Calibration),
+        "threshold",
+        "exclusive",
+    )
+
+    def _is_consistent(self, lengths: Lengths) -> bool:
+        return lengths["hits"] == self.som._n_features_out
 
     @classmethod
     def fit(
@@ -75,6 +87,8 @@ class Histograms:
 
     counts: Array
 
+    saved_state: ClassVar = declared(Saved("counts", "labels hits"))
+
     @classmethod
     def of(cls, hits: Sparse, truth: Sparse) -> Self:
         return cls((truth.T @ hits).toarray().astype(np.float64))
@@ -97,6 +111,8 @@ class Calibration:
 
     slope: float
     intercept: float
+
+    saved_state: ClassVar = declared("slope", "intercept")
 
     @classmethod
     def fit(cls, cosines: Array, truth: Array, rng: np.random.Generator) -> Self:

@@ -1,15 +1,16 @@
 """What the linear machines see of a text: its terms, pairs of them, and pieces of them."""
 
 from dataclasses import dataclass
-from typing import Self
+from typing import ClassVar, Self
 
 import numpy as np
 import scipy.sparse as sp
 
-from lowdim.features.terms import Analyzer, Tokens
+from lowdim.features.terms import Analyzer, Tokens, smoothed_idf
 from lowdim.rows.blocks import MemoryRows
 from lowdim.rows.lengths import with_unit_lengths
 from lowdim.runtime.errors import InputError
+from lowdim.runtime.state import Lengths, Saved, declared
 from lowdim.runtime.types import Array, Sparse
 
 # A text's first words are most often its title, and count this many times.
@@ -30,6 +31,12 @@ class TextEvidence:
     keys: list[Array]  # of terms, pairs and pieces
     idf: Array
 
+    saved_state: ClassVar = declared(Saved("analyzer", part=Analyzer), "keys", Saved("idf", "keys"))
+
+    def _is_consistent(self, lengths: Lengths) -> bool:
+        inputs = sum(map(len, self.keys)) + 1
+        return lengths["keys"] + 1 == inputs == lengths.setdefault("inputs", inputs)
+
     @classmethod
     def fit(cls, texts: list[str], analyzer: Analyzer) -> tuple[Self, Sparse]:
         tokens = analyzer.tokens(texts)
@@ -44,8 +51,7 @@ class TextEvidence:
             keys.append(seen[kept])
             blocks.append(counts[:, kept])
             frequencies.append(having[kept])
-        idf = np.log((1 + len(texts)) / (1 + np.concatenate(frequencies))) + 1
-        fitted = cls(analyzer, keys, idf.astype(np.float32))
+        fitted = cls(analyzer, keys, smoothed_idf(np.concatenate(frequencies), len(texts)))
         return fitted, fitted._weighed(blocks)
 
     def __call__(self, texts: list[str]) -> Sparse:

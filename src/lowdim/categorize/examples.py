@@ -1,7 +1,7 @@
 """What a model keeps of its training rows: enough to know them again, and to find like ones."""
 
 from dataclasses import dataclass
-from typing import Any, Self
+from typing import Any, ClassVar, Self
 
 import numpy as np
 import scipy.sparse as sp
@@ -10,6 +10,7 @@ from lowdim.neighbors.best import EXACT, Nearest
 from lowdim.neighbors.dense import DenseIndex
 from lowdim.rows.blocks import dense
 from lowdim.rows.lengths import unit_rows
+from lowdim.runtime.state import Saved, declared
 from lowdim.runtime.types import Array, Matrix, Sparse
 
 COLUMNS = 100
@@ -23,6 +24,14 @@ class Examples:
     rows: Array  # reduced, in half precision
     labels: Sparse
     held_out: Sparse  # each row's chances, from a model that did not see it
+
+    saved_state: ClassVar = declared(
+        Saved("keys", "examples"),
+        Saved("positions", "examples"),
+        Saved("rows", "examples directions"),
+        Saved("labels", "examples labels"),
+        Saved("held_out", "examples labels"),
+    )
 
     @classmethod
     def of(cls, keys: Array, positions: Array, rows: Matrix, truth: Array, chances: Array) -> Self:

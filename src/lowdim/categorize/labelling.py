@@ -2,24 +2,27 @@
 
 from dataclasses import dataclass, replace
 from itertools import pairwise
-from typing import Any
+from typing import Any, ClassVar
 
 import numpy as np
+from sklearn.base import BaseEstimator, ClassifierMixin
+from sklearn.utils.validation import check_is_fitted
 
 from lowdim.categorize import svm
 from lowdim.categorize.accurate import Accurate
 from lowdim.categorize.classic import Classic
 from lowdim.categorize.examples import Examples
+from lowdim.categorize.row_evidence import RowEvidence
 from lowdim.categorize.scores import Evaluation, Suspect, score
 from lowdim.categorize.verdicts import Verdicts, highest
 from lowdim.features.chunks import text_spans
 from lowdim.features.labels import Labels
 from lowdim.neighbors.copies import HashTable
 from lowdim.rows.dask import blockwise
-from lowdim.runtime.bases import Classifier
-from lowdim.runtime.checks import check_count, check_fitted, check_number
+from lowdim.runtime.checks import check_count, check_number
 from lowdim.runtime.errors import InputError, check_choice, listed
 from lowdim.runtime.estimator import threaded
+from lowdim.runtime.state import Lengths, Saved, declared
 from lowdim.runtime.threads import spans
 from lowdim.runtime.types import Array, Matrix, Sparse
 
@@ -59,13 +62,29 @@ class Explanation:
     similar: list[Similar]
 
 
-class Labelling(Classifier):
+class Labelling(ClassifierMixin, BaseEstimator):
     """A subclass turns its input into rows. Labels, recipes and scores are the same for all."""
 
     recipe: str
     threshold: float | str
     training: str
     top: int | None
+
+    saved_state: ClassVar = declared(
+        Saved("classes_", "labels"),
+        "multilabel_",
+        "n_unlabelled_",
+        "_left_out",
+        Saved("_base_rates", "labels"),
+        Saved("_examples", part=Examples),
+        Saved("cross_validation_", part=Evaluation),
+        accurate=Saved("_recipe", part=Accurate, optional=True),
+        classic=Saved("_recipe", part=Classic, optional=True),
+        row_features=Saved("_evidence", part=RowEvidence, optional=True),
+    )
+
+    def _is_consistent(self, lengths: Lengths) -> bool:
+        return hasattr(self, "_recipe") and hasattr(self, "_evidence")
 
     def _checked(self, X: Any) -> Any:
         raise NotImplementedError
@@ -149,7 +168,7 @@ class Labelling(Classifier):
     @threaded
     def judge(self, X: Any) -> tuple[Verdicts, Array]:
         """Everything that `predict` and `predict_proba` go by, and which rows had nothing."""
-        check_fitted(self, "cross_validation_")
+        check_is_fitted(self, "cross_validation_")
         return self._judge_in_parts(self._checked(X))
 
     def _judge_in_parts(self, X: Any) -> tuple[Verdicts, Array]:
@@ -188,7 +207,7 @@ class Labelling(Classifier):
     @threaded
     def explain(self, X: Any, n_similar: int = 3) -> list[Explanation]:
         """For each row: its labels with the words for each, its neuron, and like training rows."""
-        check_fitted(self, "cross_validation_")
+        check_is_fitted(self, "cross_validation_")
         X, examples = self._checked(X), self._examples
         verdicts = self._judge(seen := self._see(X))
         nearest = examples.nearest(seen.rows, check_count("n_similar", n_similar))
@@ -228,7 +247,7 @@ class Labelling(Classifier):
         Rows that are not labelled yet are passed over. `labelled_only` scores only the model's
         labels, on the rows that have one of them.
         """
-        check_fitted(self, "cross_validation_")
+        check_is_fitted(self, "cross_validation_")
         X = self._checked(X)
         keys = self._keys(X)
         truth = Labels.parse(y, len(keys))

@@ -1,17 +1,18 @@
 """What the linear machines see of a row of numbers: the row, and its likeness to some others."""
 
 from dataclasses import dataclass
-from typing import Self
+from typing import ClassVar, Self
 
 import numpy as np
 import scipy.sparse as sp
 
 from lowdim.categorize.evidence import BIAS
-from lowdim.linear.kernels import Kernel, spread
+from lowdim.linear.kernels import Kernel, nystrom_whitening, spread
 from lowdim.linear.projection import project
 from lowdim.linear.svd import leading_axes
 from lowdim.rows.blocks import MemoryRows
 from lowdim.runtime.memory import check_fits
+from lowdim.runtime.state import Lengths, Saved, declared
 from lowdim.runtime.threads import parallel_map, spans
 from lowdim.runtime.types import Array, Matrix, Sparse
 
@@ -32,6 +33,20 @@ class RowEvidence:
     landmarks: Array
     whitening: Array
 
+    saved_state: ClassVar = declared(
+        Saved("divisors", "features"),
+        Saved("mean", "features"),
+        Saved("axes", "components features"),
+        Saved("kernel", part=Kernel),
+        Saved("landmarks", "landmarks components"),
+        Saved("whitening", "landmarks whitened"),
+    )
+
+    def _is_consistent(self, lengths: Lengths) -> bool:
+        inputs = lengths["components"] + lengths["whitened"] + 1
+        is_centred = getattr(self.kernel.center, "shape", None) == (lengths["components"],)
+        return is_centred and lengths.setdefault("inputs", inputs) == inputs
+
     @classmethod
     def fit(cls, X: Matrix, rng: np.random.Generator) -> Self:
         sample = MemoryRows(X).sample(SAMPLED_ROWS, rng).astype(np.float64)
@@ -44,9 +59,8 @@ class RowEvidence:
         center, size = spread(scores, about_mean=True)
         kernel = Kernel("rbf", center, 1 / (size or 1))
         landmarks = MemoryRows(scores).sample(LANDMARKS, rng)
-        values, vectors = np.linalg.eigh(kernel(*[kernel.prepare(landmarks)] * 2))
-        kept = values > 1e-5 * values[-1]
-        whitening = vectors[:, kept] / np.sqrt(values[kept])
+        prepared = kernel.prepare(landmarks)
+        whitening = nystrom_whitening(kernel(prepared, prepared), 1e-5)
         return cls(divisors, found.mean, found.axes, kernel, landmarks, whitening)
 
     def __call__(self, X: Matrix) -> tuple[Array, Sparse]:

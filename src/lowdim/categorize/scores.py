@@ -5,12 +5,13 @@ from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field
 from functools import cache
 from itertools import product
-from typing import Any
+from typing import Any, ClassVar
 
 import numpy as np
 
 from lowdim.features.labels import Labels, loose_key
 from lowdim.runtime.errors import InputError, listed
+from lowdim.runtime.state import Saved, declared
 from lowdim.runtime.types import Array
 
 NONE = "(none)"  # what a missed label was taken for, or a false one stood in for
@@ -27,12 +28,16 @@ class LabelScore:
     f1: float
     support: int
 
+    saved_state: ClassVar = declared("precision", "recall", "f1", "support")
+
 
 @dataclass(frozen=True)
 class Confusion:
     true: str
     predicted: str
     count: int
+
+    saved_state: ClassVar = declared("true", "predicted", "count")
 
 
 @dataclass(frozen=True)
@@ -41,6 +46,8 @@ class Suspect:
     given: list[Any]
     likely: list[Any]
     doubt: float  # the chance, by the model, that the given labels are wrong
+
+    saved_state: ClassVar = declared("row", "given", "likely", "doubt")
 
 
 @dataclass(frozen=True)
@@ -58,6 +65,13 @@ class Evaluation:
     scored: Array = field(repr=False, compare=False)  # which of the labelled rows
     suspects: list[Suspect] = field(default_factory=list, repr=False)  # the likeliest first
     seen_in_training: int = 0
+
+    saved_state: ClassVar = declared(
+        "documents", "micro_precision", "micro_recall", "micro_f1", "macro_precision",
+        "macro_recall", "macro_f1", "unknown_labels", "scored", "seen_in_training",
+        Saved("per_label", part=LabelScore), Saved("confusions", part=Confusion),
+        Saved("suspects", part=Suspect),
+    )  # fmt: skip
 
 
 def score(

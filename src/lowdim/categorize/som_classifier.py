@@ -1,8 +1,9 @@
 """Rows of numbers to categories."""
 
-from typing import Any, Self
+from typing import Any, ClassVar, Self
 
 import numpy as np
+from sklearn.utils.validation import column_or_1d
 
 from lowdim.categorize.labelling import Labelling, Seen
 from lowdim.categorize.row_evidence import RowEvidence
@@ -11,6 +12,7 @@ from lowdim.neighbors.copies import row_hashes
 from lowdim.runtime.checks import check_matrix, generator
 from lowdim.runtime.errors import InputError
 from lowdim.runtime.estimator import threaded
+from lowdim.runtime.state import INPUT_COLUMNS
 from lowdim.runtime.types import Array, Matrix
 
 FOR_NUMBERS = Settings(cost=2.0, by_contrast=False, balance=0.5)
@@ -36,6 +38,8 @@ class SOMClassifier(Labelling):
     >>> SOMClassifier().fit(*load_wine(return_X_y=True)).cross_validation_.micro_f1 > 0.95
     True
     """
+
+    saved_state: ClassVar = INPUT_COLUMNS | Labelling.saved_state
 
     def __init__(
         self,
@@ -63,8 +67,6 @@ class SOMClassifier(Labelling):
         if y is None:
             raise InputError("SOMClassifier requires y to be passed, but the target y is None.")
         if isinstance(y, np.ndarray) and y.shape[1:] == (1,):
-            from sklearn.utils.validation import column_or_1d
-
             y = column_or_1d(y, warn=True)
         labels = self._learn_classes(y, X.shape[0])
         X = X[labels.rows] if self.n_unlabelled_ else X

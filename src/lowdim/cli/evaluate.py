@@ -29,10 +29,10 @@ def run(args: Namespace) -> None:
 
     if args.output:
         check_output(args.output, (".html",), [args.input, args.model])
-    model = load_categorizer(args.model)
-    dataset = read_input(args, like=model)
-    scores = evaluate(model, dataset, args.labelled_only)
-    notes = dataset.notes + MadeUp.of(model, dataset).notes
+    job = load_categorizer(args.model)
+    dataset = read_input(args, job)
+    scores = evaluate(job, dataset, args.labelled_only)
+    notes = dataset.notes + MadeUp.of(job, dataset).notes
     if scores.unknown_labels:
         notes.append(
             "The model never saw these labels, which count as missed: "

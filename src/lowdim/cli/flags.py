@@ -11,6 +11,7 @@ from lowdim.runtime.errors import InputError, counted, listed
 
 if TYPE_CHECKING:
     from lowdim.io.dataset import Dataset
+    from lowdim.jobs.fitted import FittedJob
 
 _REPEATED: dict[str, Any] = {"action": "append", "metavar": "COL"}
 _INPUT_FLAGS: dict[str, dict[str, Any]] = {
@@ -106,20 +107,22 @@ def _seed(text: str) -> int:
     return int(text)
 
 
-def read_input(args: Namespace, like: Any = None, **more: Any) -> "Dataset":
-    return lowdim.read(args.input, like=like, **given(args, _INPUT_FLAGS) | more)
+def read_input(args: Namespace, job: "FittedJob | None" = None, **more: Any) -> "Dataset":
+    return lowdim.read(args.input, like=job and job.as_model(), **given(args, _INPUT_FLAGS) | more)
 
 
-def open_input(args: Namespace, like: Any = None, least: int | None = None, **more: Any) -> Any:
+def open_input(
+    args: Namespace, job: "FittedJob | None" = None, least: int | None = None, **more: Any
+) -> Any:
     """A Dataset or, from `least` bytes on or for a cluster, a series of them."""
     from lowdim.io.read import options_from
     from lowdim.io.streaming import LARGE, Streamed
 
-    options = options_from(given(args, _INPUT_FLAGS) | more, like)
+    options = options_from(given(args, _INPUT_FLAGS) | more, job and job.as_model())
     streamed = Streamed.at(
         args.input.expanduser(), options, 0 if args.scheduler else least or LARGE
     )
-    return streamed or read_input(args, like, **more)
+    return streamed or read_input(args, job, **more)
 
 
 def given(args: Namespace, names: Iterable[str]) -> dict[str, Any]:
@@ -136,28 +139,26 @@ def describe(args: Namespace, dataset: "Dataset", notes: list[str], rows: int = 
         note(args, line)
 
 
-def load_model(args: Namespace) -> Any:
-    """That of --model, if any. A saved Map stands for its own."""
-    model = args.model and lowdim.load(args.model)
-    return getattr(model, "model", model)
+def load_job(args: Namespace) -> "FittedJob | None":
+    """That of --model, if any."""
+    from lowdim.jobs.fitted import FittedJob
+
+    return FittedJob.of(lowdim.load(args.model)) if args.model else None
 
 
-def load_categorizer(path: Path) -> Any:
-    from lowdim.categorize.labelling import Labelling
-    from lowdim.jobs.models import last_step
+def load_categorizer(path: Path) -> "FittedJob":
+    from lowdim.jobs.fitted import FittedJob
 
-    model = lowdim.load(path)
-    if not isinstance(last_step(model), Labelling):
+    job = FittedJob.of(lowdim.load(path))
+    if not job.is_categorizer:
         raise InputError(f"{path} is not a categoriser. Make one with lowdim train.")
-    return model
+    return job
 
 
-def save_model(model: Any, path: Path) -> str:
+def save_job(job: "FittedJob", path: Path) -> str:
     """Returns a sentence on what the file holds."""
-    from lowdim.jobs.models import contents_of
-
-    lowdim.save(model, path)
-    return contents_of(model)
+    lowdim.save(job.as_model(), path)
+    return job.contents()
 
 
 def check_outputs(args: Namespace, endings: tuple[str, ...]) -> None:

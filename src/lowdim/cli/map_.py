@@ -13,9 +13,9 @@ from lowdim.cli.flags import (
     check_outputs,
     describe,
     given,
-    load_model,
+    load_job,
     open_input,
-    save_model,
+    save_job,
 )
 from lowdim.cli.printing import note, result
 from lowdim.runtime.errors import counted
@@ -66,6 +66,7 @@ def add_flags(parser: ArgumentParser) -> None:
 
 
 def run(args: Namespace) -> None:
+    from lowdim.jobs.fitted import FittedJob
     from lowdim.jobs.map import ENDINGS
 
     start = time.perf_counter()
@@ -75,7 +76,7 @@ def run(args: Namespace) -> None:
     made, rows = _mapped(args)
     judged = made.assessment
     if args.save:
-        note(args, save_model(made.model, args.save))
+        note(args, save_job(FittedJob.of(made.model), args.save))
 
     seconds = round(time.perf_counter() - start, 2)
     figures = "neighbors_kept", "trustworthiness", "triplet_accuracy", "verdict", "explanation"
@@ -98,16 +99,17 @@ def _mapped(args: Namespace) -> tuple[Any, int]:
     from lowdim.jobs.placing import place_in_blocks, streams_from
     from lowdim.rows.dask import cluster_at
 
-    model = load_model(args)
-    source = open_input(args, like=model, least=streams_from(model, args.output))
-    settings = given(args, SETTINGS) | {"model": model, "random_state": args.seed}
+    job = load_job(args)
+    source = open_input(args, job, least=streams_from(job, args.output))
+    settings: dict[str, Any] = given(args, SETTINGS)
+    settings |= {"model": job and job.as_model(), "random_state": args.seed}
     if isinstance(source, lowdim.Dataset):
         made = lowdim.explore(source, **settings)
         contents = made.save(args.output, data=args.data)
         describe(args, source, [*made.notes, contents] if contents else made.notes)
         return made, len(source)
 
-    sample = thinned(source, settings.pop("sample", None) or (20_000 if model else 200_000))
+    sample = thinned(source, settings.pop("sample", None) or (20_000 if job else 200_000))
     made = lowdim.explore(sample, **settings)
     made.notes[:] = dict.fromkeys(source.notes + made.notes)
     if len(sample) == source.rows:

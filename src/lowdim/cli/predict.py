@@ -36,14 +36,14 @@ def run(args: Namespace) -> None:
 
     if args.output:
         check_output(args.output, ENDINGS, [args.input, args.model])
-    model = load_categorizer(args.model)
-    source = open_input(args, like=model, least=BLOCK_BYTES, verbatim=True)
+    job = load_categorizer(args.model)
+    source = open_input(args, job, least=BLOCK_BYTES, verbatim=True)
     ending = args.output.suffix.lower() if args.output else None if args.json else ".csv"
     with (
         cluster_at(args.scheduler) as client,
         replacing(args.output) if args.output else nullcontext(sys.stdout.buffer) as file,
     ):
-        done = predict(model, source, file, ending, args.explain, client, bool(args.output))
+        done = predict(job, source, file, ending, args.explain, client, bool(args.output))
 
     describe(args, done.first, done.notes, done.documents)
     record = {"documents": done.documents, "notes": done.notes}

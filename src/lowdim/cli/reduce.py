@@ -10,9 +10,9 @@ from lowdim.cli.flags import (
     check_outputs,
     describe,
     given,
-    load_model,
+    load_job,
     open_input,
-    save_model,
+    save_job,
 )
 from lowdim.cli.printing import result
 from lowdim.runtime.errors import InputError, counted
@@ -73,15 +73,15 @@ def run(args: Namespace) -> None:
     settings = given(args, SETTINGS)
     if args.model and (args.method or args.k is not None or settings):
         raise InputError("A saved model has its own method and settings. Leave those out.")
-    source = open_input(args, like=(model := load_model(args)))
+    source = open_input(args, job := load_job(args))
     with cluster_at(args.scheduler) as client:
-        if args.model:
-            made = reduce_with(model, source, args.output, client)
+        if job is not None:
+            made = reduce_with(job, source, args.output, client)
         else:
             made = reduce(
                 source, Request(args.method, args.k, args.seed, settings), args.output, client
             )
-    contents = [save_model(made.model, args.save)] if args.save else []
+    contents = [save_job(made.job, args.save)] if args.save else []
 
     describe(args, made.dataset, made.notes + contents, made.rows)
     figures = "rows", "k", "variance_kept", "distance_error", "notes"

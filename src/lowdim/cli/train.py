@@ -4,7 +4,7 @@ import time
 from argparse import ArgumentParser, Namespace
 from pathlib import Path
 
-from lowdim.cli.flags import add_input, add_recipe_flags, describe, given, read_input, save_model
+from lowdim.cli.flags import add_input, add_recipe_flags, describe, given, read_input, save_job
 from lowdim.cli.printing import result
 from lowdim.runtime.errors import counted
 
@@ -43,7 +43,6 @@ def add_flags(parser: ArgumentParser) -> None:
 
 def run(args: Namespace) -> None:
     from lowdim.io.output import check_model_output, check_output
-    from lowdim.jobs.models import last_step
     from lowdim.jobs.training import as_record, train
 
     start = time.perf_counter()
@@ -52,11 +51,9 @@ def run(args: Namespace) -> None:
         check_output(args.report, (".html",), [args.input, args.output])
     dataset = read_input(args, prefer_genes=True)
     notes = list(dataset.notes)
-    model = train(
-        dataset, notes, args.labelled_only, random_state=args.seed, **given(args, SETTINGS)
-    )
-    contents = [save_model(model, args.output)]
-    judge = last_step(model)
+    job = train(dataset, notes, args.labelled_only, random_state=args.seed, **given(args, SETTINGS))
+    contents = [save_job(job, args.output)]
+    judge = job.last
     scores = judge.cross_validation_
     if args.report:
         from lowdim.report.reports import write_evaluation

@@ -4,7 +4,7 @@ import re
 from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass, field
 from itertools import chain, compress
-from typing import Any, NamedTuple
+from typing import Any, ClassVar, NamedTuple
 
 import numpy as np
 import regex
@@ -17,6 +17,7 @@ from lowdim.features.stemming import stems_of
 from lowdim.features.unicode import normalized
 from lowdim.rows.blocks import MemoryRows
 from lowdim.runtime.errors import InputError, check_choice
+from lowdim.runtime.state import declared
 from lowdim.runtime.types import Array, Sparse
 
 LANGUAGES = tuple(sorted({*Stemmer.algorithms(), *stop_words.AVAILABLE_LANGUAGES}))
@@ -68,6 +69,11 @@ def stop_list(choice: Any, language: str) -> frozenset[str]:
     return frozenset(words_in(" ".join(word for word in words if not _PHRASE.search(word))))
 
 
+def smoothed_idf(frequencies: Array, documents: int) -> Array:
+    """Inverse document frequencies as in scikit-learn: ln((1 + n) / (1 + df)) + 1."""
+    return (np.log((1 + documents) / (1 + frequencies)) + 1).astype(np.float32)
+
+
 class Counts(NamedTuple):
     matrix: Sparse  # (texts, terms)
     terms: list[str]
@@ -114,6 +120,8 @@ class Analyzer:
     hides_contacts: bool = False  # whether addresses and phone numbers are kept out of the terms
     # Where the installed stemmer differs from that of a fit: its stems, and the fit's for them.
     renamed: dict[str, str] = field(default_factory=dict)
+
+    saved_state: ClassVar = declared("stop_words", "language", "stem", "numbers", "hides_contacts")
 
     def count(self, texts: Sequence[str], sizes: tuple[int, int] = (1, 1)) -> Counts:
         """How often each text has each of the runs of so many terms that occur in these texts."""

@@ -4,25 +4,27 @@ from collections.abc import Iterable, Iterator, Mapping
 from itertools import count
 from numbers import Integral
 from os import PathLike
-from typing import Any, Self
+from typing import Any, ClassVar, Self
 
 import numpy as np
 import scipy.sparse as sp
+from sklearn.base import BaseEstimator, TransformerMixin
+from sklearn.utils.validation import check_is_fitted
 
 from lowdim.features.chunks import text_spans
 from lowdim.features.labels import is_blank
 from lowdim.features.mail import gist
 from lowdim.features.stemming import STEMMER_VERSION, as_fitted
-from lowdim.features.terms import Analyzer, Counts, Usage, stop_list
+from lowdim.features.terms import Analyzer, Counts, Usage, smoothed_idf, stop_list
 from lowdim.rows.blocks import MemoryRows, stacked
 from lowdim.rows.dask import DaskBlocks, blockwise, no_sparse_rows
 from lowdim.rows.lengths import with_unit_lengths
 from lowdim.rows.outside import Blocks
-from lowdim.runtime.bases import Transformer
-from lowdim.runtime.checks import check_count, check_fitted, check_number, is_dask
+from lowdim.runtime.checks import check_count, check_number, is_dask
 from lowdim.runtime.errors import InputError, check_choice
 from lowdim.runtime.estimator import GivesSparseRows, ReadsTexts, threaded
 from lowdim.runtime.progress import progress
+from lowdim.runtime.state import Lengths, Saved, declared
 from lowdim.runtime.types import Array, Sparse
 
 BLOCK_CHARACTERS = 2**26
@@ -50,7 +52,7 @@ def check_texts(texts: Any) -> list[str]:
     return checked
 
 
-class TextVectorizer(ReadsTexts, GivesSparseRows, Transformer):
+class TextVectorizer(ReadsTexts, GivesSparseRows, TransformerMixin, BaseEstimator):
     """Weigh the terms of each text by their count times their inverse document frequency.
 
     A term is the stem of a lower-cased word of two characters or more that is not a number or a
@@ -89,9 +91,17 @@ class TextVectorizer(ReadsTexts, GivesSparseRows, Transformer):
     {'map': 0, 'row': 1}
     """
 
-    # A model from release 0.1.0 has neither of these, and reads texts as it did in training.
-    _hides_contacts = False
-    _stemming: tuple[str, bool, dict[str, str]] = "", True, {}
+    saved_state: ClassVar = declared(
+        "vocabulary_",
+        "words_",
+        Saved("idf_", "terms"),
+        "_stop_words",
+        "_hides_contacts",
+        "_stemming",
+    )
+
+    def _is_consistent(self, lengths: Lengths) -> bool:
+        return list(self.vocabulary_.values()) == list(range(lengths["terms"]))
 
     def __init__(
         self,
@@ -144,7 +154,7 @@ class TextVectorizer(ReadsTexts, GivesSparseRows, Transformer):
     @blockwise(no_sparse_rows)
     @threaded
     def transform(self, X: Any) -> Sparse:
-        check_fitted(self)
+        check_is_fitted(self)
         return stacked(list(map(self._weigh_by_name, self._counts(check_texts(X)))))
 
     def _settle(self) -> None:
@@ -153,7 +163,7 @@ class TextVectorizer(ReadsTexts, GivesSparseRows, Transformer):
         # Kept with the model, so that it reads new texts alike whatever list a library ships later.
         self._stop_words = sorted(stop_list(self.stop_words, self.language))
         self._hides_contacts = True
-        self._stemming = STEMMER_VERSION, bool(self.stem), {}
+        self._stemming: tuple[str, bool, dict[str, str]] = STEMMER_VERSION, bool(self.stem), {}
 
     def analyzer(self) -> Analyzer:
         """What cuts texts into this model's terms, under whichever stemmer is installed."""
@@ -182,9 +192,7 @@ class TextVectorizer(ReadsTexts, GivesSparseRows, Transformer):
         kept = kept[order]
         self.vocabulary_ = dict(zip(map(terms.__getitem__, order), count()))
         self.words_ = usage.words[kept].tolist()
-        self.idf_ = (np.log((1 + usage.documents) / (1 + usage.frequencies[kept])) + 1).astype(
-            np.float32
-        )
+        self.idf_ = smoothed_idf(usage.frequencies[kept], usage.documents)
         columns = np.full(len(usage.terms), -1, np.int32)
         columns[kept] = np.arange(len(kept))
         return columns
@@ -194,7 +202,7 @@ class TextVectorizer(ReadsTexts, GivesSparseRows, Transformer):
         return self._weigh(counts.matrix, np.array(columns, np.int32))
 
     def get_feature_names_out(self, input_features: Any = None) -> Array:
-        check_fitted(self)
+        check_is_fitted(self)
         return np.array(list(self.vocabulary_), dtype=object)
 
     def _counts(self, texts: list[str]) -> Iterator[Counts]:

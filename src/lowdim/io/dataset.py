@@ -5,17 +5,19 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
-from typing import Any, Self
+from typing import Any, ClassVar, Self
 
 import numpy as np
 import pyarrow as pa
 
+from lowdim.features.contacts import masked
 from lowdim.features.labels import Labels
 from lowdim.io.originals import Original
 from lowdim.rows.blocks import dense
 from lowdim.runtime.errors import InputError, listed
 from lowdim.runtime.estimator import plain_output
 from lowdim.runtime.on_demand import OnDemand
+from lowdim.runtime.state import Saved, declared
 from lowdim.runtime.types import Array, Matrix
 from lowdim.tables.columns import sampled
 from lowdim.tables.encoder import TableEncoder
@@ -48,6 +50,11 @@ class Options:
     prefer_genes: bool = False  # of AnnData, take X, which means the same in other files
     # How a model's training table was read, which holds wherever its columns recur.
     remembered: Mapping[str, Any] = field(default_factory=dict)
+
+    saved_state: ClassVar = declared(
+        "text", "features", "label", "ignore", "missing", "id", "label_separator", "header",
+        "scale", "split", "sheet", "encoding", "image_shape", "keep_contacts",
+    )  # fmt: skip
 
 
 @dataclass(frozen=True)
@@ -100,6 +107,12 @@ class Dataset:
     id_column: OnDemand = OnDemand()  # the name of the column that gives the ids, if one does
     named: list[str] = field(default_factory=list)  # columns that a flag names, here or in training
     has_given_labels: bool = False  # whether the caller passed the labels in
+
+    saved_state: ClassVar = declared(
+        "ids", "labels", "texts", "matrix", "table", "cells", "roles", "name", "matrix_name",
+        "matrix_columns", "image_shape", "marks", "has_splits", "basis", "id_column", "named",
+        "has_given_labels", Saved("options", part=Options), Saved("notes", prepare=masked),
+    )  # fmt: skip
 
     def __len__(self) -> int:
         if self.table is not None:

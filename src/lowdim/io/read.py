@@ -99,7 +99,8 @@ def check_exists(path: Path) -> None:
 
 
 def options_from(flags: dict[str, Any], like: Any) -> Options:
-    flags = {**flags, "remembered": getattr(like, "input_flags_", None)}
+    model = getattr(like, "model", like)  # a Map stands for its own
+    flags = {**flags, "remembered": getattr(model, "input_flags_", None)}
     if unknown := flags.keys() - {field.name for field in fields(Options)}:
         raise TypeError(f"read() got an unexpected keyword argument {min(unknown)!r}")
     given = {name: value for name, value in flags.items() if value is not None}

@@ -13,10 +13,11 @@ from sklearn.model_selection import train_test_split
 from lowdim.categorize.categorizer import Categorizer
 from lowdim.categorize.scores import Evaluation
 from lowdim.io.dataset import Dataset, numbered
-from lowdim.io.model_file import save
 from lowdim.io.output import replacing
 from lowdim.jobs.explore import explore
+from lowdim.jobs.fitted import FittedJob
 from lowdim.jobs.predictions import predict
+from lowdim.persistence.model_file import save
 from lowdim.plot.files import picture
 from lowdim.plot.scatter import side_by_side
 
@@ -73,10 +74,10 @@ def categorize_docstrings(folder: Path, seed: int) -> Categorized:
     model: Any = Categorizer(random_state=seed).fit(train_texts, train_labels)
 
     saved, table = folder / "scipy.lowdim", folder / "scipy-predictions.csv"
-    model.training_ids_ = train_ids
-    save(model, saved)
+    job = FittedJob([("classify", model)], training_ids=train_ids)
+    save(job.as_model(), saved)
     with replacing(table) as file:
-        predict(model, Dataset(test_ids, texts=test_texts), file, ".csv", True, None)
+        predict(job, Dataset(test_ids, texts=test_texts), file, ".csv", True, None)
     files = {saved: "the model", table: "its answers for the held-out docstrings, with reasons"}
     return Categorized(len(train_texts), model.evaluate(test_texts, test_labels), files)
 

@@ -2,18 +2,16 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from functools import partial
 from typing import Any
 
 import numpy as np
 
 from lowdim.categorize.categorizer import Categorizer
-from lowdim.categorize.labelling import Labelling
 from lowdim.features.text import TextVectorizer
 from lowdim.io.dataset import Dataset
+from lowdim.jobs.fitted import FittedJob, Steps
 from lowdim.jobs.inputs import MadeUp, as_dataset, encoded, input_for
 from lowdim.jobs.map import Map
-from lowdim.jobs.models import Steps, last_step, parameters_of, pipeline_of, steps_of
 from lowdim.jobs.naming import planes_of, traits_of
 from lowdim.jobs.predictions import Predictions
 from lowdim.linear.kernel_pca import KernelPCA
@@ -24,6 +22,7 @@ from lowdim.maps.pacmap import PaCMAP
 from lowdim.maps.tsne import TSNE
 from lowdim.maps.umap import UMAP
 from lowdim.neighbors.graph import NeighborGraph, neighbor_graph
+from lowdim.persistence.records import parameters_of
 from lowdim.quality.assess import NEIGHBORS, assess
 from lowdim.quality.reach import count_beyond, reach_of
 from lowdim.quality.regions import find_regions
@@ -113,17 +112,17 @@ def explore(
         "min_dist": min_dist,
     }
     settings = {name: value for name, value in tuning.items() if value is not None}
-    model = model.model if isinstance(model, Map) else model
+    job = None if model is None else FittedJob.of(model)
     with running(n_jobs, verbose):
         dataset = as_dataset(data, flags, like=model)
         if labels is not None:
             dataset = dataset.with_labels(labels)
-        if model is None or isinstance(last_step(model), Labelling):
+        if job is None or job.is_categorizer:
             request = Request(_methods(method, settings), settings, sample, random_state)
-            return _fitted(dataset, request, model)
+            return _fitted(dataset, request, job)
         if method or settings or sample:
             raise InputError("A saved model has its own method and settings. Leave those out.")
-        return _placed(dataset, model)
+        return replace(_placed(dataset, job), model=getattr(model, "model", model))
 
 
 def _methods(method: Any, settings: dict[str, Any]) -> list[str]:
@@ -137,12 +136,13 @@ def _methods(method: Any, settings: dict[str, Any]) -> list[str]:
     return names
 
 
-def _fitted(dataset: Dataset, request: Request, categorizer: Any) -> Map:
+def _fitted(dataset: Dataset, request: Request, categorizer: FittedJob | None) -> Map:
     if len(dataset) < 2:
         raise InputError(f"{dataset.name} has one row, and a map needs at least two.")
     predictions = {} if categorizer is None else Predictions.of(categorizer, dataset).columns()
     compared, notes = dataset, list(dataset.notes)
-    if isinstance(categorizer, Categorizer):  # it has seen only the texts, and so does the map
+    if categorizer and isinstance(categorizer.first, Categorizer):
+        # It has seen only the texts, and so does the map.
         compared = Dataset(dataset.ids, None, dataset.texts, name=dataset.name)
     features = _features(compared, request.settings.get("metric"), request.seed, notes)
     rows, graph, layouts = request.rows_to_fit(features), None, []
@@ -155,16 +155,15 @@ def _fitted(dataset: Dataset, request: Request, categorizer: Any) -> Map:
             mapper.fit(_as_seen_by(mapper, rows, features.metric))
             layouts.append(_laid_out(method, mapper, features))
     made = _judged(dataset, features, layouts, graph, notes)
-    model = partial(
-        pipeline_of,
+    job = FittedJob(
         [*features.steps, ("map", mappers[made.method])],
-        input_flags_=dataset.as_remembered(),
-        metric_=features.metric,
-        backdrop_=made.coordinates[:: 1 + len(dataset) // BACKDROP_POINTS].copy(),
-        reach_=reach_of(features.rows, features.metric),
-        verdict_=made.assessment and (made.assessment.verdict, made.assessment.explanation),
+        dataset.as_remembered(),
+        metric=features.metric,
+        backdrop=made.coordinates[:: 1 + len(dataset) // BACKDROP_POINTS].copy(),
+        reach=reach_of(features.rows, features.metric),
+        verdict=(judged.verdict, judged.explanation) if (judged := made.assessment) else None,
     )
-    return replace(made, model=model, predictions=predictions)
+    return replace(made, model=job.as_model(), predictions=predictions)
 
 
 def _features(dataset: Dataset, metric: str | None, seed: Any, notes: list[str]) -> Features:
@@ -197,8 +196,7 @@ def _laid_out(method: str, mapper: Any, features: Features) -> Layout:
     return Layout(method, np.pad(points[:, :2], [(0, 0), (0, max(0, 2 - points.shape[1]))]))
 
 
-def method_of(model: Any) -> str:
-    mapper = last_step(model)
+def method_of(mapper: Any) -> str:
     method = next((name for name, kind in METHODS.items() if isinstance(mapper, kind)), None)
     if method is None:
         raise InputError(
@@ -207,25 +205,25 @@ def method_of(model: Any) -> str:
     return method
 
 
-def layout_on(model: Any, dataset: Dataset) -> tuple[Layout, Features]:
-    method, mapper = method_of(model), last_step(model)
-    steps = steps_of(model)[:-1]
-    rows, terms = input_for(model, dataset), None
+def layout_on(job: FittedJob, dataset: Dataset) -> tuple[Layout, Features]:
+    method, mapper = method_of(job.last), job.last
+    steps = job.steps[:-1]
+    rows, terms = input_for(job, dataset), None
     for _, step in steps:
         rows = step.transform(rows)
         terms = rows if isinstance(step, TextVectorizer) else terms
-    metric = getattr(model, "metric_", None) or getattr(mapper, "metric", "euclidean")
+    metric = job.metric or getattr(mapper, "metric", "euclidean")
     features = Features(steps, rows, metric, terms)
     return _laid_out(method, mapper, features), replace(features, rows=check_matrix(rows))
 
 
-def _placed(dataset: Dataset, model: Any) -> Map:
-    (layout, features), mapper = layout_on(model, dataset), last_step(model)
-    notes = dataset.notes + MadeUp.of(model, dataset).notes
+def _placed(dataset: Dataset, job: FittedJob) -> Map:
+    layout, features = layout_on(job, dataset)
+    notes = dataset.notes + MadeUp.of(job, dataset).notes
     made = _judged(dataset, features, [layout], None, notes)
     # A few new rows say little about a map, so its own verdict stands unless they are strangers.
-    verdict = getattr(model, "verdict_", None)
-    strangers = count_beyond(getattr(model, "reach_", None), features.rows, features.metric)
+    verdict = job.verdict
+    strangers = count_beyond(job.reach, features.rows, features.metric)
     if strangers:
         notes.append(f"Far from all that the map was made from: {counted(strangers, 'row')}.")
     if 2 * strangers > len(dataset):
@@ -233,9 +231,9 @@ def _placed(dataset: Dataset, model: Any) -> Map:
     if made.assessment and verdict:
         judged = replace(made.assessment, verdict=verdict[0], explanation=verdict[1])
         made = replace(made, layouts=[replace(made.layouts[0], assessment=judged)])
-    backdrop = getattr(model, "backdrop_", getattr(mapper, "embedding_", None))
+    backdrop = getattr(job.last, "embedding_", None) if job.backdrop is None else job.backdrop
     is_flat = backdrop is not None and backdrop.shape[1] == 2
-    return replace(made, model=model, backdrop=backdrop if is_flat else None)
+    return replace(made, backdrop=backdrop if is_flat else None)
 
 
 def _judged(

@@ -16,7 +16,7 @@ from lowdim.io.dataset import Cells, Dataset, numbered
 from lowdim.io.h5ad import dataset_of_anndata, is_anndata
 from lowdim.io.read import options_from, read
 from lowdim.io.tables import dataset_of
-from lowdim.jobs.models import Steps, first_step, last_step, steps_of
+from lowdim.jobs.fitted import FittedJob, Steps
 from lowdim.rows.blocks import dense
 from lowdim.runtime.errors import InputError, counted, listed
 from lowdim.runtime.estimator import ReadsTexts
@@ -102,10 +102,10 @@ class MadeUp:
     absent_genes: int = 0
 
     @classmethod
-    def of(cls, model: Any, dataset: Dataset) -> Self:
-        encoder, table = first_step(model), dataset.table
+    def of(cls, job: FittedJob, dataset: Dataset) -> Self:
+        encoder, table = job.first, dataset.table
         if not isinstance(encoder, TableEncoder) or table is None:
-            places = _gene_places(model, dataset)
+            places = _gene_places(job, dataset)
             return cls(absent_genes=0 if places is None else int(np.sum(places < 0)))
         gaps = {name: table[name].null_count for name in encoder.numbers_ + encoder.vectors_}
         return cls(+Counter(gaps), Counter(encoder.unseen(table)))
@@ -129,9 +129,9 @@ class MadeUp:
         return notes
 
 
-def input_for(model: Any, dataset: Dataset) -> Any:
+def input_for(job: FittedJob, dataset: Dataset) -> Any:
     """The part of the dataset that a fitted model takes."""
-    first = first_step(model)
+    first = job.first
     if isinstance(first, ReadsTexts):
         return dataset.require_texts()
     if isinstance(first, TableEncoder):
@@ -141,7 +141,7 @@ def input_for(model: Any, dataset: Dataset) -> Any:
             )
         return dataset.table
     if dataset.matrix is not None:
-        places = _gene_places(model, dataset)
+        places = _gene_places(job, dataset)
         return dataset.matrix if places is None else _columns_at(dataset.matrix, places)
     if dataset.table is None:
         raise InputError(f"The model was fitted on numbers, and {dataset.name} holds texts.")
@@ -163,9 +163,9 @@ def input_for(model: Any, dataset: Dataset) -> Any:
     return pa.table(numbers) if has_names else np.column_stack(list(numbers.values()))
 
 
-def _gene_places(model: Any, dataset: Dataset) -> Array | None:
+def _gene_places(job: FittedJob, dataset: Dataset) -> Array | None:
     """The dataset's column for each of the model's genes, or -1. None if there is no need."""
-    wanted, names = getattr(model, "input_flags_", {}).get("matrix_columns"), dataset.matrix_columns
+    wanted, names = job.schema.get("matrix_columns"), dataset.matrix_columns
     if wanted is None or names is None or wanted == names:
         return None
     # Two genes may share a symbol, and are then matched in the order that they come.
@@ -188,16 +188,16 @@ def _columns_at(matrix: Matrix, places: Array) -> Matrix:
     return columns @ sp.diags_array(present) if sp.issparse(columns) else columns * present
 
 
-def prepared_for(model: Any, dataset: Dataset) -> Any:
+def prepared_for(job: FittedJob, dataset: Dataset) -> Any:
     """What the last step of a fitted model takes."""
-    rows = input_for(model, dataset)
-    for _, step in steps_of(model)[:-1]:
+    rows = input_for(job, dataset)
+    for _, step in job.steps[:-1]:
         rows = step.transform(rows)
     return rows
 
 
-def apply(model: Any, dataset: Dataset) -> Array:
+def apply(job: FittedJob, dataset: Dataset) -> Array:
     """Transform the dataset with a fitted model, fitting nothing."""
-    if not hasattr(last_step(model), "transform"):
+    if not hasattr(job.last, "transform"):
         raise InputError("This model is a categoriser. Use it with predict or evaluate.")
-    return dense(model.transform(input_for(model, dataset)))
+    return dense(job.last.transform(prepared_for(job, dataset)))

@@ -10,7 +10,7 @@ import pyarrow.compute as pc
 
 from lowdim.features.labels import Labels
 from lowdim.io.dataset import Dataset
-from lowdim.jobs.models import contents_of, steps_of
+from lowdim.jobs.fitted import FittedJob
 from lowdim.neighbors.copies import distinct_rows
 from lowdim.rows.blocks import dense
 from lowdim.rows.lengths import distances_to, middle_of
@@ -130,10 +130,9 @@ def _outliers(dataset: Dataset) -> list[str]:
 
 def inspect_model(model: Any) -> dict[str, Any]:
     """Its steps, the columns that it wants, and its labels."""
-    holds = contents_of(model)
-    model = getattr(model, "model", model)  # of a saved Map
-    steps = [step for _, step in steps_of(model)]
-    roles = getattr(model, "input_flags_", {}).get("roles") or getattr(steps[0], "roles_", {})
+    job = FittedJob.of(model)
+    steps = [step for _, step in job.steps]
+    roles = job.schema.get("roles") or getattr(job.first, "roles_", {})
     return {
         "model": [type(step).__name__ for step in steps],
         "parameters": [
@@ -143,7 +142,7 @@ def inspect_model(model: Any) -> dict[str, Any]:
         "columns": [{"name": name, "role": role} for name, role in roles.items()],
         "labels": getattr(steps[-1], "classes_", np.empty(0)).tolist(),
         "holds_training_rows": any(hasattr(s, "_anchors") or hasattr(s, "_basis") for s in steps),
-        "holds": holds,
+        "holds": job.contents(with_dataset=hasattr(model, "dataset")),
     }
 
 

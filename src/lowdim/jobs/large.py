@@ -15,8 +15,8 @@ from lowdim.io.dataset import Dataset
 from lowdim.io.folders import joined
 from lowdim.io.output import Part
 from lowdim.io.streaming import Streamed
+from lowdim.jobs.fitted import Steps
 from lowdim.jobs.inputs import encoded, for_topics, notes_on
-from lowdim.jobs.models import Steps
 from lowdim.rows.blocks import stacked
 from lowdim.rows.outside import BlockRows, Spool, Stream, in_order
 from lowdim.runtime.types import Matrix

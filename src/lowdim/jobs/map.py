@@ -4,17 +4,19 @@ import html
 from dataclasses import dataclass, field
 from os import PathLike
 from pathlib import Path
-from typing import Any
+from typing import Any, ClassVar
 
 import numpy as np
 
+from lowdim.features.contacts import masked
 from lowdim.io.dataset import Dataset
 from lowdim.io.output import MATRIX_ENDINGS, Part, check_output, replacing, write_matrix
+from lowdim.io.sharing import shareable
 from lowdim.quality.assess import Assessment
 from lowdim.quality.regions import Region
 from lowdim.report.scene import Layout, Scene
 from lowdim.runtime.errors import InputError, counted
-from lowdim.runtime.on_demand import OnDemand
+from lowdim.runtime.state import Saved, declared
 from lowdim.runtime.types import Array
 
 ENDINGS = (".html", ".png", ".svg", *MATRIX_ENDINGS, ".h5ad")
@@ -32,9 +34,20 @@ class Map:
     regions: list[Region]  # the coarsest, each with its finer `parts`
     neighbors: Array  # each row's true nearest
     notes: list[str]
-    model: OnDemand = OnDemand()
+    model: Any = None
     backdrop: Array | None = None  # the points of the map that these rows were placed on
     predictions: dict[str, list[Any]] = field(default_factory=dict)
+
+    saved_state: ClassVar = declared(
+        Saved("layouts", part=Layout),
+        Saved("dataset", prepare=shareable),
+        Saved("regions", part=Region),
+        Saved("notes", prepare=masked),
+        "neighbors",
+        "model",
+        "backdrop",
+        "predictions",
+    )
 
     @property
     def coordinates(self) -> Array:

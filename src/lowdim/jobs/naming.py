@@ -8,8 +8,8 @@ import pyarrow as pa
 from lowdim.features.text import TextVectorizer
 from lowdim.io.dataset import Dataset
 from lowdim.io.sharing import shareable_column
+from lowdim.jobs.fitted import Steps
 from lowdim.jobs.inputs import for_topics
-from lowdim.jobs.models import Steps
 from lowdim.quality.regions import Region
 from lowdim.quality.traits import Columns, Label, Terms, Traits, image_zones
 from lowdim.rows.blocks import dense

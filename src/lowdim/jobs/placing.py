@@ -11,8 +11,8 @@ from lowdim.io.dataset import Dataset
 from lowdim.io.output import MATRIX_ENDINGS, Part, write_matrix
 from lowdim.io.streaming import LARGE, Streamed
 from lowdim.jobs.explore import layout_on
+from lowdim.jobs.fitted import FittedJob
 from lowdim.jobs.map import Map
-from lowdim.jobs.models import last_step
 from lowdim.report.scene import Layout
 from lowdim.rows.outside import in_order
 from lowdim.runtime.errors import InputError
@@ -20,9 +20,9 @@ from lowdim.runtime.memory import memory_limit
 from lowdim.tables.roles import IGNORED, LABEL
 
 
-def streams_from(model: Any, output: Path) -> int:
+def streams_from(job: FittedJob | None, output: Path) -> int:
     """The size of input from which it is placed in blocks. A page is then the poorer, so waits."""
-    is_map = model is not None and hasattr(last_step(model), "transform")
+    is_map = job is not None and not job.is_categorizer
     if is_map and output.suffix.lower() in MATRIX_ENDINGS:
         return LARGE
     return memory_limit() // 5
@@ -35,7 +35,9 @@ def place_in_blocks(
     if len(sampled.layouts) > 1:
         raise InputError(f"{source.path} is too large to hold at once, so give one --method.")
     model = sampled.model
-    parts: Iterator[Part] = in_order(partial(_placed, model), zip(source, strict=True), client)
+    parts: Iterator[Part] = in_order(
+        partial(_placed, FittedJob.of(model)), zip(source, strict=True), client
+    )
     if output.suffix.lower() in MATRIX_ENDINGS:
         write_matrix(output, parts, ["x", "y"])
         return None
@@ -54,8 +56,8 @@ def place_in_blocks(
     return whole.save(output, data=data)
 
 
-def _placed(model: Any, block: Dataset) -> Part:
+def _placed(job: FittedJob, block: Dataset) -> Part:
     labels = block.label_texts()
     return Part(
-        block.ids, layout_on(model, block)[0].coordinates, {"label": labels} if labels else {}
+        block.ids, layout_on(job, block)[0].coordinates, {"label": labels} if labels else {}
     )

@@ -16,8 +16,8 @@ from lowdim.io.dataset import Dataset
 from lowdim.io.handing_back import as_csv, as_sheet
 from lowdim.io.spreadsheets import MOST_ROWS, too_large, write_workbook
 from lowdim.io.streaming import Streamed
+from lowdim.jobs.fitted import FittedJob
 from lowdim.jobs.inputs import MadeUp, prepared_for
-from lowdim.jobs.models import first_step, last_step
 from lowdim.rows.outside import in_order
 from lowdim.runtime.errors import counted
 
@@ -27,7 +27,7 @@ ENDINGS = (".csv", ".xlsx", ".jsonl")
 @dataclass(frozen=True)
 class Predictions:
     dataset: Dataset
-    model: Any
+    job: FittedJob
     labels: list[list[Any]]
     scores: list[list[float]]  # the chance of each of those labels
     confidence: list[float]  # of the likeliest label or, where there is none, that none applies
@@ -35,8 +35,8 @@ class Predictions:
     explanations: list[Explanation] | None
 
     @classmethod
-    def of(cls, model: Any, dataset: Dataset, explain: bool = False) -> Self:
-        judge, inputs = last_step(model), prepared_for(model, dataset)
+    def of(cls, job: FittedJob, dataset: Dataset, explain: bool = False) -> Self:
+        judge, inputs = job.last, prepared_for(job, dataset)
         verdicts, blank = judge.judge(inputs)
         lists, chances = judge.label_lists(verdicts), verdicts.chances.astype(float).round(4)
         ranked = -np.sort(np.where(verdicts.chosen, -chances, 0), axis=1)[:, : max(map(len, lists))]
@@ -46,10 +46,10 @@ class Predictions:
             some[0] if some else doubt for some, doubt in zip(scores, doubts, strict=True)
         ]
         explanations = judge.explain(inputs) if explain else None
-        return cls(dataset, model, lists, scores, confidence, int(blank.sum()), explanations)
+        return cls(dataset, job, lists, scores, confidence, int(blank.sum()), explanations)
 
     def _training_id(self, row: int) -> str:
-        ids = getattr(self.model, "training_ids_", None)
+        ids = self.job.training_ids
         return ids[row] if ids else str(row + 1)
 
     def records(self) -> list[dict[str, Any]]:
@@ -67,7 +67,7 @@ class Predictions:
             lines = (f"{json.dumps(record, ensure_ascii=False)}\n" for record in self.records())
             return "".join(lines).encode(errors="replace")
         if ending == ".xlsx":
-            measured = getattr(first_step(self.model), "numbers_", ())
+            measured = getattr(self.job.first, "numbers_", ())
             return as_sheet(self.dataset, self._added(), measured)
         return as_csv(self.dataset, self._added()) if ending else self.records()
 
@@ -101,7 +101,7 @@ class Predictions:
         if self.dataset.labels is None:
             return columns
         truth = Labels.parse(self.dataset.labels, len(self.dataset))
-        classes = last_step(self.model).classes_.tolist()
+        classes = self.job.last.classes_.tolist()
         outcomes: list[Any] = [None] * len(self.dataset)
         if len(truth.rows):
             guesses = [self.labels[row] for row in truth.rows]
@@ -121,7 +121,7 @@ class Labelled:
 
 
 def predict(
-    model: Any,
+    job: FittedJob,
     source: Dataset | Streamed,
     file: BinaryIO,
     ending: str | None,
@@ -140,7 +140,7 @@ def predict(
 
     def contents() -> Iterator[Any]:
         nonlocal blind
-        answer = partial(_answered, model, ending, explain)
+        answer = partial(_answered, job, ending, explain)
         for content, count, without, more in in_order(answer, zip(blocks, strict=True), client):
             yield content
             done.documents, blind = done.documents + count, blind + without
@@ -159,7 +159,7 @@ def predict(
         done.records = [record for records in contents() for record in records]
     done.notes = source.notes + made_up.notes
     if blind:
-        answer = "no label" if last_step(model).multilabel_ else "the commonest label"
+        answer = "no label" if job.last.multilabel_ else "the commonest label"
         done.notes.append(f"Given {answer}, for want of known terms: {counted(blind, 'document')}.")
     return done
 
@@ -169,8 +169,8 @@ def _has_more_rows_than(source: Dataset | Streamed, limit: int) -> bool:
 
 
 def _answered(
-    model: Any, ending: str | None, explain: bool, block: Dataset
+    job: FittedJob, ending: str | None, explain: bool, block: Dataset
 ) -> tuple[Any, int, int, MadeUp]:
-    predictions = Predictions.of(model, block, explain)
-    made_up = MadeUp.of(model, block)
+    predictions = Predictions.of(job, block, explain)
+    made_up = MadeUp.of(job, block)
     return predictions.written(ending), len(block), predictions.without_evidence, made_up

@@ -15,15 +15,16 @@ from lowdim.features.text import TextVectorizer
 from lowdim.io.dataset import Dataset
 from lowdim.io.output import Part, write_matrix
 from lowdim.io.streaming import Streamed
+from lowdim.jobs.fitted import FittedJob, Steps
 from lowdim.jobs.inputs import MadeUp, apply, encoded
 from lowdim.jobs.large import encoded_in_blocks
-from lowdim.jobs.models import Steps, parameters_of, pipeline_of
 from lowdim.linear.kernel_pca import KernelPCA
 from lowdim.linear.lsi import LSI
 from lowdim.linear.outliers import steering_rows
 from lowdim.linear.pca import PCA
 from lowdim.linear.random_mapping import RandomLSI, RandomMapping
 from lowdim.linear.rank import MOST_AUTOMATIC
+from lowdim.persistence.records import parameters_of
 from lowdim.rows.blocks import Rows
 from lowdim.rows.lengths import squared_lengths
 from lowdim.rows.outside import in_order
@@ -53,8 +54,8 @@ class Reduction:
     distance_error: float | None = None  # of a random mapping: the median relative change
 
     @property
-    def model(self) -> Any:
-        return pipeline_of(self.steps, input_flags_=self.dataset.as_remembered())
+    def job(self) -> FittedJob:
+        return FittedJob(self.steps, self.dataset.as_remembered())
 
 
 @dataclass(frozen=True)
@@ -112,13 +113,13 @@ def reduce(source: Dataset | Streamed, request: Request, output: Path, client: A
     )
 
 
-def reduce_with(model: Any, source: Dataset | Streamed, output: Path, client: Any) -> Reduction:
+def reduce_with(job: FittedJob, source: Dataset | Streamed, output: Path, client: Any) -> Reduction:
     """Write the rows as a fitted model reduces them."""
     blocks = [source] if isinstance(source, Dataset) else source
     made_up, widths = MadeUp(), []
 
     def parts() -> Iterator[Part]:
-        for part, more in in_order(partial(_applied, model), zip(blocks, strict=True), client):
+        for part, more in in_order(partial(_applied, job), zip(blocks, strict=True), client):
             made_up.add(more)
             widths.append(part.matrix.shape[1])
             yield part
@@ -127,8 +128,8 @@ def reduce_with(model: Any, source: Dataset | Streamed, output: Path, client: An
     return Reduction(next(iter(blocks)), count, widths[0], source.notes + made_up.notes)
 
 
-def _applied(model: Any, block: Dataset) -> tuple[Part, MadeUp]:
-    return Part(block.ids, apply(model, block)), MadeUp.of(model, block)
+def _applied(job: FittedJob, block: Dataset) -> tuple[Part, MadeUp]:
+    return Part(block.ids, apply(job, block)), MadeUp.of(job, block)
 
 
 def _reduced(reducer: Any, ids: Any, rows: Matrix, more: Any) -> Part:

@@ -9,13 +9,16 @@ from lowdim.categorize.som_classifier import SOMClassifier
 from lowdim.features.labels import Labels
 from lowdim.io.dataset import Dataset, numbered
 from lowdim.io.sharing import shareable_ids
+from lowdim.jobs.fitted import FittedJob, Steps
 from lowdim.jobs.inputs import encoded, prepared_for
-from lowdim.jobs.models import last_step, parameters_of, pipeline_of
+from lowdim.persistence.records import parameters_of
 from lowdim.runtime.errors import InputError, listed
 from lowdim.tables.roles import CATEGORY, NUMBER
 
 
-def train(dataset: Dataset, notes: list[str], labelled_only: bool = False, **settings: Any) -> Any:
+def train(
+    dataset: Dataset, notes: list[str], labelled_only: bool = False, **settings: Any
+) -> FittedJob:
     """A Categorizer for texts, else a SOMClassifier, behind a TableEncoder if there are columns.
 
     With `labelled_only`, rows that have none of the `top` labels are passed over.
@@ -28,17 +31,16 @@ def train(dataset: Dataset, notes: list[str], labelled_only: bool = False, **set
                 f"Learned from the text alone. To use {listed(unused, 3)} too, name them with "
                 "--features, and the text with --text."
             )
-        model: Any = Categorizer(**settings).fit(dataset.texts, labels)
+        steps: Steps = []
+        classifier: Any = Categorizer(**settings).fit(dataset.texts, labels)
     else:
         if unused := sorted(settings.keys() - parameters_of(SOMClassifier)):
             raise InputError(f"{dataset.name} is no corpus of texts, so {unused[0]} cannot be set.")
         steps, rows = encoded(dataset, notes)
-        model = SOMClassifier(**settings).fit(rows, labels)
-        model = pipeline_of([*steps, ("classify", model)]) if steps else model
+        classifier = SOMClassifier(**settings).fit(rows, labels)
     ids = shareable_ids(dataset)
-    model.training_ids_ = None if ids == numbered(len(dataset)) else ids
-    model.input_flags_ = dataset.as_remembered()
-    return model
+    training_ids = None if ids == numbered(len(dataset)) else ids
+    return FittedJob([*steps, ("classify", classifier)], dataset.as_remembered(), training_ids)
 
 
 def with_a_label(labels: list[Any], top: int | None) -> list[Any]:
@@ -51,11 +53,9 @@ def with_a_label(labels: list[Any], top: int | None) -> list[Any]:
     return narrowed
 
 
-def evaluate(model: Any, dataset: Dataset, labelled_only: bool) -> Evaluation:
+def evaluate(job: FittedJob, dataset: Dataset, labelled_only: bool) -> Evaluation:
     labels = dataset.require_labels()
-    return last_step(model).evaluate(
-        prepared_for(model, dataset), labels, labelled_only=labelled_only
-    )
+    return job.last.evaluate(prepared_for(job, dataset), labels, labelled_only=labelled_only)
 
 
 def as_record(scores: Evaluation, dataset: Dataset) -> dict[str, Any]:

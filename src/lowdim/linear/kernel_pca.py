@@ -1,10 +1,11 @@
 """Kernel principal component analysis."""
 
 import warnings
-from typing import Any, Self
+from typing import Any, ClassVar, Self
 
 import numpy as np
 import scipy.linalg
+from sklearn.utils.validation import check_is_fitted
 
 from lowdim.linear.kernel_solvers import (
     DIRECT_ROWS,
@@ -20,9 +21,10 @@ from lowdim.rows.blocks import MemoryRows, dense
 from lowdim.rows.dask import blockwise, no_rows
 from lowdim.rows.lengths import unit_rows
 from lowdim.rows.products import product
-from lowdim.runtime.checks import check_count, check_fitted, check_matrix, check_number, generator
+from lowdim.runtime.checks import check_count, check_matrix, check_number, generator
 from lowdim.runtime.errors import InputError, check_choice
 from lowdim.runtime.estimator import Reducer, threaded
+from lowdim.runtime.state import INPUT_COLUMNS, Lengths, Saved, declared
 from lowdim.runtime.types import Array, Matrix
 
 KERNELS = ("linear", "rbf", "poly", "polynomial", "sigmoid", "cosine", "precomputed")
@@ -69,6 +71,22 @@ class KernelPCA(Reducer):
     >>> len(set(zip(first > 0, ring)))
     2
     """
+
+    saved_state: ClassVar = INPUT_COLUMNS | declared(
+        Saved("eigenvalues_", "components"),
+        "explained_variance_ratio_",
+        Saved("gamma_", optional=True),
+        Saved("_kernel", part=Kernel),
+        Saved("_basis", "basis features", optional=True),
+        Saved("_weights", "basis components"),
+        Saved("_mean", "basis"),
+        Saved("_offset", "components"),
+        "_examples",
+    )
+
+    def _is_consistent(self, lengths: Lengths) -> bool:
+        center = self._kernel.center if self._kernel else None
+        return center is None or center.shape == (lengths["features"],)
 
     def __init__(
         self,
@@ -218,7 +236,7 @@ class KernelPCA(Reducer):
     @threaded
     def inverse_transform(self, X: Any) -> Array:
         """Rows that lie near these scores, by kernel ridge regression on some training rows."""
-        check_fitted(self)
+        check_is_fitted(self)
         if self.kernel == "precomputed":
             raise InputError("With kernel='precomputed' there are no rows to go back to.")
         scores = dense(check_scores(X, self._weights.T))

@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 import numpy as np
 import scipy.sparse as sp
 
-from lowdim.linear.kernels import Kernel, Prepared
+from lowdim.linear.kernels import Kernel, Prepared, nystrom_whitening
 from lowdim.linear.subspace import iterate, leading_eigenvectors
 from lowdim.linear.svd import OVERSAMPLING, leading_axes
 from lowdim.rows.blocks import MappedRows, MemoryRows, dense
@@ -71,10 +71,9 @@ def solve_by_landmarks(
     X: Matrix, kernel: Kernel, landmarks: Prepared, count: int, rng: np.random.Generator
 ) -> Solution:
     """Nystrom's method: PCA of the rows' projections onto the span of the landmarks."""
-    values, vectors = np.linalg.eigh(kernel(landmarks, landmarks).astype(np.float64))
-    kept = values > max(values[-1], 0) * np.finfo(X.dtype).eps * 10
-    whitening = (vectors[:, kept] / np.sqrt(values[kept])).astype(X.dtype)
-    whitening = np.pad(whitening, [(0, 0), (0, max(0, count - kept.sum()))])
+    floor = 10 * float(np.finfo(X.dtype).eps)
+    whitening = nystrom_whitening(kernel(landmarks, landmarks), floor).astype(X.dtype)
+    whitening = np.pad(whitening, [(0, 0), (0, max(0, count - whitening.shape[1]))])
     # Taking off a typical row first spares the digits that the whitening would magnify.
     mean = kernel(kernel.prepare(X[:: 1 + X.shape[0] // 200]), landmarks).mean(axis=0)
 

@@ -1,6 +1,7 @@
 """The similarity functions of kernel PCA, and whole matrices of them."""
 
 from dataclasses import dataclass
+from typing import ClassVar
 
 import numpy as np
 import scipy.sparse as sp
@@ -8,6 +9,7 @@ import scipy.sparse as sp
 from lowdim.rows.blocks import MemoryRows, dense
 from lowdim.rows.lengths import squared_lengths
 from lowdim.runtime.errors import InputError
+from lowdim.runtime.state import declared
 from lowdim.runtime.threads import parallel_map, spans
 from lowdim.runtime.types import Array, Matrix
 
@@ -24,6 +26,8 @@ class Kernel:
     scale: float
     degree: float = 3
     coef0: float = 1
+
+    saved_state: ClassVar = declared("name", "center", "scale", "degree", "coef0")
 
     @property
     def is_positive(self) -> bool:
@@ -78,6 +82,17 @@ def spread(X: Matrix, about_mean: bool) -> tuple[Array | None, float]:
         center = mean.astype(X.dtype)
         return center, float(np.sqrt(squared_lengths(sample - center).mean()))
     return None, float(np.sqrt(max(squared_lengths(sample).mean() - about_mean * (mean @ mean), 0)))
+
+
+def nystrom_whitening(among_landmarks: Array, floor: float) -> Array:
+    """The landmarks' kernel matrix to the power of -1/2, up to a rotation.
+
+    A row's kernel with the landmarks, times this, gives its Nystrom features. Eigenvalues below
+    `floor` times the largest are left out, since they would magnify rounding errors.
+    """
+    values, vectors = np.linalg.eigh(among_landmarks.astype(np.float64))
+    kept = values > floor * max(values[-1], 0)
+    return vectors[:, kept] / np.sqrt(values[kept])
 
 
 class KernelMatrix:

@@ -1,17 +1,19 @@
 """Latent semantic indexing."""
 
-from typing import Any
+from typing import Any, ClassVar
 
 import numpy as np
+from sklearn.utils.validation import check_is_fitted
 
 from lowdim.linear.projection import Projection, check_scores
 from lowdim.linear.rank import wanted_axes
 from lowdim.linear.svd import Spectrum
 from lowdim.rows.blocks import Rows, dense
 from lowdim.rows.products import product
-from lowdim.runtime.checks import check_count, check_fitted, generator
+from lowdim.runtime.checks import check_count, generator
 from lowdim.runtime.errors import InputError
 from lowdim.runtime.estimator import threaded
+from lowdim.runtime.state import declared
 from lowdim.runtime.types import Array, Matrix
 
 
@@ -36,6 +38,10 @@ class LSI(Projection):
     >>> LSI(1).fit([[3, 0], [4, 0], [0, 1]]).singular_values_.round(3)
     array([5.])
     """
+
+    saved_state: ClassVar = Projection.saved_state | declared(
+        "singular_values_", "explained_variance_", "explained_variance_ratio_", "next_share_"
+    )
 
     def __init__(
         self,
@@ -62,7 +68,7 @@ class LSI(Projection):
     @threaded
     def inverse_transform(self, X: Any) -> Array:
         """The rows that lie at these scores."""
-        check_fitted(self)
+        check_is_fitted(self)
         return product(check_scores(X, self.components_), self.components_)
 
     def top_terms(self, terms: Any, count: int = 10) -> list[list[str]]:
@@ -70,7 +76,7 @@ class LSI(Projection):
 
         `terms` names the input's columns. A fitted TextVectorizer gives them as readable words.
         """
-        check_fitted(self)
+        check_is_fitted(self)
         if hasattr(terms, "get_feature_names_out"):
             terms = getattr(terms, "words_", None) or terms.get_feature_names_out()
         names = np.asarray(terms, dtype=object)

@@ -1,9 +1,11 @@
 """Principal component analysis."""
 
 from numbers import Integral
-from typing import Any, Self
+from typing import Any, ClassVar, Self
 
 import numpy as np
+from sklearn.utils.metaestimators import available_if
+from sklearn.utils.validation import check_is_fitted
 
 from lowdim.linear.merging import axes_to_carry, merged
 from lowdim.linear.outliers import fit_without_outliers, outlier_scores
@@ -12,9 +14,10 @@ from lowdim.linear.rank import MOST_AUTOMATIC, wanted_axes, wanted_of
 from lowdim.linear.svd import Spectrum
 from lowdim.rows.blocks import MemoryRows, Rows
 from lowdim.rows.products import product
-from lowdim.runtime.checks import check_fitted, check_matrix, generator
+from lowdim.runtime.checks import check_matrix, generator
 from lowdim.runtime.errors import InputError, check_choice
-from lowdim.runtime.estimator import OnlyIf, threaded
+from lowdim.runtime.estimator import threaded
+from lowdim.runtime.state import Saved, declared
 from lowdim.runtime.types import Array, Matrix
 
 EXACT_SOLVERS = "full", "covariance_eigh"
@@ -55,6 +58,13 @@ class PCA(Projection):
     >>> PCA(1).fit([[0, 0], [1, 1], [2, 2]]).explained_variance_ratio_.round(3)
     array([1.])
     """
+
+    saved_state: ClassVar = Projection.saved_state | declared(
+        Saved("mean_", "features"), Saved("explained_variance_", "components"),
+        "explained_variance_ratio_", "singular_values_", "noise_variance_", "next_share_",
+        "n_components_", "n_samples_", "n_outliers_",
+        residual_variance="_rest", carried_axes=Saved("_carried", part=Spectrum, optional=True),
+    )  # fmt: skip
 
     def __init__(
         self,
@@ -97,7 +107,7 @@ class PCA(Projection):
         self._record(found, rows.shape, count)
         self._carried: Spectrum | None = None
 
-    @OnlyIf(lambda self: not self.robust)  # which needs all rows at once
+    @available_if(lambda self: not self.robust)  # which needs all rows at once
     @threaded
     def partial_fit(self, X: Any, y: Any = None) -> Self:
         """Take in another batch of rows. With up to 256 columns, the result is that of `fit`.
@@ -141,7 +151,7 @@ class PCA(Projection):
     @threaded
     def inverse_transform(self, X: Any) -> Array:
         """The rows that lie at these scores."""
-        check_fitted(self)
+        check_is_fitted(self)
         spread = np.sqrt(self.explained_variance_)[:, None] if self.whiten else 1
         rows = product(check_scores(X, self.components_), self.components_ * spread)
         rows += self.mean_

@@ -1,6 +1,6 @@
 """What the linear reducers share: projecting rows onto axes."""
 
-from typing import Any, Self
+from typing import Any, ClassVar, Self
 
 import numpy as np
 import scipy.sparse as sp
@@ -11,6 +11,7 @@ from lowdim.rows.products import product
 from lowdim.runtime.checks import check_matrix
 from lowdim.runtime.errors import InputError
 from lowdim.runtime.estimator import Reducer, threaded
+from lowdim.runtime.state import INPUT_COLUMNS, Saved, declared
 from lowdim.runtime.types import Array, Matrix
 
 
@@ -19,6 +20,8 @@ class Projection(Reducer):
 
     components_: Array
     _sparse_form = "distinct"
+
+    saved_state: ClassVar = INPUT_COLUMNS | declared(Saved("components_", "components features"))
 
     def _fit(self, rows: Rows) -> None:
         raise NotImplementedError

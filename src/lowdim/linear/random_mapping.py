@@ -1,6 +1,6 @@
 """Random mapping, alone and as a first step before LSI."""
 
-from typing import Any
+from typing import Any, ClassVar
 
 import numpy as np
 
@@ -11,6 +11,7 @@ from lowdim.rows.products import product
 from lowdim.runtime.checks import check_count, check_number, generator
 from lowdim.runtime.errors import InputError
 from lowdim.runtime.memory import check_fits
+from lowdim.runtime.state import declared
 from lowdim.runtime.threads import parallel_map, spans
 from lowdim.runtime.types import Array
 
@@ -56,6 +57,8 @@ class RandomMapping(Projection):
     """
 
     _sparse_form = "any"
+
+    saved_state: ClassVar = Projection.saved_state | declared("n_components_")
 
     def __init__(
         self,
@@ -115,6 +118,8 @@ class RandomLSI(Projection):
     singular_values_ : array (n_components,)
         Of the randomly mapped rows.
     """
+
+    saved_state: ClassVar = Projection.saved_state | declared("singular_values_")
 
     def __init__(
         self,

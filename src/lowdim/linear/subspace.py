@@ -1,7 +1,6 @@
 """Small dense steps of the solvers, and their iterations."""
 
 from collections.abc import Callable
-from contextlib import suppress
 
 import numpy as np
 import scipy.linalg
@@ -16,7 +15,6 @@ MOST_PASSES = 30
 WIDEST_KRYLOV = {False: 80, True: 32}
 KRYLOV_BLOCKS = 10
 LEAST_RATIO = 1e-5  # of a Gram matrix's eigenvalues, for it to be trusted with orthonormalising
-QUICKER_BY_HAND = range(129, 400)  # sides of a symmetric matrix
 DOMINANT = 20  # times the smallest eigenvalue that is wanted
 
 
@@ -29,26 +27,11 @@ def tall_gram(columns: Array) -> Array:
 def leading_eigenvectors(symmetric: Array, count: int) -> tuple[Array, Array]:
     """The largest eigenvalues, largest first, and their vectors as columns."""
     side = len(symmetric)
-    if 4 * count < side and side in QUICKER_BY_HAND:
-        with suppress(np.linalg.LinAlgError):
-            return _through_tridiagonal(symmetric, count)
     if 4 * count < side:
         values, vectors = scipy.linalg.eigh(symmetric, subset_by_index=(side - count, side - 1))
     if 4 * count >= side or len(values) < count:  # LAPACK can come up short among equal values
         values, vectors = np.linalg.eigh(symmetric)
     return values[::-1][:count], np.ascontiguousarray(vectors[:, ::-1][:, :count])
-
-
-def _through_tridiagonal(symmetric: Array, count: int) -> tuple[Array, Array]:
-    """LAPACK's drivers find a few values by bisection, which at these sizes doubles their time."""
-    side = len(symmetric)
-    reduce, reflect = scipy.linalg.get_lapack_funcs(("sytrd", "ormqr"), (symmetric,))
-    mirrors, diagonal, beside, factors, _ = reduce(symmetric, lower=1, lwork=8 * side)
-    values, vectors = scipy.linalg.eigh_tridiagonal(
-        diagonal, beside, select="i", select_range=(side - count, side - 1), lapack_driver="stemr"
-    )
-    vectors[1:] = reflect("L", "N", mirrors[1:, :-1], factors, vectors[1:], count)[0]
-    return values[::-1], np.ascontiguousarray(vectors[:, ::-1])
 
 
 def svd_from_gram(products: Array) -> tuple[Array, Array]:

@@ -2,6 +2,7 @@
 
 from contextlib import suppress
 from dataclasses import dataclass, replace
+from typing import ClassVar
 
 import numpy as np
 import scipy.sparse as sp
@@ -9,6 +10,7 @@ import scipy.sparse as sp
 from lowdim.linear.subspace import iterate, leading_eigenvectors, svd_from_gram, tall_gram
 from lowdim.rows.blocks import MappedRows, MemoryRows, Rows, times_power_of_two
 from lowdim.rows.products import SLABS, gram, product, transposed
+from lowdim.runtime.state import Saved, declared
 from lowdim.runtime.threads import spans
 from lowdim.runtime.types import Array, Matrix
 
@@ -29,6 +31,14 @@ class Spectrum:
     total: float  # the root of the sum of all squared singular values, kept or not
     mean: Array  # of the rows, whether or not it was subtracted
     next_value: float = 0.0  # the largest singular value that was left out, if it is known
+
+    saved_state: ClassVar = declared(
+        Saved("axes", "carried features"),
+        Saved("singular_values", "carried"),
+        "total",
+        Saved("mean", "features"),
+        "next_value",
+    )
 
     @property
     def shares(self) -> Array:

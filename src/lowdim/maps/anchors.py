@@ -2,13 +2,14 @@
 
 from dataclasses import dataclass, fields
 from functools import cached_property
-from typing import Any
+from typing import Any, ClassVar
 
 import numpy as np
 
 from lowdim.neighbors.best import Effort, Nearest
 from lowdim.neighbors.copies import HashTable, row_hashes
 from lowdim.neighbors.graph import Index, build_index
+from lowdim.runtime.state import Lengths, Saved, declared
 from lowdim.runtime.types import Array, Matrix
 
 RECALL = 0.99
@@ -24,10 +25,13 @@ class Anchors:
     metric: str
     seed: int
 
-    def __post_init__(self) -> None:
-        # These may come from a file, and kernels trust that they agree.
-        if self.sources.shape != self.rows.shape[:1] or self.rows.dtype.kind != "f":
-            raise ValueError("Each anchor needs one row of floats and one source.")
+    saved_state: ClassVar = declared(
+        Saved("rows", "points width"), Saved("sources", "points"), "metric", "seed"
+    )
+
+    def _is_consistent(self, lengths: Lengths) -> bool:
+        is_as_wide = self.metric == "precomputed" or lengths["width"] == lengths["features"]
+        return is_as_wide and self.rows.dtype.kind == "f"
 
     @cached_property
     def index(self) -> Index:

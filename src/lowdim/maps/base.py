@@ -2,10 +2,11 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Any, Self
+from typing import Any, ClassVar, Self
 
 import numpy as np
 
+from lowdim.maps.anchors import Anchors
 from lowdim.maps.initial import STARTS, checked_init, principal_components
 from lowdim.maps.layout import Motion, descend
 from lowdim.maps.neighborhoods import Neighborhoods
@@ -18,6 +19,7 @@ from lowdim.rows.dask import as_rows, blockwise, no_rows
 from lowdim.runtime.checks import check_count, check_matrix, generator, is_dask
 from lowdim.runtime.errors import InputError, check_choice
 from lowdim.runtime.estimator import Reducer, threaded
+from lowdim.runtime.state import INPUT_COLUMNS, Lengths, Saved, are_indices_below, declared
 from lowdim.runtime.types import Array, Matrix, Sparse
 
 PLACING_NEIGHBORS = 15
@@ -45,6 +47,15 @@ class NeighborMap(Reducer):
     _start_spread: float
     _widest_start = 5.0  # from farther apart, points could not reach each other in time
     _components_needed = 0
+
+    saved_state: ClassVar = INPUT_COLUMNS | declared(
+        Saved("embedding_", "rows components"),
+        "n_iter_",
+        reference_set=Saved("_anchors", part=Anchors),
+    )
+
+    def _is_consistent(self, lengths: Lengths) -> bool:
+        return are_indices_below(self._anchors.sources, lengths["rows"])
 
     @property
     def _searched_columns(self) -> int | None:

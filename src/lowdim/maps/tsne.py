@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from dataclasses import dataclass
 from operator import call
-from typing import Any
+from typing import Any, ClassVar
 
 import numpy as np
 
@@ -17,6 +17,7 @@ from lowdim.neighbors.best import Nearest
 from lowdim.runtime.checks import check_count, check_number
 from lowdim.runtime.errors import InputError
 from lowdim.runtime.jit import kernel
+from lowdim.runtime.state import declared
 from lowdim.runtime.threads import parallel_map
 from lowdim.runtime.types import Array, Sparse
 
@@ -68,6 +69,8 @@ class TSNE(NeighborMap):
     """
 
     _start_spread, _widest_start = START_SPREAD, 20.0
+
+    saved_state: ClassVar = NeighborMap.saved_state | declared("kl_divergence_", "_mean_potential")
 
     def __init__(
         self,

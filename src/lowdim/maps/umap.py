@@ -2,10 +2,12 @@
 
 import functools
 from collections.abc import Callable
-from typing import Any
+from typing import Any, ClassVar
 
 import numpy as np
+import scipy.optimize
 import scipy.sparse as sp
+from sklearn.utils.validation import check_is_fitted
 
 from lowdim.features.labels import Labels
 from lowdim.maps.adam import Adam
@@ -15,8 +17,9 @@ from lowdim.maps.layout import Motion
 from lowdim.maps.neighborhoods import Neighborhoods
 from lowdim.maps.pairs import FUZZY_PULL, FUZZY_PUSH, Force, Law, Pairs, Runs
 from lowdim.neighbors.best import Nearest
-from lowdim.runtime.checks import check_count, check_fitted, check_number
+from lowdim.runtime.checks import check_count, check_number
 from lowdim.runtime.errors import InputError
+from lowdim.runtime.state import declared
 from lowdim.runtime.types import Array, Sparse
 
 DEFAULT_NEIGHBORS = 15
@@ -69,6 +72,8 @@ class UMAP(NeighborMap):
 
     _start_spread = 3.0
     _graph: tuple[Sparse, Array, Array]
+
+    saved_state: ClassVar = NeighborMap.saved_state | declared("_graph")
 
     def __init__(
         self,
@@ -131,7 +136,7 @@ class UMAP(NeighborMap):
 
     @property
     def graph_(self) -> Sparse:
-        check_fitted(self)
+        check_is_fitted(self)
         count = len(self.embedding_)
         ties, row_of_point, point_of_row = self._graph
         ties, firsts = ties.tocoo(), row_of_point[point_of_row]
@@ -188,14 +193,9 @@ class UMAP(NeighborMap):
 @functools.cache
 def curve(spread: float, min_dist: float) -> tuple[float, float]:
     """The a and b for which 1 / (1 + a * r**(2 * b)) is flat up to `min_dist`, and then decays."""
-    r = np.linspace(0, 3, 300)[1:]
-    wanted, a, b = np.exp(np.minimum(min_dist / spread - r, 0)), 1.0, 1.0
-    # Gauss and Newton's least squares, which is done long before scipy.optimize is imported.
-    for _ in range(30):
-        closeness = 1 / (1 + a * r ** (2 * b))
-        slopes = closeness * (closeness - 1) * np.array([np.ones_like(r), 2 * np.log(r)])
-        step = np.linalg.solve(slopes @ slopes.T, slopes @ (wanted - closeness))
-        a, b = a * np.exp(step[0]), b + step[1]
+    r = np.linspace(0, 3, 300)[1:]  # in units of `spread`, so that the start suits any scale
+    wanted = np.exp(np.minimum(min_dist / spread - r, 0))
+    (a, b), _ = scipy.optimize.curve_fit(lambda r, a, b: 1 / (1 + a * r ** (2 * b)), r, wanted)
     return float(a / spread ** (2 * b)), float(b)
 
 

@@ -6,20 +6,21 @@ from typing import Any
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.ticker import MaxNLocator, PercentFormatter
+from sklearn.utils.validation import check_is_fitted
 
 from lowdim.colors import OTHER, PALETTE
 from lowdim.linear.rank import above_noise
 from lowdim.plot.axes import chart, literal
 from lowdim.plot.scatter import scatter
 from lowdim.rows.blocks import dense
-from lowdim.runtime.checks import check_fitted, check_matrix
+from lowdim.runtime.checks import check_matrix
 from lowdim.runtime.errors import InputError
 from lowdim.runtime.types import Array
 
 
 def spectrum(model: Any, *, ax: Axes | None = None) -> Axes:
     """Each component's share of the variance, their running total, and where noise begins."""
-    check_fitted(model)
+    check_is_fitted(model)
     shares = np.asarray(model.explained_variance_ratio_)
     numbers = np.arange(1, len(shares) + 1)
     ax = chart(ax, "Variance explained", "component")
@@ -45,7 +46,7 @@ def loadings(
     ax: Axes | None = None,
 ) -> Axes:
     """How much the weightiest features count in each of the first components."""
-    check_fitted(model)
+    check_is_fitted(model)
     weights, names = model.components_[:components], _names(model, names)
     shown = np.argsort(-np.abs(weights).max(axis=0), kind="stable")[:features]
     shown = shown[np.argsort(np.abs(weights[:, shown]).argmax(axis=0), kind="stable")]
@@ -75,7 +76,7 @@ def principal_axes(
     ax: Axes | None = None,
 ) -> Axes:
     """Two columns of the data, with the first axes as arrows two standard deviations long."""
-    check_fitted(pca)
+    check_is_fitted(pca)
     X, chosen, names = check_matrix(X), list(columns), _names(pca, None)
     if not 0 <= min(chosen) <= max(chosen) < X.shape[1] == len(names):
         raise InputError(

@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 from matplotlib.animation import FuncAnimation
 from matplotlib.axes import Axes
+from sklearn.base import clone
 
 from lowdim.plot.scatter import drawing_order, scatter
 from lowdim.runtime.checks import check_count
@@ -29,7 +30,6 @@ def animation(
 
     The axes' `animation` plays it. With a `path`, it is also saved as a GIF.
     """
-    from sklearn.base import clone
 
     if "callback" not in getattr(mapper, "get_params", dict)():
         raise InputError(f"A {type(mapper).__name__} takes no steps. Give a TSNE, UMAP or PaCMAP.")

@@ -6,11 +6,11 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.collections import PolyCollection
 from matplotlib.patches import Wedge
+from sklearn.utils.validation import check_is_fitted
 
 from lowdim.colors import Coloring
 from lowdim.plot.axes import chart
 from lowdim.plot.scatter import add_legend
-from lowdim.runtime.checks import check_fitted
 from lowdim.runtime.errors import InputError, check_choice
 from lowdim.runtime.types import Array
 from lowdim.som.grid import Grid
@@ -33,7 +33,7 @@ def som(
     `view` is "u_matrix", "hits" of the rows X, the shares of their "labels", or the "plane" of one
     `column`. By default it is the last of the first three that there is data for.
     """
-    check_fitted(model)
+    check_is_fitted(model)
     model = getattr(model, "root_", model)
     view = view or ("u_matrix" if X is None else "hits" if labels is None else "labels")
     check_choice("view", view, VIEWS)

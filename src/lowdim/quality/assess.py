@@ -1,7 +1,7 @@
 """How faithful a map is to the rows that it was made from."""
 
 from dataclasses import dataclass, field
-from typing import Any
+from typing import Any, ClassVar
 
 import numpy as np
 import scipy.sparse as sp
@@ -12,6 +12,7 @@ from lowdim.quality.structure import is_like_noise
 from lowdim.rows.blocks import dense
 from lowdim.runtime.checks import check_count, check_matrix, generator
 from lowdim.runtime.errors import InputError
+from lowdim.runtime.state import declared
 from lowdim.runtime.threads import parallel_map, spans, using_threads
 from lowdim.runtime.types import Array, Matrix
 from lowdim.tables.groups import Groups
@@ -40,6 +41,11 @@ class Assessment:
     trustworthiness_per_row: Array = field(repr=False)  # NaN for rows outside the sample
     triplets_per_row: Array = field(repr=False)  # likewise
     label_agreement: float | None = None  # of neighbours on the map, the share with the row's label
+
+    saved_state: ClassVar = declared(
+        "neighbors_kept", "trustworthiness", "triplet_accuracy", "verdict", "explanation",
+        "per_row", "trustworthiness_per_row", "triplets_per_row", "label_agreement",
+    )  # fmt: skip
 
     def __str__(self) -> str:
         return f"This map is {self.verdict}. {self.explanation}"

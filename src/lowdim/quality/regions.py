@@ -1,12 +1,14 @@
 """Named groups of alike rows, at up to three levels of detail."""
 
 from dataclasses import dataclass, field
+from typing import ClassVar
 
 import numpy as np
 import scipy.sparse as sp
 
 from lowdim.quality.communities import nested_groups
 from lowdim.quality.traits import Traits
+from lowdim.runtime.state import Saved, declared
 from lowdim.runtime.types import Array
 
 MOST_PHRASES = 3
@@ -20,6 +22,8 @@ class Region:
     rows: Array = field(repr=False)
     level: int = 0  # 0 is the coarsest
     parts: list["Region"] = field(default_factory=list, repr=False)  # those of the next level
+
+    saved_state: ClassVar = declared("name", "rows", "level", Saved("parts", part=lambda: Region))
 
     @property
     def size(self) -> int:

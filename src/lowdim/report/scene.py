@@ -1,11 +1,12 @@
 """What a map's page is made from."""
 
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, ClassVar
 
 from lowdim.io.dataset import Dataset
 from lowdim.quality.assess import Assessment
 from lowdim.quality.regions import Region
+from lowdim.runtime.state import Saved, declared
 from lowdim.runtime.types import Array
 from lowdim.som.hierarchy import HierarchicalSOM
 
@@ -26,6 +27,8 @@ class SomView:
     child_neurons: Array  # each row's in its neuron's child map, or -1
     planes: dict[str, Array]  # named directions, along which to read the neurons' weights
 
+    saved_state: ClassVar = declared("som", "neurons", "child_neurons", "planes")
+
 
 @dataclass(frozen=True, eq=False)
 class Layout:
@@ -35,6 +38,10 @@ class Layout:
     coordinates: Array
     assessment: Assessment | None = None
     som: SomView | None = None
+
+    saved_state: ClassVar = declared(
+        "method", "coordinates", Saved("assessment", part=Assessment), Saved("som", part=SomView)
+    )
 
     @property
     def title(self) -> str:

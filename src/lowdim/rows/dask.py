@@ -11,10 +11,11 @@ from typing import Any, cast
 
 import numpy as np
 import scipy.sparse as sp
+from sklearn.utils.validation import check_is_fitted
 
 from lowdim.rows.blocks import MemoryRows, Rows
 from lowdim.rows.outside import BlockRows, Blocks, Result, on_one_thread
-from lowdim.runtime.checks import check_fitted, check_matrix, is_dask, record_columns
+from lowdim.runtime.checks import check_matrix, is_dask, record_columns
 from lowdim.runtime.errors import InputError
 from lowdim.runtime.estimator import Method
 from lowdim.runtime.extras import extra
@@ -134,7 +135,7 @@ def blockwise(empty: Callable[[Any, Any], Any]) -> Callable[[Method], Method]:
         def run(self: Any, X: Any) -> Any:
             if not is_dask(X):
                 return method(self, X)
-            check_fitted(self)
+            check_is_fitted(self)
             like, blocks, name = empty(self, X), DaskBlocks.of(X), method.__name__
             fitted = copy.copy(self)  # as it is now, whatever it is fitted to before the answer
 

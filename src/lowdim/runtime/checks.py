@@ -1,13 +1,11 @@
-"""Checks that turn whatever a caller passes into what the kernels expect.
-
-scikit-learn's own take longer than a small fit does, so they get only what is unusual or wrong.
-"""
+"""Checks that turn whatever a caller passes into what the kernels expect."""
 
 from numbers import Integral, Real
 from typing import Any
 
 import numpy as np
 import scipy.sparse as sp
+from sklearn.utils.validation import check_array, check_is_fitted, validate_data
 
 from lowdim.runtime.errors import InputError
 from lowdim.runtime.jit import kernel
@@ -21,7 +19,6 @@ _ACCEPTED: dict[str, Any] = {
     "ensure_all_finite": False,
 }
 
-_CSR, _FLOATS = (sp.csr_array, sp.csr_matrix), (np.float32, np.float64)
 VALUES_AT_ONCE = 2**19
 
 
@@ -56,59 +53,21 @@ def check_matrix(
     """
     refuse_lazy(X, estimator)
     if not fitting:
-        check_fitted(estimator)
+        check_is_fitted(estimator)
     try:
-        rows, names = _usual(X)
-        if rows is None or rows.shape[0] < min_rows or not _agrees(estimator, rows, names, fitting):
-            rows = validated(X, estimator, fitting, ensure_min_samples=min_rows, **_ACCEPTED)
+        rows = validated(X, estimator, fitting, ensure_min_samples=min_rows, **_ACCEPTED)
         if sp.issparse(rows):
             return _checked_sparse(sp.csr_array(rows), sparse_form, first_row)
     except ValueError as error:
         raise InputError(str(error)) from None
-    _check_finite(rows := _as_floats(rows), first_row)
+    _check_finite(rows, first_row)
     return rows
 
 
 def validated(X: Any, estimator: Any, fitting: bool, **settings: Any) -> Matrix:
-    from sklearn.utils.validation import check_array, validate_data
-
     if estimator is None:
         return check_array(X, **settings)
     return validate_data(estimator, X, reset=fitting, **settings)
-
-
-def check_fitted(estimator: Any, attribute: str | None = None) -> None:
-    if not any(name.endswith(attribute or "_") for name in getattr(estimator, "__dict__", ())):
-        from sklearn.utils.validation import check_is_fitted
-
-        check_is_fitted(estimator, attribute)
-
-
-def _usual(X: Any) -> tuple[Matrix | None, list[str] | None]:
-    """The numbers of a plain array, CSR matrix or pandas frame, and the names of its columns."""
-    names = None
-    if hasattr(X, "iloc") and X.ndim == 2:
-        names = X.columns.tolist()
-        if set(map(type, names)) != {str} or not X.columns.is_unique or hasattr(X, "sparse"):
-            return None, None
-        X = X.to_numpy()
-    if type(X) is np.ndarray:
-        is_usual = X.dtype.kind in "biu" or X.dtype in _FLOATS
-    else:
-        is_usual = type(X) in _CSR and X.dtype in _FLOATS
-    return (X, names) if is_usual and X.ndim == 2 and X.size else (None, None)
-
-
-def _agrees(estimator: Any, rows: Matrix, names: list[str] | None, fitting: bool) -> bool:
-    """Whether the columns are those of the fit, or else are now recorded as such."""
-    if estimator is None:
-        return True
-    if not fitting:
-        known = getattr(estimator, "feature_names_in_", None)
-        is_named_alike = names is None if known is None else names == known.tolist()
-        return is_named_alike and estimator.n_features_in_ == rows.shape[1]
-    record_columns(estimator, rows.shape[1], names)
-    return True
 
 
 def record_columns(estimator: Any, count: int, names: Any) -> None:
@@ -116,15 +75,6 @@ def record_columns(estimator: Any, count: int, names: Any) -> None:
     vars(estimator).pop("feature_names_in_", None)
     if names is not None:
         estimator.feature_names_in_ = np.array(names, object)
-
-
-def _as_floats(rows: Array) -> Array:
-    if rows.dtype in _FLOATS and rows.flags.c_contiguous:
-        return rows
-    floats = np.empty(rows.shape, np.float32 if rows.dtype == np.float32 else np.float64)
-    parts = spans(len(rows), 1 + VALUES_AT_ONCE // 4 // rows.shape[1])
-    parallel_map(lambda span: np.copyto(floats[span], rows[span]), parts)
-    return floats
 
 
 def _checked_sparse(X: Matrix, form: str, first_row: int) -> Matrix:

@@ -1,12 +1,13 @@
 """What lowdim's estimators add to scikit-learn's."""
 
 import functools
-import sys
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
 from typing import Any, ClassVar, Self, TypeVar, cast
 
-from lowdim.runtime.bases import NumberedTransformer
+from sklearn import config_context, get_config
+from sklearn.base import BaseEstimator, ClassNamePrefixFeaturesOutMixin, TransformerMixin
+
 from lowdim.runtime.progress import showing_progress
 from lowdim.runtime.threads import using_threads
 
@@ -16,14 +17,8 @@ Method = TypeVar("Method", bound=Callable[..., Any])
 @contextmanager
 def plain_output() -> Iterator[None]:
     """Have inner steps give arrays, whatever `sklearn.set_config` asks of the outer one."""
-    sklearn: Any = sys.modules.get("sklearn")
-    if (
-        not hasattr(sklearn, "config_context")
-        or sklearn.get_config()["transform_output"] == "default"
-    ):
-        yield
-        return
-    with sklearn.config_context(transform_output="default"):
+    is_plain = get_config()["transform_output"] == "default"
+    with nullcontext() if is_plain else config_context(transform_output="default"):
         yield
 
 
@@ -45,23 +40,7 @@ def threaded(method: Method) -> Method:
     return cast(Method, run)
 
 
-class OnlyIf:
-    """A method that an estimator has only under some settings, which `hasattr` can tell."""
-
-    def __init__(self, condition: Callable[[Any], bool]) -> None:
-        self._condition = condition
-
-    def __call__(self, method: Method) -> Method:
-        self._method = method
-        return cast(Method, self)
-
-    def __get__(self, estimator: Any, owner: type) -> Any:
-        if estimator is not None and not self._condition(estimator):
-            raise AttributeError(f"With these settings there is no {self._method.__name__}.")
-        return self._method.__get__(estimator, owner)
-
-
-class Reducer(NumberedTransformer):
+class Reducer(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):
     """A transformer of dense or sparse rows that keeps their precision."""
 
     def __sklearn_tags__(self) -> Any:

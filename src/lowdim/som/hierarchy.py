@@ -1,7 +1,7 @@
 """A self-organising map whose crowded neurons each have a small map of their own."""
 
 from math import prod
-from typing import Any, Self
+from typing import Any, ClassVar, Self
 
 import numpy as np
 import scipy.sparse as sp
@@ -11,6 +11,7 @@ from lowdim.rows.blocks import MemoryRows
 from lowdim.rows.dask import blockwise, no_sparse_rows
 from lowdim.runtime.checks import check_count, check_matrix, generator
 from lowdim.runtime.estimator import GivesSparseRows, Reducer, threaded
+from lowdim.runtime.state import INPUT_COLUMNS, Lengths, Saved, are_indices_below, declared
 from lowdim.runtime.threads import parallel_map
 from lowdim.runtime.types import Array, Matrix, Sparse
 from lowdim.som.grid import Grid, Neurons
@@ -38,6 +39,15 @@ class HierarchicalSOM(GivesSparseRows, Reducer):
     root_ : SOM
     children_ : dict from the number of a neuron of `root_` to its SOM
     """
+
+    saved_state: ClassVar = INPUT_COLUMNS | declared(
+        "root_", "children_", Saved("_occupied", "occupied")
+    )
+
+    def _is_consistent(self, lengths: Lengths) -> bool:
+        neurons = np.append(self._occupied, list(self.children_)).astype(int)
+        is_as_wide = self.root_.n_features_in_ == lengths["features"]
+        return is_as_wide and are_indices_below(neurons, _size(self.root_))
 
     def __init__(
         self,

@@ -1,6 +1,6 @@
 """The self-organising map."""
 
-from typing import Any, Self
+from typing import Any, ClassVar, Self
 
 import numpy as np
 
@@ -10,6 +10,7 @@ from lowdim.runtime.checks import check_count, check_matrix, check_number, gener
 from lowdim.runtime.errors import InputError, check_choice
 from lowdim.runtime.estimator import Reducer, threaded
 from lowdim.runtime.memory import check_fits
+from lowdim.runtime.state import INPUT_COLUMNS, Lengths, Saved, declared
 from lowdim.runtime.types import Array, Matrix
 from lowdim.som.batch import totals_of, train_batch, train_further
 from lowdim.som.grid import Grid, Neurons
@@ -48,6 +49,16 @@ class SOM(Reducer):
     """
 
     _n_features_out = 2
+
+    saved_state: ClassVar = INPUT_COLUMNS | declared(
+        Saved("weights_", "down across features"),
+        Saved("_means", "neurons features"),
+        Saved("_hits", "neurons"),
+        "n_iter_",
+    )
+
+    def _is_consistent(self, lengths: Lengths) -> bool:
+        return lengths["neurons"] == lengths["down"] * lengths["across"]
 
     def __init__(
         self,

@@ -1,20 +1,22 @@
 """A table of mixed columns as numbers that can be compared."""
 
 from collections.abc import Mapping
-from typing import Any, Self
+from typing import Any, ClassVar, Self
 
 import numpy as np
 import pyarrow as pa
+from sklearn.base import BaseEstimator, TransformerMixin
+from sklearn.utils.validation import check_is_fitted
 
 from lowdim.features.text import TextVectorizer
 from lowdim.linear.lsi import LSI
 from lowdim.rows.dask import blockwise, no_rows
 from lowdim.rows.lengths import unit_rows
-from lowdim.runtime.bases import Transformer
-from lowdim.runtime.checks import check_fitted, record_columns, refuse_lazy, validated
+from lowdim.runtime.checks import record_columns, refuse_lazy, validated
 from lowdim.runtime.errors import InputError, check_choice, listed
 from lowdim.runtime.estimator import plain_output
 from lowdim.runtime.memory import check_fits
+from lowdim.runtime.state import INPUT_COLUMNS, Saved, declared
 from lowdim.runtime.threads import parallel_map, spans
 from lowdim.runtime.types import Array
 from lowdim.tables.categories import commonest, places_among
@@ -44,7 +46,7 @@ SCALES = ("auto", "standard", "none")
 TEXT_COMPONENTS = 50
 
 
-class TableEncoder(Transformer):
+class TableEncoder(TransformerMixin, BaseEstimator):
     """Encode the columns of a table by their roles, and later find them again by name.
 
     Two standardised numbers, two different categories and two unrelated texts are all about
@@ -72,6 +74,12 @@ class TableEncoder(Transformer):
     >>> TableEncoder().fit_transform(table).tolist()
     [[-1.0, 1.0, 0.0], [0.0, 0.0, 1.0], [1.0, 1.0, 0.0]]
     """
+
+    saved_state: ClassVar = INPUT_COLUMNS | declared(
+        "roles_", "vectors_", "numbers_", "texts_", "categories_", "vectorizer_", "lsi_", "gaps_",
+        Saved("fill_", "numbers"), Saved("offset_", "numbers"), Saved("divisor_", "numbers"),
+        "standardized_", "_marks", "_day_first",
+    )  # fmt: skip
 
     def __init__(self, columns: Any = None, *, ignore: Any = None, scale: str = "auto") -> None:
         self.columns = columns
@@ -188,7 +196,7 @@ class TableEncoder(Transformer):
     @blockwise(no_rows)
     @plain_output()
     def transform(self, X: Any) -> Array:
-        check_fitted(self)
+        check_is_fitted(self)
         table = self._table(X, fitting=False)
         numbers, width = self._numbers(table), len(self.get_feature_names_out())
         if len(numbers) != len(self.fill_):
@@ -225,7 +233,7 @@ class TableEncoder(Transformer):
         return {name: count for name, count in counts.items() if count}
 
     def get_feature_names_out(self, input_features: Any = None) -> Array:
-        check_fitted(self)
+        check_is_fitted(self)
         names = self.numbers_ or [f"{self.vectors_[0]}[{at}]" for at in range(len(self.fill_))]
         names = names + [f"{name}={x}" for name, known in self.categories_.items() for x in known]
         topics = 0 if self.lsi_ is None else len(self.lsi_.components_)

@@ -12,7 +12,7 @@ from sklearn.decomposition import TruncatedSVD
 from sklearn.exceptions import NotFittedError
 
 from lowdim import PCA, Categorizer, InputError, explore, load, save
-from lowdim.io import model_file
+from lowdim.persistence.container import seal_of
 
 
 @pytest.fixture(scope="module")
@@ -59,7 +59,7 @@ def rewritten(path, change, reseal):
         change(manifest)
         for name in old.namelist():
             new.writestr(name, json.dumps(manifest) if name == "model.json" else old.read(name))
-        new.comment = model_file._seal(new) if reseal else old.comment
+        new.comment = seal_of(new) if reseal else old.comment
     return path.with_name("rewritten")
 
 
@@ -67,17 +67,24 @@ def rewritten(path, change, reseal):
     ("change", "reseal", "message"),
     [
         (lambda manifest: manifest.update(version=99), True, "newer lowdim"),
-        (lambda manifest: manifest["model"]["state"].update(whiten=True), False, "altered"),
-        (
-            lambda manifest: manifest["model"].update({"class": "os.system"}),
-            True,
-            "not a lowdim model",
-        ),
+        (lambda manifest: manifest["model"]["parameters"].update(whiten=True), False, "altered"),
+        (lambda manifest: manifest["model"].update(model="os.system"), True, "not a lowdim model"),
+        (lambda manifest: manifest["model"].update(model="read"), True, "not a lowdim model"),
+        (lambda manifest: manifest["model"]["state"].pop("mean"), True, "not a lowdim model"),
+        (lambda manifest: manifest["model"]["parameters"].update(later=1), True, "newer lowdim"),
     ],
 )
 def test_an_altered_or_newer_file_is_refused(change, reseal, message, saved):
     with pytest.raises(InputError, match=message):
         load(rewritten(saved, change, reseal))
+
+
+def test_what_a_user_has_set_on_a_model_comes_back(tmp_path):
+    model = PCA(1).set_output(transform="pandas").fit(np.eye(3))
+    model.note = {"made": "in March"}
+    save(model, tmp_path / "model")
+    loaded = load(tmp_path / "model")
+    assert (loaded.note, list(loaded.transform(np.eye(3)))) == (model.note, ["pca0"])
 
 
 def test_a_pickle_is_refused(write):
@@ -102,7 +109,7 @@ def test_arrays_that_do_not_fit_together_are_refused_before_a_kernel_sees_them(
                 array = np.load(source)
                 wrong = [array[1:], array[..., 1:], array[None], np.full_like(array, 10**4)]
                 np.save(entry, data.draw(st.sampled_from(wrong)))
-        new.comment = model_file._seal(new)
+        new.comment = seal_of(new)
     try:
         model = load(changed)
     except InputError:

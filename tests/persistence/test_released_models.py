@@ -13,8 +13,8 @@ import pytest
 from sklearn.base import clone
 
 import lowdim
-from lowdim.io.model_file import VERSION
 from lowdim.jobs.training import train
+from lowdim.persistence.model_file import VERSION
 from lowdim.rows.blocks import dense
 
 FOLDER = Path(__file__).parents[1] / "models"
@@ -40,6 +40,9 @@ MODELS = {
     "texts": [lowdim.TextVectorizer(), lowdim.Categorizer(), lowdim.Categorizer("classic")],
     "table": [lowdim.TableEncoder()],
 }  # fmt: skip
+every_file = pytest.mark.parametrize(
+    "path", sorted(FOLDER.glob("*/*.lowdim")), ids=lambda path: f"{path.parent.name}/{path.stem}"
+)
 
 
 def answer(model, kind):
@@ -57,14 +60,19 @@ def fitted():
             yield f"{kind}-{name}", clone(model).fit(data, labels)
     made = lowdim.explore(TABLE, labels=LABELS, method="pca,som")
     yield "table-Map", made
-    yield "table-trained", train(lowdim.explore(TABLE, labels=LABELS, ignore="text").dataset, [])
+    yield (
+        "table-trained",
+        train(lowdim.explore(TABLE, labels=LABELS, ignore="text").dataset, []).as_model(),
+    )
 
 
-@pytest.mark.parametrize(
-    "path", sorted(FOLDER.glob("*/*.lowdim")), ids=lambda path: f"{path.parent.name}/{path.stem}"
-)
-def test_a_released_file_gives_its_old_answers(path, tmp_path):
+@pytest.mark.parametrize("is_saved_again", [False, True])
+@every_file
+def test_a_released_file_gives_its_old_answers(path, is_saved_again, tmp_path):
     model, expected = lowdim.load(path), json.loads(path.with_suffix(".json").read_text())
+    if is_saved_again:
+        lowdim.save(model, tmp_path / "again")
+        model = lowdim.load(tmp_path / "again")
     # A new row's place on a map comes from many steps, whose rounding differs between machines.
     slack = 0.3 if any(name in path.stem for name in ("TSNE", "UMAP", "PaCMAP")) else 1e-4
     np.testing.assert_allclose(answer(model, path.stem.split("-")[0]), expected, atol=slack)
@@ -72,6 +80,35 @@ def test_a_released_file_gives_its_old_answers(path, tmp_path):
         assert model.explain(NEW[path.stem.split("-")[0]])[0].similar[0].labels == ["grain"]
     if isinstance(model, lowdim.Map):
         assert "region names" in model.save(tmp_path / "map.html")
+
+
+@every_file
+def test_a_released_estimator_is_an_ordinary_one(path):
+    model = getattr(model := lowdim.load(path), "model", model)
+    assert repr(model).startswith(f"{type(model).__name__}(")
+    assert clone(model).get_params().keys() == model.get_params().keys()
+
+
+@pytest.mark.parametrize("path", sorted(FOLDER.glob("*/numbers-PCA.lowdim")), ids=["1", "2"])
+def test_a_new_parameter_does_not_break_an_old_file(path, monkeypatch):
+    class PCA(lowdim.PCA):
+        def __init__(
+            self, n_components=None, *, later=7, whiten=False, robust=False, svd_solver="auto",
+            random_state=0, n_jobs=-1, verbose=None,
+        ):  # fmt: skip
+            vars(self).update({name: value for name, value in locals().items() if name != "self"})
+
+    expected = answer(lowdim.load(path), "numbers")
+    monkeypatch.setattr(lowdim, "PCA", PCA)
+    model = lowdim.load(path)
+    assert (model.get_params()["later"], repr(model)) == (7, "PCA(n_components=2)")
+    np.testing.assert_array_equal(answer(model, "numbers"), expected)
+
+
+def test_no_fitted_attribute_goes_undeclared(tmp_path):
+    for name, model in fitted():
+        lowdim.save(model, tmp_path / name)
+        assert vars(lowdim.load(tmp_path / name)).keys() == vars(model).keys()
 
 
 def test_every_kind_of_model_has_a_file_in_the_present_format():

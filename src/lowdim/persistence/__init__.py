@@ -1,0 +1,1 @@
+"""Model files: the container, declared state, and migrations from earlier formats."""
