@@ -19,7 +19,8 @@ from benchmarks import page
 from benchmarks.corpora import corpora
 from benchmarks.inputs import data_file
 from benchmarks.processes import command, timed
-from lowdim.categorize import accurate, categorizer, evidence
+from lowdim.categorize import accurate, categorizer
+from lowdim.categorize import text_features as features
 
 GRID = {"C": [0.1, 1, 10], "class_weight": [None, "balanced"]}
 PUBLISHED = {"lsi": "0.65", "rm": "0.58", "rm+lsi": "close to LSI"}
@@ -81,9 +82,9 @@ def ablation(folder):
 
     changes = {
         "the whole recipe": [],
-        "no pairs of terms": [(evidence, "PAIR_WEIGHT", 0)],
-        "no pieces of words": [(evidence, "PIECE_WEIGHT", 0)],
-        "first words count once": [(evidence, "LEAD_WEIGHT", 1)],
+        "no pairs of terms": [(features, "PAIR_WEIGHT", 0)],
+        "no pieces of words": [(features, "PIECE_WEIGHT", 0)],
+        "first words count once": [(features, "LEAD_WEIGHT", 1)],
         "no weighing by contrast": [machines(by_contrast=False)],
         "no balancing of labels": [machines(balance=0)],
         "no lead over the rival label": [blend_of([1, 0, 1])],

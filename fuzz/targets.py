@@ -13,7 +13,7 @@ from lowdim.features.contacts import masked
 from lowdim.features.labels import loose_key
 from lowdim.features.mail import gist
 from lowdim.features.terms import words_in
-from lowdim.io import header
+from lowdim.io.delimited import header
 from lowdim.io.handing_back import as_csv, as_sheet
 from lowdim.io.members import is_clutter
 from lowdim.jobs.inspection import inspect_dataset

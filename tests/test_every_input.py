@@ -16,7 +16,7 @@ import lowdim
 from lowdim.cli import main
 from lowdim.jobs.inputs import as_dataset
 from lowdim.jobs.predictions import predict
-from lowdim.jobs.reduce import Request, reduce
+from lowdim.jobs.reduce import ReduceRequest, reduce
 from lowdim.jobs.training import train
 from tests.inputs import FILES, LABELS, OBJECTS, ROWS
 
@@ -69,7 +69,7 @@ def test_an_object_goes_through_each_job(name, tmp_path):
     lowdim.save(made, tmp_path / "map.lowdim")
     placed = lowdim.explore(data, model=lowdim.load(tmp_path / "map.lowdim"))
     dataset = as_dataset(data, {}).with_labels(LABELS)
-    reduce(dataset, Request(None, 3, 0, {}), tmp_path / "small.npy", None)
+    reduce(dataset, ReduceRequest(None, 3, 0, {}), tmp_path / "small.npy", None)
     results = made.coordinates, placed.coordinates, np.load(tmp_path / "small.npy")
     assert min(map(agreement, results)) > 0.95
 

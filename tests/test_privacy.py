@@ -13,7 +13,7 @@ from odf import opendocument, table, text
 
 import lowdim
 from lowdim.cli import main
-from lowdim.io import pieces
+from lowdim.io.delimited import pieces
 from lowdim.jobs import placing
 from tests.inputs import LABELS, POSTS, ROWS, TABLE, TEXTS, rows_of, write_xls, write_xlsb
 from tests.outputs import csv_rows, every_byte

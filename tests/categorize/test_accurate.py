@@ -10,7 +10,7 @@ from sklearn.svm import LinearSVC
 
 from lowdim import Categorizer, SOMClassifier
 from lowdim.categorize import blend, svm
-from lowdim.categorize.evidence import TextEvidence
+from lowdim.categorize.text_features import TextFeatures
 from lowdim.features.terms import Analyzer
 
 
@@ -94,13 +94,13 @@ def test_an_explanation_names_the_words_and_like_training_texts(stories, recipe)
 
 def test_the_words_of_a_text_share_out_its_whole_score(stories, rng):
     texts = [*stories(30)[0], "北京大学 2024"]
-    evidence, rows = TextEvidence.fit(texts, Analyzer(frozenset(), "english", numbers=True))
-    np.testing.assert_allclose(evidence(texts[::-1]).toarray()[::-1], rows.toarray(), atol=1e-6)
+    features, rows = TextFeatures.fit(texts, Analyzer(frozenset(), "english", numbers=True))
+    np.testing.assert_allclose(features(texts[::-1]).toarray()[::-1], rows.toarray(), atol=1e-6)
     weights = rng.normal(size=(rows.shape[1], 3))
     weights[-1] = 0  # the bias is no word's
     for row in 0, 30:
         np.testing.assert_allclose(
-            evidence.credit(texts[row], weights)[1].sum(axis=0), (rows @ weights)[row], atol=1e-4
+            features.credit(texts[row], weights)[1].sum(axis=0), (rows @ weights)[row], atol=1e-4
         )
 
 

@@ -30,10 +30,10 @@ from lowdim.categorize.verdicts import best_threshold
 def test_one_label_a_text(settings, recipe, stories):
     model = Categorizer(recipe, **settings).fit(*stories(300))
     texts, labels = stories(100, seed=1)
-    predicted, chances = model.predict(texts), model.predict_proba(texts)
+    predicted, probabilities = model.predict(texts), model.predict_proba(texts)
     assert model.score(texts, labels) == np.mean(predicted == labels) > 0.95
-    np.testing.assert_allclose(chances.sum(axis=1), 1)
-    np.testing.assert_array_equal(model.classes_[chances.argmax(axis=1)], predicted)
+    np.testing.assert_allclose(probabilities.sum(axis=1), 1)
+    np.testing.assert_array_equal(model.classes_[probabilities.argmax(axis=1)], predicted)
 
 
 @pytest.mark.parametrize("recipe", ["accurate", "classic"])

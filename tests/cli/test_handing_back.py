@@ -20,7 +20,7 @@ from hypothesis import strategies as st
 
 import lowdim
 from lowdim.cli import main
-from lowdim.io import pieces
+from lowdim.io.delimited import pieces
 from lowdim.jobs import predictions
 from tests.inputs import POSTS, TABLE, TEXTS
 from tests.outputs import csv_rows

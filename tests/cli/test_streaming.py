@@ -8,7 +8,8 @@ import pandas as pd
 import pytest
 
 from lowdim.cli import main
-from lowdim.io import pieces, streaming
+from lowdim.io import streaming
+from lowdim.io.delimited import pieces
 from lowdim.jobs import placing
 
 
@@ -44,7 +45,7 @@ def files(tmp_path, monkeypatch, stories, rng, write):
 
 
 @pytest.fixture
-def both_ways(monkeypatch, capsys):
+def symmetrize(monkeypatch, capsys):
     def run(command, ending="csv"):
         assert main(f"{command} -o whole.{ending}".split()) == 0
         assert streaming.IN_BLOCKS not in capsys.readouterr().err
@@ -77,22 +78,22 @@ def both_ways(monkeypatch, capsys):
         "texts",
     ],
 )
-def test_reduce_and_place(name, both_ways):
-    both_ways(f"reduce {name} -k 3 --save reducer")
-    both_ways(f"reduce {name} --model reducer", "parquet")
+def test_reduce_and_place(name, symmetrize):
+    symmetrize(f"reduce {name} -k 3 --save reducer")
+    symmetrize(f"reduce {name} --model reducer", "parquet")
     assert main(f"map {name} --save map -o map.npy".split()) == 0
-    both_ways(f"map {name} --model map")
+    symmetrize(f"map {name} --model map")
 
 
 @pytest.mark.parametrize("method", ["pca", "pca --robust", "lsi", "rm", "rm+lsi", "kpca"])
-def test_every_reducer(method, both_ways):
-    both_ways(f"reduce rows.npy -k 2 --method {method}", "npy")
+def test_every_reducer(method, symmetrize):
+    symmetrize(f"reduce rows.npy -k 2 --method {method}", "npy")
 
 
 @pytest.mark.parametrize("name", ["posts.csv", "posts.jsonl.gz", "lines.txt", "texts"])
-def test_predict(name, both_ways):
+def test_predict(name, symmetrize):
     assert main(["train", "posts.csv", "-o", "model"]) == 0
-    both_ways(f"predict model {name}")
+    symmetrize(f"predict model {name}")
 
 
 def test_a_late_fault_names_its_line_and_leaves_the_earlier_output(monkeypatch, capsys):
@@ -109,7 +110,7 @@ def test_a_late_fault_names_its_line_and_leaves_the_earlier_output(monkeypatch, 
 
 
 @pytest.mark.parametrize("odd", ["a late stray quote", "a late 1,234", "old line ends"])
-def test_a_later_block_is_read_as_the_whole_file_is(both_ways, odd):
+def test_a_later_block_is_read_as_the_whole_file_is(symmetrize, odd):
     rows = [[f"{n},5", f"{n % 7},25", "ab"[n % 2]] for n in range(1, 900)]
     if odd == "a late stray quote":
         rows[700][2], rows[705][2] = '"a', 'b"'
@@ -117,4 +118,4 @@ def test_a_later_block_is_read_as_the_whole_file_is(both_ways, odd):
         rows[200:] = [[f"{n % 9 + 1},125", "3,500", "a"] for n in range(700)]
     end = "\r" if odd == "old line ends" else "\n"
     Path("odd.tsv").write_bytes(end.join(map("\t".join, [["x", "y", "kind"], *rows])).encode())
-    both_ways("reduce odd.tsv --method pca -k 2")
+    symmetrize("reduce odd.tsv --method pca -k 2")

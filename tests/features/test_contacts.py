@@ -69,5 +69,5 @@ def test_a_model_has_the_same_terms_whoever_signed_the_texts(recipe, stories):
     ]
     assert fitted[0].vectorizer_.vocabulary_ == fitted[1].vectorizer_.vocabulary_
     if recipe == "accurate":  # which also keeps hashes of words, numbers among them
-        first, second = (np.concatenate(model._evidence.keys) for model in fitted)
+        first, second = (np.concatenate(model._features.keys) for model in fitted)
         np.testing.assert_array_equal(first, second)

@@ -25,8 +25,8 @@ from matplotlib.figure import Figure
 from PIL import Image
 
 from lowdim import InputError, explore, read
-from lowdim.io import delimited
-from lowdim.io.quoting import quoting_of
+from lowdim.io.delimited import reader as delimited
+from lowdim.io.delimited.quoting import quoting_of
 from lowdim.runtime import memory
 
 TOWNS = {

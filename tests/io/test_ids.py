@@ -11,8 +11,9 @@ import pytest
 
 import lowdim
 from lowdim.cli import main
-from lowdim.io import delimited, pieces
 from lowdim.io.dataset import Options
+from lowdim.io.delimited import pieces
+from lowdim.io.delimited import reader as delimited
 from lowdim.io.streaming import Streamed
 from tests.inputs import MEASURES, POSTS, ROWS
 

@@ -7,17 +7,17 @@ from scipy.special import rel_entr
 from scipy.stats import entropy
 
 from lowdim import TSNE, neighbor_graph
-from lowdim.maps.affinities import gaussian_affinities
+from lowdim.maps.affinities import conditional_probabilities
 from lowdim.maps.field import Field
 from lowdim.maps.pairs import STUDENT, Law, Pairs, force_tasks
 from lowdim.maps.points import from_planes, to_planes
 from lowdim.maps.repulsion import Repulsion
-from lowdim.neighbors.best import Nearest
+from lowdim.neighbors.top_k import Nearest
 
 
 def affinities_of(X, perplexity, faintest=0):
     graph = neighbor_graph(X, 3 * perplexity)
-    return gaussian_affinities(
+    return conditional_probabilities(
         Nearest(graph.indices, graph.distances), perplexity, faintest, len(X)
     )
 
@@ -27,7 +27,7 @@ def joint(X, perplexity):
     return (conditional + conditional.T) / (2 * len(X))
 
 
-def divergence(P, Y):
+def kl_divergence(P, Y):
     closeness = 1 / (1 + cdist(Y, Y, "sqeuclidean")) - np.eye(len(Y))
     return rel_entr(P, closeness / closeness.sum()).sum()
 
@@ -62,7 +62,7 @@ def test_the_forces_are_the_gradient_of_the_divergence(columns, rng):
     ):
         task()
     force = from_planes(pull - repulsion.push / repulsion.mean_potential(), columns)
-    slope = approx_fprime(Y.ravel(), lambda flat: divergence(P, flat.reshape(Y.shape)), 1e-7)
+    slope = approx_fprime(Y.ravel(), lambda flat: kl_divergence(P, flat.reshape(Y.shape)), 1e-7)
     np.testing.assert_allclose(4 / len(Y) * force.ravel(), slope, atol=1e-6)
 
 
@@ -84,7 +84,7 @@ def test_the_reported_divergence_is_that_of_the_map(digits):
     X = digits[0][:400]
     model = TSNE().fit(X)
     assert model.kl_divergence_ == pytest.approx(
-        divergence(joint(X, 30), model.embedding_), rel=2e-3
+        kl_divergence(joint(X, 30), model.embedding_), rel=2e-3
     )
 
 

@@ -13,7 +13,7 @@ from lowdim.maps.pacmap import mid_near_pairs, near_pairs
 from lowdim.maps.pairs import SOFTENING
 from lowdim.maps.points import from_planes, to_planes
 from lowdim.maps.umap import curve
-from lowdim.neighbors.best import Nearest
+from lowdim.neighbors.top_k import Nearest
 
 
 def measured(motion, step, columns):

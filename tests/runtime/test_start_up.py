@@ -10,7 +10,7 @@ from tests.processes import run
 
 SEARCH = """
 import lowdim
-from lowdim.neighbors.panels import _scan
+from lowdim.neighbors.flat import _scan
 assert lowdim.neighbor_graph([[0.0], [1.0], [3.0]], 1).indices.ravel().tolist() == [1, 0, 1]
 print("loaded" if _scan.stats.cache_hits else "compiled")
 """
@@ -27,7 +27,7 @@ def test_kernels_are_cached_until_code_that_they_inline_changes(tmp_path):
     shutil.copytree(Path(lowdim.__file__).parent, tmp_path / "lowdim")
     where = {"PYTHONPATH": tmp_path, "LOWDIM_CACHE": tmp_path / "cache"}
     assert [run(SEARCH, **where), run(SEARCH, **where)] == ["compiled", "loaded"]
-    with (tmp_path / "lowdim/neighbors/best.py").open("a") as source:
+    with (tmp_path / "lowdim/neighbors/top_k.py").open("a") as source:
         source.write("# changed\n")
     assert run(SEARCH, **where) == "compiled"
 

@@ -75,9 +75,9 @@ def test_crowded_neurons_with_mixed_labels_get_children(rng):
     X = np.repeat([[0, 0], [0, 50], [50, 0], [50, 50]], sizes, axis=0) + rng.normal(size=(400, 2))
     labels = [["a"], ["a", "b"]] * 125 + [["a"], []] * 75
     model = HierarchicalSOM((2, 2)).fit(X, labels)
-    winners = model.root_.predict(X)
-    hits = np.bincount(winners)
-    expected = {n for n in np.flatnonzero(hits > 50) if (winners[1:250:2] == n).any()}
+    bmus = model.root_.predict(X)
+    hits = np.bincount(bmus)
+    expected = {n for n in np.flatnonzero(hits > 50) if (bmus[1:250:2] == n).any()}
     assert set(model.children_) == expected != set()
     for neuron, child in model.children_.items():
         assert child.shape == ((4, 4) if hits[neuron] <= 100 else (6, 6))
@@ -86,8 +86,8 @@ def test_crowded_neurons_with_mixed_labels_get_children(rng):
     )
 
     histograms = model.transform(X).toarray()
-    np.testing.assert_array_equal(histograms[:, :4].argmax(axis=1), winners)
-    np.testing.assert_array_equal(histograms.sum(axis=1), 1 + np.isin(winners, list(expected)))
+    np.testing.assert_array_equal(histograms[:, :4].argmax(axis=1), bmus)
+    np.testing.assert_array_equal(histograms.sum(axis=1), 1 + np.isin(bmus, list(expected)))
 
 
 def test_batches_of_one_class_at_a_time_leave_room_for_all(digits):

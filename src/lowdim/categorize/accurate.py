@@ -10,7 +10,7 @@ from scipy.special import expit
 from lowdim.categorize import svm
 from lowdim.categorize.blend import Blend
 from lowdim.categorize.classic import shape_for
-from lowdim.categorize.verdicts import Verdicts, highest, micro_f1, with_twins
+from lowdim.categorize.verdicts import Verdicts, highest, micro_f1, summed_over_duplicates
 from lowdim.rows.lengths import unit_rows
 from lowdim.rows.products import product
 from lowdim.runtime.state import Lengths, Saved, declared
@@ -29,7 +29,7 @@ THRESHOLDS = np.arange(20, 61, 5) / 100
 
 @dataclass(frozen=True, eq=False)
 class Accurate:
-    weights: Array  # (evidence, labels)
+    weights: Array  # (features, labels)
     som: SOM
     counts: Array  # (neurons, labels + 1): the training rows with each label, and all of them
     blend: Blend
@@ -53,21 +53,22 @@ class Accurate:
     def fit(
         cls,
         rows: Array,
-        evidence: Sparse,
+        features: Sparse,
         truth: Array,
-        twins: Array,
+        duplicate_keys: Array,
         settings: svm.Settings,
         exclusive: bool,
         threshold: float | None,
         training: str,
         rng: np.random.Generator,
     ) -> tuple[Self, Verdicts, Array]:
-        """And the verdict on each row by machines that did not see it, or its `twins`.
+        """Returns the fitted recipe, each row's held-out verdict, and probabilities for suspects.
 
-        Last come the chances that its labels are best doubted by.
+        A row's verdict comes from SVMs that saw neither it nor its duplicates. The probabilities
+        are those by which a label is best judged to be wrong.
         """
-        folds = svm.folds_for(truth, rng, twins)
-        weights, scores = svm.train(evidence, truth, folds, settings, rng)
+        folds = svm.folds_for(truth, rng, duplicate_keys)
+        weights, scores = svm.train(features, truth, folds, settings, rng)
         places = _places(rows, scores)
         shape, seed = shape_for(len(truth)), int(rng.integers(2**31))
         som = SOM(shape, training=training, final_radius=FINAL_RADIUS, random_state=seed)
@@ -76,27 +77,32 @@ class Accurate:
         won = _first(near)
         counts = sp.csr_array((own[:, -1], (won, np.arange(len(won)))), near.shape[::-1]) @ own
         # Each row is taken out of the neuron that it fell on, and so are its copies.
-        left_out = near.data[near.indptr[:-1], None] * with_twins(own, twins)
+        left_out = near.data[near.indptr[:-1], None] * summed_over_duplicates(own, duplicate_keys)
         kinds = _kinds(scores, near @ counts - left_out)
         blend = Blend.fit(kinds, truth, USUAL_FACTORS, exclusive, rng)
         rule = (0.5, True) if exclusive else _best_rule(blend(kinds), truth, threshold)
         fitted = cls(weights, som, counts.astype(np.float32), blend, *rule)
-        second = svm.second_opinion(evidence, truth, folds, settings, scores, rng)
+        second = svm.second_opinion(features, truth, folds, settings, scores, rng)
         verdicts = fitted._decide(kinds, won)
         if second is scores:
-            return fitted, verdicts, verdicts.chances
+            return fitted, verdicts, verdicts.probabilities
         kinds = _kinds(second, counts=0 * own)  # without the map, which knows the doubted labels
         return fitted, verdicts, Blend.fit(kinds, truth, USUAL_FACTORS, exclusive, rng)(kinds)
 
-    def __call__(self, rows: Array, evidence: Sparse | None) -> Verdicts:
-        scores = product(evidence, self.weights)
+    def __call__(self, rows: Array, features: Sparse | None) -> Verdicts:
+        scores = product(features, self.weights)
         near = _nearness(self.som, _places(rows, scores))
         return self._decide(_kinds(scores, near @ self.counts), _first(near))
 
     def _decide(self, kinds: Array, neurons: Array) -> Verdicts:
-        chances = self.blend(kinds)
+        probabilities = self.blend(kinds)
         threshold = np.inf if self.blend.exclusive else self.threshold
-        return Verdicts(chances, chances, _chosen(chances, threshold, self.at_least_one), neurons)
+        return Verdicts(
+            probabilities,
+            probabilities,
+            _chosen(probabilities, threshold, self.at_least_one),
+            neurons,
+        )
 
     @property
     def shape(self) -> tuple[int, ...]:
@@ -133,16 +139,16 @@ def _kinds(scores: Array, counts: Array) -> Array:
     return np.array([scores, scores - rival, np.sqrt(shares) - 0.5], np.float32)
 
 
-def _chosen(chances: Array, threshold: float, at_least_one: bool) -> Array:
-    return (chances >= threshold) | (at_least_one & highest(chances))
+def _chosen(probabilities: Array, threshold: float, at_least_one: bool) -> Array:
+    return (probabilities >= threshold) | (at_least_one & highest(probabilities))
 
 
-def _best_rule(chances: Array, truth: Array, threshold: float | None) -> tuple[float, bool]:
+def _best_rule(probabilities: Array, truth: Array, threshold: float | None) -> tuple[float, bool]:
     """Where every training row has a label, so does every answer."""
     at_least_one = bool(truth.any(axis=1).mean() > 0.99)
     if threshold is None:
         found = np.array(
-            [micro_f1(_chosen(chances, cut, at_least_one), truth) for cut in THRESHOLDS]
+            [micro_f1(_chosen(probabilities, cut, at_least_one), truth) for cut in THRESHOLDS]
         )
         # Of those that do about as well, the lowest, which serves rare labels best.
         threshold = float(THRESHOLDS[np.argmax(found >= found.max() - 0.001)])

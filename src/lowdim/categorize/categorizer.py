@@ -10,11 +10,11 @@ from sklearn.base import clone
 from sklearn.pipeline import make_pipeline
 
 from lowdim.categorize.accurate import Accurate
-from lowdim.categorize.evidence import TextEvidence, with_bias
 from lowdim.categorize.labelling import Labelling, Seen, taken
-from lowdim.categorize.row_evidence import RowEvidence
+from lowdim.categorize.row_features import RowFeatures
 from lowdim.categorize.som_classifier import FOR_NUMBERS
 from lowdim.categorize.svm import Settings
+from lowdim.categorize.text_features import TextFeatures, with_bias
 from lowdim.features.labels import Labels
 from lowdim.features.terms import Analyzer
 from lowdim.features.text import TextVectorizer, check_texts
@@ -86,7 +86,7 @@ class Categorizer(ReadsTexts, Labelling):
         "vectorizer_",
         "reducer_",
         Saved("_contrasts", "terms labels", optional=True),
-        text_features=Saved("_evidence", part=TextEvidence, optional=True),
+        text_features=Saved("_features", part=TextFeatures, optional=True),
     )
 
     def __init__(
@@ -143,20 +143,20 @@ class Categorizer(ReadsTexts, Labelling):
             )
         rows = terms if self.reducer_ is None else self.reducer_.fit_transform(terms, target)
 
-        self._evidence: TextEvidence | RowEvidence | None = None
+        self._features: TextFeatures | RowFeatures | None = None
         self._contrasts: Array | None = None
-        evidence, settings = None, FOR_TEXTS
+        features, settings = None, FOR_TEXTS
         if self.recipe == "classic":
             self._contrasts = (
                 _contrasts(terms, labels, self.classes_) if self.vectorizer is None else None
             )
         elif self.vectorizer is None:
             analyzer = Analyzer(frozenset(), self.language, numbers=True, hides_contacts=True)
-            self._evidence, evidence = TextEvidence.fit(texts, analyzer)
+            self._features, features = TextFeatures.fit(texts, analyzer)
         elif not sp.issparse(terms):
-            self._evidence, settings = RowEvidence.fit(self._scaled(rows), rng), FOR_NUMBERS
+            self._features, settings = RowFeatures.fit(self._scaled(rows), rng), FOR_NUMBERS
         self._learn(
-            self._seen(texts, terms, rows, evidence), self._keys(texts), labels, settings, rng
+            self._seen(texts, terms, rows, features), self._keys(texts), labels, settings, rng
         )
         return self
 
@@ -168,24 +168,24 @@ class Categorizer(ReadsTexts, Labelling):
         rows = terms if self.reducer_ is None else self.reducer_.transform(terms)
         return self._seen(X, terms, rows, None)
 
-    def _seen(self, texts: list[str], terms: Matrix, reduced: Any, evidence: Matrix) -> Seen:
+    def _seen(self, texts: list[str], terms: Matrix, reduced: Any, features: Matrix) -> Seen:
         rows, blank = self._scaled(reduced), np.array([not text.strip() for text in texts])
-        if isinstance(self._evidence, RowEvidence):
-            return Seen(*self._evidence(rows), blank)
+        if isinstance(self._features, RowFeatures):
+            return Seen(*self._features(rows), blank)
         if self.recipe == "classic":
             return Seen(rows, None, np.diff(terms.indptr) == 0 if sp.issparse(terms) else blank)
-        if evidence is None:
-            of_texts = self._text_evidence()
-            evidence = of_texts(texts) if of_texts else with_bias(unit_rows(terms))
-        return Seen(dense(rows), evidence, np.diff(evidence.indptr) == 1)
+        if features is None:
+            of_texts = self._text_features()
+            features = of_texts(texts) if of_texts else with_bias(unit_rows(terms))
+        return Seen(dense(rows), features, np.diff(features.indptr) == 1)
 
-    def _text_evidence(self) -> TextEvidence | None:
+    def _text_features(self) -> TextFeatures | None:
         """It keeps only hashes of its terms, so it takes its stems from the vectorizer."""
-        if not isinstance(evidence := self._evidence, TextEvidence):
+        if not isinstance(features := self._features, TextFeatures):
             return None
         fitted = self.vectorizer_.analyzer()
-        analyzer = replace(evidence.analyzer, stem=fitted.stem, renamed=fitted.renamed)
-        return replace(evidence, analyzer=analyzer)
+        analyzer = replace(features.analyzer, stem=fitted.stem, renamed=fitted.renamed)
+        return replace(features, analyzer=analyzer)
 
     def _scaled(self, reduced: Any) -> Matrix:
         rows = check_matrix(reduced)
@@ -197,8 +197,8 @@ class Categorizer(ReadsTexts, Labelling):
         return np.frombuffer(b"".join(digests), "<u8")
 
     def _credit(self, X: list[str], row: int) -> tuple[list[str], Array]:
-        if (evidence := self._text_evidence()) and isinstance(self._recipe, Accurate):
-            return evidence.credit(X[row], self._recipe.weights)
+        if (features := self._text_features()) and isinstance(self._recipe, Accurate):
+            return features.credit(X[row], self._recipe.weights)
         if self._contrasts is None:
             return super()._credit(X, row)
         terms = unit_rows(self.vectorizer_.transform([X[row]]))

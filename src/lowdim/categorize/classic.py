@@ -7,7 +7,7 @@ import numpy as np
 import scipy.sparse as sp
 from scipy.special import expit
 
-from lowdim.categorize.verdicts import Verdicts, best_threshold, highest, with_twins
+from lowdim.categorize.verdicts import Verdicts, best_threshold, highest, summed_over_duplicates
 from lowdim.runtime.state import Lengths, Saved, declared
 from lowdim.runtime.types import Array, Matrix, Sparse
 from lowdim.som.hierarchy import HierarchicalSOM
@@ -47,33 +47,36 @@ class Classic:
         cls,
         rows: Matrix,
         truth: Array,
-        twins: Array,
+        duplicate_keys: Array,
         exclusive: bool,
         threshold: float | None,
         training: str,
         rng: np.random.Generator,
     ) -> tuple[Self, Verdicts]:
-        """And the verdict on each row, left with its `twins` out of its categories' histograms."""
+        """Returns the fitted recipe, and each row's verdict with it and its duplicates left out."""
         som = HierarchicalSOM(
             shape_for(len(truth)), training=training, random_state=int(rng.integers(2**31))
         )
         hits = som.fit_transform(rows, [list(map(str, np.flatnonzero(row))) for row in truth])
         histograms = Histograms.of(hits, sp.csr_array(truth, dtype=np.float64))
-        cosines = histograms.cosines(hits, with_twins(truth, twins))
+        cosines = histograms.cosines(hits, summed_over_duplicates(truth, duplicate_keys))
         threshold = best_threshold(cosines, truth) if threshold is None else threshold
         fitted = cls(som, histograms, Calibration.fit(cosines, truth, rng), threshold, exclusive)
         return fitted, fitted._decide(cosines, hits)
 
-    def __call__(self, rows: Matrix, evidence: Sparse | None) -> Verdicts:
+    def __call__(self, rows: Matrix, features: Sparse | None) -> Verdicts:
         hits = self.som.transform(rows)
         return self._decide(self.histograms.cosines(hits), hits)
 
     def _decide(self, cosines: Array, hits: Sparse) -> Verdicts:
-        chances, neurons = self.calibration(cosines), hits.indices[hits.indptr[:-1]]
+        probabilities, neurons = self.calibration(cosines), hits.indices[hits.indptr[:-1]]
         if not self.exclusive:
-            return Verdicts(cosines, chances, cosines >= self.threshold, neurons)
+            return Verdicts(cosines, probabilities, cosines >= self.threshold, neurons)
         return Verdicts(
-            cosines, chances / chances.sum(axis=1, keepdims=True), highest(cosines), neurons
+            cosines,
+            probabilities / probabilities.sum(axis=1, keepdims=True),
+            highest(cosines),
+            neurons,
         )
 
     @property

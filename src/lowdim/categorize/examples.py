@@ -6,8 +6,8 @@ from typing import Any, ClassVar, Self
 import numpy as np
 import scipy.sparse as sp
 
-from lowdim.neighbors.best import EXACT, Nearest
 from lowdim.neighbors.dense import DenseIndex
+from lowdim.neighbors.top_k import EXACT, Nearest
 from lowdim.rows.blocks import dense
 from lowdim.rows.lengths import unit_rows
 from lowdim.runtime.state import Saved, declared
@@ -23,7 +23,7 @@ class Examples:
     positions: Array  # in the training input, where some rows may have had no label
     rows: Array  # reduced, in half precision
     labels: Sparse
-    held_out: Sparse  # each row's chances, from a model that did not see it
+    held_out: Sparse  # each row's probabilities, from a model that did not see it
 
     saved_state: ClassVar = declared(
         Saved("keys", "examples"),
@@ -34,8 +34,12 @@ class Examples:
     )
 
     @classmethod
-    def of(cls, keys: Array, positions: Array, rows: Matrix, truth: Array, chances: Array) -> Self:
-        held_out = sp.csr_array(np.where(chances > FAINTEST, chances, 0).astype(np.float32))
+    def of(
+        cls, keys: Array, positions: Array, rows: Matrix, truth: Array, probabilities: Array
+    ) -> Self:
+        held_out = sp.csr_array(
+            np.where(probabilities > FAINTEST, probabilities, 0).astype(np.float32)
+        )
         return cls(
             keys, positions, _directions(rows).astype(np.float16), sp.csr_array(truth), held_out
         )

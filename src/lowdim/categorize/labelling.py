@@ -12,12 +12,12 @@ from lowdim.categorize import svm
 from lowdim.categorize.accurate import Accurate
 from lowdim.categorize.classic import Classic
 from lowdim.categorize.examples import Examples
-from lowdim.categorize.row_evidence import RowEvidence
+from lowdim.categorize.row_features import RowFeatures
 from lowdim.categorize.scores import Evaluation, Suspect, score
 from lowdim.categorize.verdicts import Verdicts, highest
 from lowdim.features.chunks import text_spans
 from lowdim.features.labels import Labels
-from lowdim.neighbors.copies import HashTable
+from lowdim.neighbors.duplicates import HashTable
 from lowdim.rows.dask import blockwise
 from lowdim.runtime.checks import check_count, check_number
 from lowdim.runtime.errors import InputError, check_choice, listed
@@ -37,7 +37,7 @@ class Seen:
     """An input as a recipe takes it."""
 
     rows: Matrix  # reduced
-    evidence: Sparse | None  # for the accurate recipe's machines
+    features: Sparse | None  # for the accurate recipe's machines
     blank: Array  # which have nothing to go by
 
 
@@ -80,11 +80,11 @@ class Labelling(ClassifierMixin, BaseEstimator):
         Saved("cross_validation_", part=Evaluation),
         accurate=Saved("_recipe", part=Accurate, optional=True),
         classic=Saved("_recipe", part=Classic, optional=True),
-        row_features=Saved("_evidence", part=RowEvidence, optional=True),
+        row_features=Saved("_features", part=RowFeatures, optional=True),
     )
 
     def _is_consistent(self, lengths: Lengths) -> bool:
-        return hasattr(self, "_recipe") and hasattr(self, "_evidence")
+        return hasattr(self, "_recipe") and hasattr(self, "_features")
 
     def _checked(self, X: Any) -> Any:
         raise NotImplementedError
@@ -141,10 +141,10 @@ class Labelling(ClassifierMixin, BaseEstimator):
         self._recipe: Accurate | Classic
         if self.recipe == "classic":
             self._recipe, held_out = Classic.fit(seen.rows, truth, keys, *common)
-            opinions = held_out.chances
+            opinions = held_out.probabilities
         else:
             self._recipe, held_out, opinions = Accurate.fit(
-                seen.rows, seen.evidence, truth, keys, settings, *common
+                seen.rows, seen.features, truth, keys, settings, *common
             )
         self._base_rates = truth.mean(axis=0)
         self._examples = Examples.of(keys, labels.rows, seen.rows, truth, opinions)
@@ -159,9 +159,9 @@ class Labelling(ClassifierMixin, BaseEstimator):
         return self._recipe.som
 
     def _judge(self, seen: Seen) -> Verdicts:
-        verdicts = self._recipe(seen.rows, seen.evidence)
+        verdicts = self._recipe(seen.rows, seen.features)
         verdicts.strengths[seen.blank] = 0
-        verdicts.chances[seen.blank] = self._base_rates
+        verdicts.probabilities[seen.blank] = self._base_rates
         verdicts.chosen[seen.blank] = highest(self._base_rates[None]) & (not self.multilabel_)
         return verdicts
 
@@ -172,7 +172,7 @@ class Labelling(ClassifierMixin, BaseEstimator):
         return self._judge_in_parts(self._checked(X))
 
     def _judge_in_parts(self, X: Any) -> tuple[Verdicts, Array]:
-        """The evidence of a text is many times its size, so only some is held at a time."""
+        """A text's features are many times its size, so only some texts' are held at a time."""
         parts = (
             text_spans(X, CHARACTERS_AT_ONCE)
             if isinstance(X, list)
@@ -196,11 +196,11 @@ class Labelling(ClassifierMixin, BaseEstimator):
     @blockwise(lambda model, X: np.empty((0, len(model.classes_))))
     def predict_proba(self, X: Any) -> Array:
         """(rows, classes). With one label a row, each row sums to one."""
-        return self.judge(X)[0].chances
+        return self.judge(X)[0].probabilities
 
     def label_lists(self, verdicts: Verdicts) -> list[list[Any]]:
         rows, columns = np.nonzero(verdicts.chosen)
-        order = np.lexsort([-verdicts.chances[rows, columns], rows])
+        order = np.lexsort([-verdicts.probabilities[rows, columns], rows])
         labels, ends = self.classes_[columns[order]].tolist(), verdicts.chosen.sum(axis=1).cumsum()
         return [labels[start:end] for start, end in pairwise([0, *ends.tolist()])]
 
@@ -218,7 +218,7 @@ class Labelling(ClassifierMixin, BaseEstimator):
             reasons = [
                 Reason(
                     label,
-                    float(verdicts.chances[row, column[label]]),
+                    float(verdicts.probabilities[row, column[label]]),
                     _strongest(words, credit[:, column[label]]),
                 )
                 for label in labels
@@ -256,20 +256,20 @@ class Labelling(ClassifierMixin, BaseEstimator):
         verdicts = self._judge_in_parts(taken(X, truth.rows))[0]
         # A model agrees with the labels that it learned, right or wrong. Its folds need not.
         known = HashTable(self._examples.keys).find(keys[truth.rows])
-        chances = verdicts.chances.copy()
-        chances[known >= 0] = self._examples.held_out[known[known >= 0]].toarray()
-        scores = self._scored(truth, verdicts, chances, labelled_only)
+        probabilities = verdicts.probabilities.copy()
+        probabilities[known >= 0] = self._examples.held_out[known[known >= 0]].toarray()
+        scores = self._scored(truth, verdicts, probabilities, labelled_only)
         return replace(scores, seen_in_training=int(np.sum(known[scores.scored] >= 0)))
 
     def _scored(
-        self, truth: Labels, verdicts: Verdicts, chances: Array, labelled_only: bool
+        self, truth: Labels, verdicts: Verdicts, probabilities: Array, labelled_only: bool
     ) -> Evaluation:
         classes = self.classes_.tolist()
         scores, given = score(
             truth, self.label_lists(verdicts), classes, self._left_out, labelled_only
         )
-        likely = chances >= 0.5 if self.multilabel_ else highest(chances)
-        doubts = np.abs(given - chances).max(axis=1)
+        likely = probabilities >= 0.5 if self.multilabel_ else highest(probabilities)
+        doubts = np.abs(given - probabilities).max(axis=1)
         disputed = (likely != given).any(axis=1) & (self.multilabel_ | given.any(axis=1))
         rows = scores.scored[disputed[scores.scored]]
         suspects = [

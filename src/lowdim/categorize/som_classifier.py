@@ -6,9 +6,9 @@ import numpy as np
 from sklearn.utils.validation import column_or_1d
 
 from lowdim.categorize.labelling import Labelling, Seen
-from lowdim.categorize.row_evidence import RowEvidence
+from lowdim.categorize.row_features import RowFeatures
 from lowdim.categorize.svm import Settings
-from lowdim.neighbors.copies import row_hashes
+from lowdim.neighbors.duplicates import row_hashes
 from lowdim.runtime.checks import check_matrix, generator
 from lowdim.runtime.errors import InputError
 from lowdim.runtime.estimator import threaded
@@ -70,7 +70,7 @@ class SOMClassifier(Labelling):
             y = column_or_1d(y, warn=True)
         labels = self._learn_classes(y, X.shape[0])
         X = X[labels.rows] if self.n_unlabelled_ else X
-        self._evidence = RowEvidence.fit(X, rng) if self.recipe == "accurate" else None
+        self._features = RowFeatures.fit(X, rng) if self.recipe == "accurate" else None
         self._learn(self._see(X), self._keys(X), labels, FOR_NUMBERS, rng)
         return self
 
@@ -78,8 +78,8 @@ class SOMClassifier(Labelling):
         return check_matrix(X, self, fitting=False)
 
     def _see(self, X: Matrix) -> Seen:
-        rows, evidence = (X, None) if self._evidence is None else self._evidence(X)
-        return Seen(rows, evidence, np.zeros(X.shape[0], bool))
+        rows, features = (X, None) if self._features is None else self._features(X)
+        return Seen(rows, features, np.zeros(X.shape[0], bool))
 
     def _keys(self, X: Matrix) -> Array:
         return row_hashes(X, "euclidean")

@@ -10,9 +10,9 @@ import numpy as np
 
 from lowdim.rows.products import kernel_arrays, product
 from lowdim.runtime.jit import kernel
-from lowdim.runtime.lanes import WIDTH, aligned, as_bits, load, splat, store, total, where
 from lowdim.runtime.memory import check_fits
 from lowdim.runtime.progress import progress
+from lowdim.runtime.simd import WIDTH, aligned, as_bits, load, splat, store, total, where
 from lowdim.runtime.threads import parallel_map, spans
 from lowdim.runtime.types import Array, Sparse
 
@@ -35,9 +35,9 @@ class Settings:
     balance: float  # at 1, each side of a label weighs as much as the other, however few its rows
 
 
-def folds_for(truth: Array, rng: np.random.Generator, twins: Array) -> Array:
+def folds_for(truth: Array, rng: np.random.Generator, duplicate_keys: Array) -> Array:
     """Each row's fold. A label's rows are spread evenly, and rows with one key stay together."""
-    _, firsts, kinds = np.unique(twins, return_index=True, return_inverse=True)
+    _, firsts, kinds = np.unique(duplicate_keys, return_index=True, return_inverse=True)
     rarest = np.where(truth[firsts], truth.sum(axis=0), np.inf).argmin(axis=1)
     order = np.lexsort([rng.random(len(firsts)), rarest])
     return (np.argsort(order) % FOLDS)[kinds]

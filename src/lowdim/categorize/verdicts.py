@@ -15,15 +15,15 @@ SWEEP = np.arange(1, 31) / 100
 class Verdicts:
     """All but `neurons` are (rows, labels)."""
 
-    strengths: Array  # what the threshold applies to: cosines, or the chances themselves
-    chances: Array
+    strengths: Array  # what the threshold applies to: cosines, or the probabilities themselves
+    probabilities: Array
     chosen: Array
     neurons: Array  # each row's, in the first-level map
 
 
-def with_twins(values: Array, twins: Array) -> Array:
+def summed_over_duplicates(values: Array, duplicate_keys: Array) -> Array:
     """For each row, the sum of the values of all rows that are copies of it, itself included."""
-    group = np.unique(twins, return_inverse=True)[1]
+    group = np.unique(duplicate_keys, return_inverse=True)[1]
     members = sp.csr_array((np.ones(len(group)), (group, np.arange(len(group)))))
     return (members @ values)[group]
 

@@ -23,7 +23,7 @@ def add_flags(parser: ArgumentParser) -> None:
 
 def run(args: Namespace) -> None:
     from lowdim.io.output import check_output
-    from lowdim.jobs.inputs import MadeUp
+    from lowdim.jobs.inputs import ImputationCounts
     from lowdim.jobs.training import as_record, evaluate
     from lowdim.report import tables
 
@@ -32,7 +32,7 @@ def run(args: Namespace) -> None:
     job = load_categorizer(args.model)
     dataset = read_input(args, job)
     scores = evaluate(job, dataset, args.labelled_only)
-    notes = dataset.notes + MadeUp.of(job, dataset).notes
+    notes = dataset.notes + ImputationCounts.of(job, dataset).notes
     if scores.unknown_labels:
         notes.append(
             "The model never saw these labels, which count as missed: "

@@ -40,8 +40,8 @@ def _data_text(found: "Inspection", name: str) -> str:
     if found.labels:
         commonest = [f"{label} ({count:,})" for label, count in list(found.labels.items())[:25]]
         lines += ["", f"{counted(len(found.labels), 'label')}: {', '.join(commonest)}"]
-        lines[-1] += ", ..." * (len(found.labels) > 25)
-    return "\n".join(lines + [""] * bool(found.notes) + found.notes)
+        lines[-1] += ", ..." if len(found.labels) > 25 else ""
+    return "\n".join([*lines, "", *found.notes] if found.notes else lines)
 
 
 def _model_text(record: dict[str, Any]) -> str:

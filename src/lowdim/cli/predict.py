@@ -29,8 +29,8 @@ def add_flags(parser: ArgumentParser) -> None:
 
 
 def run(args: Namespace) -> None:
+    from lowdim.io.delimited.pieces import BLOCK_BYTES
     from lowdim.io.output import check_output, replacing
-    from lowdim.io.pieces import BLOCK_BYTES
     from lowdim.jobs.predictions import ENDINGS, predict
     from lowdim.rows.dask import cluster_at
 

@@ -29,7 +29,7 @@ def as_text(finding: str, tables: list[Any], written: Any) -> str:
         if table.rows:
             lines += ["", f"{table.title}. {table.remark}" if table.remark else table.title]
             lines += aligned([table.header, *table.rows], table.sides)
-    return "\n".join(lines + ["", f"Wrote {written}"] * bool(written))
+    return "\n".join([*lines, "", f"Wrote {written}"] if written else lines)
 
 
 def aligned(rows: list[list[str]], sides: str) -> list[str]:

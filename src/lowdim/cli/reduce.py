@@ -66,7 +66,7 @@ def _count_or_share(text: str) -> int | float | str:
 
 def run(args: Namespace) -> None:
     from lowdim.io.output import MATRIX_ENDINGS
-    from lowdim.jobs.reduce import Request, reduce, reduce_with
+    from lowdim.jobs.reduce import ReduceRequest, reduce, reduce_with
     from lowdim.rows.dask import cluster_at
 
     check_outputs(args, MATRIX_ENDINGS)
@@ -79,7 +79,7 @@ def run(args: Namespace) -> None:
             made = reduce_with(job, source, args.output, client)
         else:
             made = reduce(
-                source, Request(args.method, args.k, args.seed, settings), args.output, client
+                source, ReduceRequest(args.method, args.k, args.seed, settings), args.output, client
             )
     contents = [save_job(made.job, args.save)] if args.save else []
 

@@ -7,12 +7,12 @@ from pathlib import Path
 
 from lowdim.io.dataset import Cells, Options
 from lowdim.io.decoding import decode, sample_of
-from lowdim.io.delimited import more_cells, read_delimited
-from lowdim.io.layout import Dialect, UnbalancedQuoteError, find_dialect
-from lowdim.io.parquet import parquet_blocks
-from lowdim.io.pieces import pieces_of, row_end, start_of
-from lowdim.io.quoting import quotes_tabbed_cells
-from lowdim.io.records import cells_of_json
+from lowdim.io.delimited.layout import Dialect, UnbalancedQuoteError, find_dialect
+from lowdim.io.delimited.pieces import pieces_of, row_end, start_of
+from lowdim.io.delimited.quoting import quotes_tabbed_cells
+from lowdim.io.delimited.reader import more_cells, read_delimited
+from lowdim.io.formats.json_records import cells_of_json
+from lowdim.io.formats.parquet import parquet_blocks
 from lowdim.io.source import Source
 from lowdim.runtime.errors import InputError
 

@@ -1,11 +1,11 @@
 """The cells of a table, from a file in any of the formats that hold one."""
 
 from lowdim.io.dataset import Cells, Options
-from lowdim.io.delimited import read_delimited
-from lowdim.io.parquet import read_parquet
-from lowdim.io.records import read_json
+from lowdim.io.delimited.reader import read_delimited
+from lowdim.io.formats.json_records import read_json
+from lowdim.io.formats.parquet import read_parquet
+from lowdim.io.formats.workbooks import read_workbook
 from lowdim.io.source import Source
-from lowdim.io.workbooks import read_workbook
 from lowdim.runtime.errors import InputError
 
 TABLES = {

@@ -10,14 +10,14 @@ from typing import Any
 import numpy as np
 import pyarrow as pa
 
-from lowdim.io import images
-from lowdim.io.arrays import dataset_of_matrix
 from lowdim.io.cells import TABLES, read_cells
 from lowdim.io.dataset import Cells, Dataset, Options
-from lowdim.io.documents import text_of
+from lowdim.io.formats import images
+from lowdim.io.formats.arrays import dataset_of_matrix
+from lowdim.io.formats.documents import text_of
+from lowdim.io.formats.reuters import read_reuters
 from lowdim.io.members import Member, is_clutter
 from lowdim.io.originals import Original, joined_originals
-from lowdim.io.reuters import read_reuters
 from lowdim.io.source import Source, ending_of
 from lowdim.io.tables import dataset_of
 from lowdim.runtime.errors import InputError, counted, listed
@@ -124,7 +124,8 @@ def _one_table(files: dict[Parts, bytes], path: Path, options: Options) -> Datas
             )
     tables = [part.table for part in parts]
     notes = list(dict.fromkeys(note for part in parts for note in part.notes))
-    notes += [f"Read {len(parts):,} tables as one."] * (len(parts) > 1)
+    if len(parts) > 1:
+        notes.append(f"Read {len(parts):,} tables as one.")
     originals = [
         x.original if options.verbatim else Original(hidden=x.original.hidden) for x in parts
     ]

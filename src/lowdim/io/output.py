@@ -138,7 +138,7 @@ def _defused(cells: pa.Array) -> pa.Array:
     return pc.if_else(risky, pc.binary_join_element_wise("'", cells, ""), cells)
 
 
-class Part(NamedTuple):
+class ResultBlock(NamedTuple):
     """Some rows of a result."""
 
     ids: Any  # a list, or a function that gives one
@@ -146,7 +146,7 @@ class Part(NamedTuple):
     more: Mapping[str, Sequence[Any]] = {}  # columns of text, to follow the numbers
 
 
-def write_matrix(path: Path, parts: Iterable[Part], names: list[str] | None = None) -> int:
+def write_matrix(path: Path, parts: Iterable[ResultBlock], names: list[str] | None = None) -> int:
     """An array, or a table that begins with the ids, by the path's ending. Gives the row count."""
     check_output(path, MATRIX_ENDINGS)
     ending, count = path.suffix.lower(), 0

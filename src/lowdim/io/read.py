@@ -9,16 +9,16 @@ from os import PathLike
 from pathlib import Path
 from typing import Any
 
-from lowdim.io.arrays import read_arrays, read_matrix_market
 from lowdim.io.cells import TABLES, read_cells
 from lowdim.io.dataset import Dataset, Options, numbered
 from lowdim.io.decoding import decode, sample_of
+from lowdim.io.delimited.layout import is_table
 from lowdim.io.folders import read_folder
-from lowdim.io.h5ad import read_h5ad
-from lowdim.io.layout import is_table
+from lowdim.io.formats.arrays import read_arrays, read_matrix_market
+from lowdim.io.formats.h5ad import read_h5ad
+from lowdim.io.formats.reuters import read_reuters
 from lowdim.io.limits import DAMAGE
 from lowdim.io.members import ARCHIVES, Member, members
-from lowdim.io.reuters import read_reuters
 from lowdim.io.source import STANDARD_INPUT, Source, ending_of
 from lowdim.io.tables import dataset_of
 from lowdim.runtime.errors import InputError, check_choice, counted, nearest_name

@@ -11,16 +11,16 @@ from typing import Any
 import numpy as np
 import pyarrow as pa
 
-from lowdim.io import pieces
-from lowdim.io.arrays import dataset_of_matrix
 from lowdim.io.cell_blocks import DELIMITED, LINES, cells_in
 from lowdim.io.dataset import Cells, Dataset, Options, numbered
 from lowdim.io.decoding import decode, sample_of
-from lowdim.io.documents import text_of
+from lowdim.io.delimited import pieces
+from lowdim.io.delimited.pieces import pieces_of, start_of
 from lowdim.io.folders import kind_of, places_of
+from lowdim.io.formats.arrays import dataset_of_matrix
+from lowdim.io.formats.documents import text_of
 from lowdim.io.ids import ids_in
 from lowdim.io.members import members
-from lowdim.io.pieces import pieces_of, start_of
 from lowdim.io.read import check_exists, format_of, lines_of, reading
 from lowdim.io.source import STANDARD_INPUT, ending_of
 from lowdim.io.tables import dataset_of
@@ -127,8 +127,10 @@ class Streamed:
         rows, size = [], 0
         for parts, (_, label) in places:
             text = text_of(name := "/".join(parts), by_parts[parts].read(), self.options.encoding)
-            skipped += [name] * (text is None)
-            rows += [(name, label, text)] * (text is not None)
+            if text is None:
+                skipped.append(name)
+            else:
+                rows.append((name, label, text))
             size += len(text or "")
             if (is_last := parts == places[-1][0]) and skipped:
                 notes.append(f"Skipped {counted(len(skipped), 'file')}: {listed(skipped, 3)}.")

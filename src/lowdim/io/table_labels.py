@@ -13,7 +13,7 @@ import pyarrow.compute as pc
 from lowdim.io.dataset import Options
 from lowdim.runtime.errors import InputError
 from lowdim.tables.columns import Column, coded, is_list, is_numeric, is_vector, written
-from lowdim.tables.numbers import GAPS
+from lowdim.tables.numbers import MISSING_VALUES
 
 TICKS = {"1": True, "true": True, "yes": True, "x": True, "0": False, "false": False, "no": False}
 
@@ -65,7 +65,7 @@ def _as_labels(parsed: Column, cells: Column, missing: Sequence[str]) -> list[An
         cell = (
             re.sub(r"\.0+$", "", cell.strip()) if pa.types.is_integer(parsed.type) else cell.strip()
         )
-        return None if cell in missing or cell.lower() in GAPS else cell
+        return None if cell in missing or cell.lower() in MISSING_VALUES else cell
 
     values, codes = coded(cells if is_numeric(parsed) else parsed)
     labels = map(as_written, values) if is_numeric(parsed) else values

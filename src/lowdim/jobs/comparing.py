@@ -11,12 +11,12 @@ from lowdim.runtime.errors import counted
 
 HELD_OUT = 0.25
 
-Part = tuple[list[str], list[Any]]
+Split = tuple[list[str], list[Any]]
 
 
 def two_parts(
     dataset: Dataset, read: Callable[[str], Dataset], seed: int, notes: list[str]
-) -> tuple[Part, Part]:
+) -> tuple[Split, Split]:
     """Its own train and test splits, which `read` gives, or else a random quarter to test on."""
     texts, labels = dataset.require_texts(), dataset.require_labels()
     if dataset.has_splits:

@@ -7,10 +7,11 @@ from typing import Any
 import numpy as np
 
 from lowdim.categorize.categorizer import Categorizer
+from lowdim.cluster.regions import find_regions
 from lowdim.features.text import TextVectorizer
 from lowdim.io.dataset import Dataset
 from lowdim.jobs.fitted import FittedJob, Steps
-from lowdim.jobs.inputs import MadeUp, as_dataset, encoded, input_for
+from lowdim.jobs.inputs import ImputationCounts, as_dataset, encoded, input_for
 from lowdim.jobs.map import Map
 from lowdim.jobs.naming import planes_of, traits_of
 from lowdim.jobs.predictions import Predictions
@@ -25,7 +26,6 @@ from lowdim.neighbors.graph import NeighborGraph, neighbor_graph
 from lowdim.persistence.records import parameters_of
 from lowdim.quality.assess import NEIGHBORS, assess
 from lowdim.quality.reach import count_beyond, reach_of
-from lowdim.quality.regions import find_regions
 from lowdim.report.scene import TITLES, Layout, SomView
 from lowdim.rows.blocks import MemoryRows, dense
 from lowdim.rows.lengths import unit_rows
@@ -61,7 +61,7 @@ class Features:
 
 
 @dataclass(frozen=True)
-class Request:
+class MapRequest:
     methods: list[str]
     settings: dict[str, Any]  # each is for whichever methods have it
     sample: int | None
@@ -118,7 +118,7 @@ def explore(
         if labels is not None:
             dataset = dataset.with_labels(labels)
         if job is None or job.is_categorizer:
-            request = Request(_methods(method, settings), settings, sample, random_state)
+            request = MapRequest(_methods(method, settings), settings, sample, random_state)
             return _fitted(dataset, request, job)
         if method or settings or sample:
             raise InputError("A saved model has its own method and settings. Leave those out.")
@@ -136,7 +136,7 @@ def _methods(method: Any, settings: dict[str, Any]) -> list[str]:
     return names
 
 
-def _fitted(dataset: Dataset, request: Request, categorizer: FittedJob | None) -> Map:
+def _fitted(dataset: Dataset, request: MapRequest, categorizer: FittedJob | None) -> Map:
     if len(dataset) < 2:
         raise InputError(f"{dataset.name} has one row, and a map needs at least two.")
     predictions = {} if categorizer is None else Predictions.of(categorizer, dataset).columns()
@@ -219,14 +219,14 @@ def layout_on(job: FittedJob, dataset: Dataset) -> tuple[Layout, Features]:
 
 def _placed(dataset: Dataset, job: FittedJob) -> Map:
     layout, features = layout_on(job, dataset)
-    notes = dataset.notes + MadeUp.of(job, dataset).notes
+    notes = dataset.notes + ImputationCounts.of(job, dataset).notes
     made = _judged(dataset, features, [layout], None, notes)
-    # A few new rows say little about a map, so its own verdict stands unless they are strangers.
+    # A few new rows say little about a map, so its own verdict stands unless they lie far off.
     verdict = job.verdict
-    strangers = count_beyond(job.reach, features.rows, features.metric)
-    if strangers:
-        notes.append(f"Far from all that the map was made from: {counted(strangers, 'row')}.")
-    if 2 * strangers > len(dataset):
+    far_rows = count_beyond(job.reach, features.rows, features.metric)
+    if far_rows:
+        notes.append(f"Far from all that the map was made from: {counted(far_rows, 'row')}.")
+    if 2 * far_rows > len(dataset):
         verdict = "weak", "Most of these rows are unlike any on it, so their places mean little."
     if made.assessment and verdict:
         judged = replace(made.assessment, verdict=verdict[0], explanation=verdict[1])

@@ -86,7 +86,7 @@ def _revealed_by(step: Any) -> Iterator[str]:
     if hasattr(step, "classes_"):
         yield counted(len(step.classes_), "label")
         yield "a reduced copy of each training row"
-    elif hasattr(step, "_anchors"):
+    elif hasattr(step, "_reference_set"):
         yield "every training row as numbers"
     elif getattr(step, "_basis", None) is not None:
         yield "training rows as numbers"

@@ -11,9 +11,9 @@ import pyarrow as pa
 import scipy.sparse as sp
 
 from lowdim.features.text import TextVectorizer, check_texts
-from lowdim.io.arrays import dataset_of_matrix
 from lowdim.io.dataset import Cells, Dataset, numbered
-from lowdim.io.h5ad import dataset_of_anndata, is_anndata
+from lowdim.io.formats.arrays import dataset_of_matrix
+from lowdim.io.formats.h5ad import dataset_of_anndata, is_anndata
 from lowdim.io.read import options_from, read
 from lowdim.io.tables import dataset_of
 from lowdim.jobs.fitted import FittedJob, Steps
@@ -85,7 +85,7 @@ def notes_on(encoder: TableEncoder) -> list[str]:
     scale = (
         "Numbers were standardised." if encoder.standardized_ else "Numbers keep their own scale."
     )
-    return [scale] * bool(encoder.numbers_) + _about_gaps(encoder.gaps_)
+    return ([scale] if encoder.numbers_ else []) + _about_gaps(encoder.gaps_)
 
 
 def _about_gaps(gaps: dict[str, int]) -> list[str]:
@@ -94,7 +94,7 @@ def _about_gaps(gaps: dict[str, int]) -> list[str]:
 
 
 @dataclass
-class MadeUp:
+class ImputationCounts:
     """What a fitted model had to make up for in new rows, counted by column."""
 
     gaps: Counter[str] = field(default_factory=Counter)
@@ -121,7 +121,7 @@ class MadeUp:
             f"{counted(self.unseen.total(), 'cell')} in {listed(self.unseen, 3)} with a category "
             "that the model never saw, which counts as none."
         )
-        notes = _about_gaps(self.gaps) + [unseen] * bool(self.unseen)
+        notes = _about_gaps(self.gaps) + ([unseen] if self.unseen else [])
         if self.absent_genes:
             notes.append(
                 f"Not in this file, and taken as zero: {counted(self.absent_genes, 'gene')}."

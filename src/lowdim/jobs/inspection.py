@@ -11,7 +11,7 @@ import pyarrow.compute as pc
 from lowdim.features.labels import Labels
 from lowdim.io.dataset import Dataset
 from lowdim.jobs.fitted import FittedJob
-from lowdim.neighbors.copies import distinct_rows
+from lowdim.neighbors.duplicates import distinct_rows
 from lowdim.rows.blocks import dense
 from lowdim.rows.lengths import distances_to, middle_of
 from lowdim.runtime.errors import counted, listed
@@ -68,7 +68,7 @@ def _column(table: Any, name: str, role: str) -> Column:
         summary = " to ".join(f"{end:g}" for end in pc.min_max(column).as_py().values())
     else:
         examples = pc.unique(as_strings(column[:1000]).drop_null()).to_pylist()
-        summary = listed(examples[: 1 if role == TEXT else 3]) + ", ..." * (len(examples) > 3)
+        summary = listed(examples[: 1 if role == TEXT else 3]) + (", ..." if examples[3:] else "")
     return Column(name, role, column.null_count, summary)
 
 
@@ -125,7 +125,9 @@ def _outliers(dataset: Dataset) -> list[str]:
             if len(far) and high > low:
                 ids = listed([dataset.ids[row] for row in far], 3)
                 notes.append(f"Far outliers in {name}: {counted(len(far), 'row')} ({ids}).")
-    return notes[:5] + [f"{len(notes) - 5} more columns have far outliers."] * (len(notes) > 5)
+    if len(notes) > 5:
+        notes[5:] = [f"{len(notes) - 5} more columns have far outliers."]
+    return notes
 
 
 def inspect_model(model: Any) -> dict[str, Any]:
@@ -141,7 +143,9 @@ def inspect_model(model: Any) -> dict[str, Any]:
         ],
         "columns": [{"name": name, "role": role} for name, role in roles.items()],
         "labels": getattr(steps[-1], "classes_", np.empty(0)).tolist(),
-        "holds_training_rows": any(hasattr(s, "_anchors") or hasattr(s, "_basis") for s in steps),
+        "holds_training_rows": any(
+            hasattr(s, "_reference_set") or hasattr(s, "_basis") for s in steps
+        ),
         "holds": job.contents(with_dataset=hasattr(model, "dataset")),
     }
 

@@ -13,7 +13,7 @@ import pyarrow as pa
 
 from lowdim.io.dataset import Dataset
 from lowdim.io.folders import joined
-from lowdim.io.output import Part
+from lowdim.io.output import ResultBlock
 from lowdim.io.streaming import Streamed
 from lowdim.jobs.fitted import Steps
 from lowdim.jobs.inputs import encoded, for_topics, notes_on
@@ -32,7 +32,7 @@ class Encoded:
     first: Dataset
     steps: Steps
     rows: BlockRows
-    parts: Iterable[Part]
+    parts: Iterable[ResultBlock]
 
 
 @contextmanager
@@ -42,7 +42,7 @@ def encoded_in_blocks(
     """What is costly to encode is set aside in a nameless file in `folder`, so it is read once."""
     first = next(iter(source))
     with TemporaryFile(dir=folder) as file:
-        parts: Iterable[Part]
+        parts: Iterable[ResultBlock]
         if first.matrix is not None:
             steps: Steps = []
             count, parts = len(np.load(source.path, mmap_mode="r")), _Again(source)
@@ -50,7 +50,7 @@ def encoded_in_blocks(
         else:
             steps, sizes = [("encode", _encoder(source, first, client, notes))], []
 
-            def measured(part: Part) -> Part:
+            def measured(part: ResultBlock) -> ResultBlock:
                 sizes.append(part.matrix.shape[0])
                 return part
 
@@ -64,12 +64,12 @@ def encoded_in_blocks(
 class _Again:
     source: Streamed
 
-    def __iter__(self) -> Iterator[Part]:
-        return (Part(partial(getattr, block, "ids"), block.matrix) for block in self.source)
+    def __iter__(self) -> Iterator[ResultBlock]:
+        return (ResultBlock(partial(getattr, block, "ids"), block.matrix) for block in self.source)
 
 
-def _encoded_part(encoder: Any, block: Dataset) -> Part:
-    return Part(
+def _encoded_part(encoder: Any, block: Dataset) -> ResultBlock:
+    return ResultBlock(
         block.ids,
         encoder.transform(block.table if isinstance(encoder, TableEncoder) else block.texts),
     )

@@ -8,12 +8,12 @@ from typing import Any, ClassVar
 
 import numpy as np
 
+from lowdim.cluster.regions import Region
 from lowdim.features.contacts import masked
 from lowdim.io.dataset import Dataset
-from lowdim.io.output import MATRIX_ENDINGS, Part, check_output, replacing, write_matrix
+from lowdim.io.output import MATRIX_ENDINGS, ResultBlock, check_output, replacing, write_matrix
 from lowdim.io.sharing import shareable
 from lowdim.quality.assess import Assessment
-from lowdim.quality.regions import Region
 from lowdim.report.scene import Layout, Scene
 from lowdim.runtime.errors import InputError, counted
 from lowdim.runtime.state import Saved, declared
@@ -105,7 +105,7 @@ class Map:
         if not data and ending in (".h5ad", *MATRIX_ENDINGS) and ending != ".npy":
             raise InputError(f"A {ending} file holds the rows' ids, so leave out --no-data.")
         if ending == ".h5ad":
-            from lowdim.io.h5ad import write_h5ad
+            from lowdim.io.formats.h5ad import write_h5ad
 
             points = {each.method: each.coordinates for each in self.layouts}
             return write_h5ad(path, self.dataset, points)
@@ -120,7 +120,9 @@ class Map:
         more = {"label": self.dataset.label_texts(), "predicted": self.predictions.get("predicted")}
         points = np.hstack([layout.coordinates for layout in self.layouts])
         write_matrix(
-            path, [Part(self.dataset.ids, points, {k: v for k, v in more.items() if v})], names
+            path,
+            [ResultBlock(self.dataset.ids, points, {k: v for k, v in more.items() if v})],
+            names,
         )
 
     def _save_picture(self, path: Path, data: bool) -> None:

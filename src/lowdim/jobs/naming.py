@@ -5,13 +5,13 @@ from typing import Any
 import numpy as np
 import pyarrow as pa
 
+from lowdim.cluster.regions import Region
+from lowdim.cluster.traits import Columns, Label, Terms, Traits, image_zones
 from lowdim.features.text import TextVectorizer
 from lowdim.io.dataset import Dataset
 from lowdim.io.sharing import shareable_column
 from lowdim.jobs.fitted import Steps
 from lowdim.jobs.inputs import for_topics
-from lowdim.quality.regions import Region
-from lowdim.quality.traits import Columns, Label, Terms, Traits, image_zones
 from lowdim.rows.blocks import dense
 from lowdim.runtime.errors import InputError
 from lowdim.runtime.types import Array, Matrix

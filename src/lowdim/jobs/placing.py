@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from lowdim.io.dataset import Dataset
-from lowdim.io.output import MATRIX_ENDINGS, Part, write_matrix
+from lowdim.io.output import MATRIX_ENDINGS, ResultBlock, write_matrix
 from lowdim.io.streaming import LARGE, Streamed
 from lowdim.jobs.explore import layout_on
 from lowdim.jobs.fitted import FittedJob
@@ -21,7 +21,10 @@ from lowdim.tables.roles import IGNORED, LABEL
 
 
 def streams_from(job: FittedJob | None, output: Path) -> int:
-    """The size of input from which it is placed in blocks. A page is then the poorer, so waits."""
+    """The size in bytes from which the input is streamed.
+
+    A streamed page has no texts or columns, so for a page that is only when memory demands it.
+    """
     is_map = job is not None and not job.is_categorizer
     if is_map and output.suffix.lower() in MATRIX_ENDINGS:
         return LARGE
@@ -35,7 +38,7 @@ def place_in_blocks(
     if len(sampled.layouts) > 1:
         raise InputError(f"{source.path} is too large to hold at once, so give one --method.")
     model = sampled.model
-    parts: Iterator[Part] = in_order(
+    parts: Iterator[ResultBlock] = in_order(
         partial(_placed, FittedJob.of(model)), zip(source, strict=True), client
     )
     if output.suffix.lower() in MATRIX_ENDINGS:
@@ -56,8 +59,8 @@ def place_in_blocks(
     return whole.save(output, data=data)
 
 
-def _placed(job: FittedJob, block: Dataset) -> Part:
+def _placed(job: FittedJob, block: Dataset) -> ResultBlock:
     labels = block.label_texts()
-    return Part(
+    return ResultBlock(
         block.ids, layout_on(job, block)[0].coordinates, {"label": labels} if labels else {}
     )

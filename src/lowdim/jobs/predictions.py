@@ -17,7 +17,7 @@ from lowdim.io.handing_back import as_csv, as_sheet
 from lowdim.io.spreadsheets import MOST_ROWS, too_large, write_workbook
 from lowdim.io.streaming import Streamed
 from lowdim.jobs.fitted import FittedJob
-from lowdim.jobs.inputs import MadeUp, prepared_for
+from lowdim.jobs.inputs import ImputationCounts, prepared_for
 from lowdim.rows.outside import in_order
 from lowdim.runtime.errors import counted
 
@@ -31,17 +31,22 @@ class Predictions:
     labels: list[list[Any]]
     scores: list[list[float]]  # the chance of each of those labels
     confidence: list[float]  # of the likeliest label or, where there is none, that none applies
-    without_evidence: int  # documents with no known term
+    without_known_terms: int  # documents with no known term
     explanations: list[Explanation] | None
 
     @classmethod
     def of(cls, job: FittedJob, dataset: Dataset, explain: bool = False) -> Self:
         judge, inputs = job.last, prepared_for(job, dataset)
         verdicts, blank = judge.judge(inputs)
-        lists, chances = judge.label_lists(verdicts), verdicts.chances.astype(float).round(4)
-        ranked = -np.sort(np.where(verdicts.chosen, -chances, 0), axis=1)[:, : max(map(len, lists))]
+        lists, probabilities = (
+            judge.label_lists(verdicts),
+            verdicts.probabilities.astype(float).round(4),
+        )
+        ranked = -np.sort(np.where(verdicts.chosen, -probabilities, 0), axis=1)[
+            :, : max(map(len, lists))
+        ]
         scores = [row[: len(some)] for row, some in zip(ranked.tolist(), lists, strict=True)]
-        doubts = np.round(1 - chances.max(axis=1), 4).tolist()
+        doubts = np.round(1 - probabilities.max(axis=1), 4).tolist()
         confidence = [
             some[0] if some else doubt for some, doubt in zip(scores, doubts, strict=True)
         ]
@@ -136,7 +141,7 @@ def predict(
     if ending == ".xlsx" and _has_more_rows_than(source, MOST_ROWS):
         raise too_large("This input")
     blocks = [source] if isinstance(source, Dataset) else source
-    done, blind, made_up = Labelled(next(iter(blocks))), 0, MadeUp()
+    done, blind, imputed = Labelled(next(iter(blocks))), 0, ImputationCounts()
 
     def contents() -> Iterator[Any]:
         nonlocal blind
@@ -144,7 +149,7 @@ def predict(
         for content, count, without, more in in_order(answer, zip(blocks, strict=True), client):
             yield content
             done.documents, blind = done.documents + count, blind + without
-            made_up.add(more)
+            imputed.add(more)
 
     if ending == ".xlsx":
         write_workbook(contents(), file)
@@ -157,7 +162,7 @@ def predict(
             file.writelines([rows] if done.documents else [header, rows])
     else:
         done.records = [record for records in contents() for record in records]
-    done.notes = source.notes + made_up.notes
+    done.notes = source.notes + imputed.notes
     if blind:
         answer = "no label" if job.last.multilabel_ else "the commonest label"
         done.notes.append(f"Given {answer}, for want of known terms: {counted(blind, 'document')}.")
@@ -170,7 +175,7 @@ def _has_more_rows_than(source: Dataset | Streamed, limit: int) -> bool:
 
 def _answered(
     job: FittedJob, ending: str | None, explain: bool, block: Dataset
-) -> tuple[Any, int, int, MadeUp]:
+) -> tuple[Any, int, int, ImputationCounts]:
     predictions = Predictions.of(job, block, explain)
-    made_up = MadeUp.of(job, block)
-    return predictions.written(ending), len(block), predictions.without_evidence, made_up
+    imputed = ImputationCounts.of(job, block)
+    return predictions.written(ending), len(block), predictions.without_known_terms, imputed

@@ -13,10 +13,10 @@ import scipy.sparse as sp
 
 from lowdim.features.text import TextVectorizer
 from lowdim.io.dataset import Dataset
-from lowdim.io.output import Part, write_matrix
+from lowdim.io.output import ResultBlock, write_matrix
 from lowdim.io.streaming import Streamed
 from lowdim.jobs.fitted import FittedJob, Steps
-from lowdim.jobs.inputs import MadeUp, apply, encoded
+from lowdim.jobs.inputs import ImputationCounts, apply, encoded
 from lowdim.jobs.large import encoded_in_blocks
 from lowdim.linear.kernel_pca import KernelPCA
 from lowdim.linear.lsi import LSI
@@ -59,7 +59,7 @@ class Reduction:
 
 
 @dataclass(frozen=True)
-class Request:
+class ReduceRequest:
     """By default LSI for texts and PCA for the rest, to 50 columns or as many as there are."""
 
     method: str | None
@@ -80,7 +80,9 @@ class Request:
         return METHODS[method](k, random_state=self.seed, **self.settings)
 
 
-def reduce(source: Dataset | Streamed, request: Request, output: Path, client: Any) -> Reduction:
+def reduce(
+    source: Dataset | Streamed, request: ReduceRequest, output: Path, client: Any
+) -> Reduction:
     """Fit a reducer, and write the rows with fewer columns."""
     notes: list[str] = []
     if isinstance(source, Dataset):
@@ -88,7 +90,7 @@ def reduce(source: Dataset | Streamed, request: Request, output: Path, client: A
         reducer, shape = request.reducer(steps, rows.shape), rows.shape
         with _noting_warnings(notes):
             reduced = reducer.fit_transform(rows)
-        write_matrix(output, [Part(dataset.ids, reduced)])
+        write_matrix(output, [ResultBlock(dataset.ids, reduced)])
         notes += _about_outliers(reducer, reduced, dataset) if isinstance(reducer, PCA) else []
     else:
         with encoded_in_blocks(source, output.parent, client, notes) as found:
@@ -116,31 +118,32 @@ def reduce(source: Dataset | Streamed, request: Request, output: Path, client: A
 def reduce_with(job: FittedJob, source: Dataset | Streamed, output: Path, client: Any) -> Reduction:
     """Write the rows as a fitted model reduces them."""
     blocks = [source] if isinstance(source, Dataset) else source
-    made_up, widths = MadeUp(), []
+    imputed, widths = ImputationCounts(), []
 
-    def parts() -> Iterator[Part]:
+    def parts() -> Iterator[ResultBlock]:
         for part, more in in_order(partial(_applied, job), zip(blocks, strict=True), client):
-            made_up.add(more)
+            imputed.add(more)
             widths.append(part.matrix.shape[1])
             yield part
 
     count = write_matrix(output, parts())
-    return Reduction(next(iter(blocks)), count, widths[0], source.notes + made_up.notes)
+    return Reduction(next(iter(blocks)), count, widths[0], source.notes + imputed.notes)
 
 
-def _applied(job: FittedJob, block: Dataset) -> tuple[Part, MadeUp]:
-    return Part(block.ids, apply(job, block)), MadeUp.of(job, block)
+def _applied(job: FittedJob, block: Dataset) -> tuple[ResultBlock, ImputationCounts]:
+    return ResultBlock(block.ids, apply(job, block)), ImputationCounts.of(job, block)
 
 
-def _reduced(reducer: Any, ids: Any, rows: Matrix, more: Any) -> Part:
-    return Part(ids, reducer.transform(rows))
+def _reduced(reducer: Any, ids: Any, rows: Matrix, more: Any) -> ResultBlock:
+    return ResultBlock(ids, reducer.transform(rows))
 
 
 def _to_fit(reducer: Any, rows: Rows, seed: int, notes: list[str]) -> Any:
     if not (isinstance(reducer, KernelPCA) or getattr(reducer, "robust", False)):
         return rows
     count = int(np.clip(SAMPLED_VALUES // rows.shape[1], 10_000, 100_000))
-    notes += [f"Fitted on a sample of {count:,} rows."] * (count < rows.shape[0])
+    if count < rows.shape[0]:
+        notes.append(f"Fitted on a sample of {count:,} rows.")
     return rows.sample(count, np.random.default_rng(seed))
 
 

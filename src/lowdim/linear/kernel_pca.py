@@ -1,4 +1,10 @@
-"""Kernel principal component analysis."""
+"""Kernel PCA: the leading eigenvectors of the centred kernel matrix.
+
+The paper is Schoelkopf, Smola and Mueller, "Kernel principal component analysis". The pre-image is
+a kernel ridge regression, as in Bakir, Weston and Schoelkopf, "Learning to find pre-images", 2004.
+
+Departures: large inputs use the Nystrom approximation, and the default gamma follows the data.
+"""
 
 import warnings
 from typing import Any, ClassVar, Self

@@ -1,4 +1,11 @@
-"""The leading singular vectors of rows in blocks: the solver under PCA, LSI and every PCA start."""
+"""Truncated SVD of rows in blocks: the solver under PCA, LSI and every PCA initialisation.
+
+With a short side, it takes the eigenvectors of the Gram matrix. Otherwise it iterates from a random
+start (`subspace`), as in Halko, Martinsson and Tropp, "Finding structure with randomness", 2009.
+
+Departures: it uses block Krylov or shifted subspace iteration, and stops when the eigenvalues
+settle, not after a fixed number of passes.
+"""
 
 from contextlib import suppress
 from dataclasses import dataclass, replace

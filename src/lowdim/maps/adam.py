@@ -1,4 +1,4 @@
-"""Descent by Adam, for UMAP and PaCMAP."""
+"""MomentumDescent by Adam, for UMAP and PaCMAP."""
 
 from collections.abc import Callable
 
@@ -13,7 +13,7 @@ from lowdim.runtime.types import Array
 class Adam:
     """Follows the `forces` of each step, at that step's rate.
 
-    `memory` is how much of the mean gradient, and of the mean squared gradient, a step keeps.
+    `betas` are the decay rates of the gradient's first and second moments.
     """
 
     def __init__(
@@ -21,18 +21,18 @@ class Adam:
         points: Array,
         forces: Callable[[int], list[Force]],
         rates: Array,
-        memory: tuple[float, float],
+        betas: tuple[float, float],
     ) -> None:
         self.steps = len(rates)
         self.gradient = np.zeros_like(points)
-        self._points, self._forces, self._rates, self._memory = points, forces, rates, memory
+        self._points, self._forces, self._rates, self._betas = points, forces, rates, betas
         self._means, self._squares = np.zeros((2, points.size), np.float32)
 
     def measure(self, step: int) -> list[Task]:
         return force_tasks(self._forces(step), self._points, self.gradient)
 
     def move(self, step: int) -> None:
-        first, second = self._memory
+        first, second = self._betas
         rate = self._rates[step] * (1 - second ** (step + 1)) ** 0.5 / (1 - first ** (step + 1))
         move_all(
             _move,

@@ -1,4 +1,16 @@
-"""How strongly each row is tied to its neighbours."""
+"""Affinities: how strongly each row is drawn to each of its nearest neighbours.
+
+t-SNE's conditional probabilities, with sigma_i such that 2^entropy equals the perplexity:
+
+    p_j|i = exp(-d_ij^2 / (2 * sigma_i^2)) / sum_k exp(-d_ik^2 / (2 * sigma_i^2))
+
+UMAP's membership strengths, where rho_i is the distance to the nearest neighbour, and sigma_i is
+such that they sum to log2(n_neighbors). umap-learn calls this search smooth_knn_dist.
+
+    w_ij = exp(-(d_ij - rho_i) / sigma_i)
+
+One solver finds sigma for both, by Newton's method in place of the usual binary search.
+"""
 
 import operator
 from collections.abc import Callable
@@ -6,28 +18,30 @@ from collections.abc import Callable
 import numpy as np
 import scipy.sparse as sp
 
-from lowdim.neighbors.best import Nearest, padded
+from lowdim.neighbors.top_k import Nearest, padded
 from lowdim.runtime.jit import kernel
-from lowdim.runtime.lane_math import exp2
-from lowdim.runtime.lanes import WIDTH, load, splat, store, total, where
+from lowdim.runtime.simd import WIDTH, load, splat, store, total, where
+from lowdim.runtime.simd_math import exp2
 from lowdim.runtime.threads import interruptibly, parallel_map, spans
 from lowdim.runtime.types import Array, Sparse
 
-ABSENT = 1e30  # the gap of a neighbour that is not there, whose distance is infinite
+ABSENT = 1e30  # stands for the infinite distance of a neighbour that is not there
 
 
-def gaussian_affinities(near: Nearest, perplexity: float, faintest: float, columns: int) -> Sparse:
+def conditional_probabilities(
+    near: Nearest, perplexity: float, least_weight: float, columns: int
+) -> Sparse:
     """t-SNE's: each row's neighbours under a Gaussian just wide enough to have this perplexity.
 
-    The weights of a row sum to one. Runs of weights below `faintest` are pooled on one of their
+    The weights of a row sum to one. Runs of weights below `least_weight` are pooled on one of their
     neighbours, which keeps the pull of each ring of distances for a fraction of the pairs.
     """
 
     def weigh(distances: Array) -> Array:
-        weights = relative_gaps(distances, squared=True)
-        _calibrate(weights, np.log2(perplexity), True)
-        if faintest:
-            _pool(weights, faintest)
+        weights = distances_beyond_rho(distances, squared=True)
+        _calibrate_bandwidth(weights, np.log2(perplexity), True)
+        if least_weight:
+            _pool(weights, least_weight)
         return weights
 
     return _weighed(near, weigh, columns)
@@ -37,8 +51,8 @@ def fuzzy_memberships(near: Nearest, columns: int) -> Sparse:
     """UMAP's: 1 at the nearest neighbour, decaying so that a row sums to log2(neighbours + 1)."""
 
     def weigh(distances: Array) -> Array:
-        weights = relative_gaps(distances, squared=False)
-        _calibrate(weights, np.log2(np.log2(distances.shape[1] + 1)), False)
+        weights = distances_beyond_rho(distances, squared=False)
+        _calibrate_bandwidth(weights, np.log2(np.log2(distances.shape[1] + 1)), False)
         return weights
 
     return _weighed(near, weigh, columns)
@@ -54,8 +68,8 @@ def _weighed(near: Nearest, weigh: Callable[[Array], Array], columns: int) -> Sp
     return sp.vstack(parallel_map(part, spans(len(near.indices), rows)), format="csr")
 
 
-def relative_gaps(distances: Array, squared: bool) -> Array:
-    """How far beyond the nearest each neighbour is, from 0 to 1, in rows of whole lanes."""
+def distances_beyond_rho(distances: Array, squared: bool) -> Array:
+    """Each distance less rho, that of the nearest, scaled to at most 1 and padded for SIMD."""
     present = np.isfinite(distances)
     finite = np.where(present, distances, 0)
     largest = finite.max(axis=1, keepdims=True)
@@ -63,26 +77,28 @@ def relative_gaps(distances: Array, squared: bool) -> Array:
     if squared:
         finite *= finite
     finite -= finite.min(axis=1, keepdims=True, where=present, initial=1)
-    gaps = np.full((len(distances), padded(distances.shape[1])), ABSENT, np.float32)
-    np.copyto(gaps[:, : distances.shape[1]], finite, where=present, casting="same_kind")
-    return gaps
+    shifted = np.full((len(distances), padded(distances.shape[1])), ABSENT, np.float32)
+    np.copyto(shifted[:, : distances.shape[1]], finite, where=present, casting="same_kind")
+    return shifted
 
 
 @kernel
-def _calibrate(gaps: Array, bits: float, as_shares: bool) -> None:
-    """Overwrite each row with 2 ** (-sharpness * gap), so sharp that they sum to 2 ** bits.
+def _calibrate_bandwidth(shifted: Array, log2_target: float, match_entropy: bool) -> None:
+    """Find each row's sigma, and overwrite the row with its weights, 2 ** (-precision * distance).
 
-    `as_shares` scales them to sum to one, and makes `bits` their entropy.
+    `precision` is 1 / sigma for UMAP and 1 / (2 sigma^2) for t-SNE, up to a factor. With
+    `match_entropy`, the weights are normalised, and their entropy in bits is `log2_target`.
+    Otherwise they sum to 2 ** `log2_target`.
     """
-    width = gaps.shape[1]
-    for start in range(0, gaps.size, width):
-        # Newton's method on log(sharpness), held inside a shrinking bracket.
+    width = shifted.shape[1]
+    for start in range(0, shifted.size, width):
+        # Newton's method on log(precision), held inside a shrinking bracket.
         low, high, guess = -5.0, 60.0, 2.5
         for _ in range(60):
-            sharpness = np.exp(guess)
+            precision = np.exp(guess)
             sums = firsts = seconds = splat(0)
             for at in range(start, start + width, WIDTH):
-                cost = sharpness * load(gaps, at)
+                cost = precision * load(shifted, at)
                 cost = where(cost < 127, cost, 127)
                 weight = exp2(0 - cost)
                 sums += weight
@@ -90,26 +106,30 @@ def _calibrate(gaps: Array, bits: float, as_shares: bool) -> None:
                 seconds += weight * cost * cost
             mass = max(total(sums), 1e-30)
             mean = total(firsts) / mass
-            excess = np.log2(mass) + mean * as_shares - bits
+            excess = np.log2(mass) + mean * match_entropy - log2_target
             if abs(excess) < 1e-4 or high - low < 1e-4:
                 break
             low, high = (guess, high) if excess > 0 else (low, guess)
-            slope = np.log(2) * (total(seconds) / mass - mean * mean) if as_shares else mean
+            slope = np.log(2) * (total(seconds) / mass - mean * mean) if match_entropy else mean
             guess += min(max(excess / max(slope, 1e-9), -2.0), 2.0)
             if not low < guess < high:
                 guess = (low + high) / 2
         for at in range(start, start + width, WIDTH):
-            store(gaps, at, exp2(-sharpness * load(gaps, at)) * (1 / mass if as_shares else 1.0))
+            store(
+                shifted,
+                at,
+                exp2(-precision * load(shifted, at)) * (1 / mass if match_entropy else 1.0),
+            )
 
 
 @kernel
-def _pool(weights: Array, faintest: float) -> None:
+def _pool(weights: Array, least_weight: float) -> None:
     for row in range(len(weights)):
-        owed = faintest / 2
+        owed = least_weight / 2
         for rank in range(weights.shape[1]):
-            if weights[row, rank] < faintest:
+            if weights[row, rank] < least_weight:
                 owed += weights[row, rank]
-                paid = faintest if owed >= faintest else 0.0
+                paid = least_weight if owed >= least_weight else 0.0
                 weights[row, rank], owed = paid, owed - paid
 
 
@@ -120,10 +140,10 @@ def as_matrix(indices: Array, weights: Array, columns: int) -> Sparse:
     return sp.csr_array((weights[kept], indices[kept], starts), shape=(len(indices), columns))
 
 
-def both_ways(
+def symmetrize(
     weights: Sparse, combine: Callable[[Sparse, Sparse], Sparse] = operator.add
 ) -> Sparse:
-    """Each weight combined with that of the opposite direction."""
+    """The symmetric matrix in which each weight is combined with that of the opposite direction."""
     reverse, count = interruptibly(weights.T.tocsr), weights.shape[0]
     parts = spans(count, max(1, 2**20 * count // max(1, weights.nnz)))
     blocks = parallel_map(lambda span: combine(weights[span], reverse[span]), parts)

@@ -6,15 +6,15 @@ from typing import Any, ClassVar, Self
 
 import numpy as np
 
-from lowdim.maps.anchors import Anchors
-from lowdim.maps.initial import STARTS, checked_init, principal_components
-from lowdim.maps.layout import Motion, descend
+from lowdim.maps.initialization import STARTS, checked_init, principal_components
+from lowdim.maps.layout import Optimizer, descend
 from lowdim.maps.neighborhoods import Neighborhoods
 from lowdim.maps.points import from_planes, to_planes
-from lowdim.neighbors.best import Nearest
-from lowdim.neighbors.copies import row_hashes
+from lowdim.maps.reference_set import ReferenceSet
+from lowdim.neighbors.duplicates import row_hashes
 from lowdim.neighbors.graph import NeighborGraph
 from lowdim.neighbors.metrics import METRICS
+from lowdim.neighbors.top_k import Nearest
 from lowdim.rows.dask import as_rows, blockwise, no_rows
 from lowdim.runtime.checks import check_count, check_matrix, generator, is_dask
 from lowdim.runtime.errors import InputError, check_choice
@@ -28,15 +28,15 @@ SAMPLED_VALUES, SAMPLED_ROWS = 2**26, (50_000, 500_000)
 
 
 @dataclass(frozen=True)
-class Scene:
-    """What a method may want to know beside its ties, for each point."""
+class FitContext:
+    """What a method may need beside its affinities."""
 
     components: Array  # leading principal components
     rng: np.random.Generator
 
 
 class NeighborMap(Reducer):
-    """A subclass ties rows together and moves their points. The rest is the same for all."""
+    """A subclass gives the affinities and the optimiser. The rest is the same for all."""
 
     n_components: int
     metric: str
@@ -51,11 +51,11 @@ class NeighborMap(Reducer):
     saved_state: ClassVar = INPUT_COLUMNS | declared(
         Saved("embedding_", "rows components"),
         "n_iter_",
-        reference_set=Saved("_anchors", part=Anchors),
+        reference_set=Saved("_reference_set", part=ReferenceSet),
     )
 
     def _is_consistent(self, lengths: Lengths) -> bool:
-        return are_indices_below(self._anchors.sources, lengths["rows"])
+        return are_indices_below(self._reference_set.sources, lengths["rows"])
 
     @property
     def _searched_columns(self) -> int | None:
@@ -64,18 +64,20 @@ class NeighborMap(Reducer):
     def _check_settings(self, rows: int) -> None:
         raise NotImplementedError
 
-    def _ties(self, near: Neighborhoods, y: Any) -> Sparse:
+    def _affinities(self, near: Neighborhoods, y: Any) -> Sparse:
         """A symmetric matrix of how strongly each two points attract."""
         raise NotImplementedError
 
-    def _motion(self, ties: Sparse, points: Array, scene: Scene) -> Motion:
+    def _optimizer(self, affinities: Sparse, points: Array, context: FitContext) -> Optimizer:
         raise NotImplementedError
 
-    def _conclude(self, motion: Any, points: Array) -> None:
-        """Record results beside the map. There was no motion if all rows are one point."""
+    def _record_results(self, optimizer: Any, points: Array) -> None:
+        """Record results beside the map. The optimiser is None if all rows are one point."""
 
-    def _placing(self, near: Nearest, points: Array, fixed: Array, keys: Array) -> Motion:
-        """The motion of new points among fixed ones. Its randomness comes from the rows' `keys`."""
+    def _placing_optimizer(
+        self, near: Nearest, points: Array, fixed: Array, keys: Array
+    ) -> Optimizer:
+        """The optimiser of new points among fixed ones, seeded by the rows' hashes, `keys`."""
         raise NotImplementedError
 
     def fit(self, X: Any, y: Any = None, graph: NeighborGraph | None = None) -> Self:
@@ -112,10 +114,14 @@ class NeighborMap(Reducer):
         near = Neighborhoods(
             X, self.metric, int(rng.integers(2**63)), graph, self._searched_columns, kept
         )
-        points, motion = to_planes(np.zeros((1, columns))), None
+        points, optimizer = to_planes(np.zeros((1, columns))), None
         if near.count > 1:
-            points, motion = self._set_out(y, near, init, rng)
-        point_of_row, self._anchors, graph = near.point_of_row, near.anchors(), near.graph()
+            points, optimizer = self._prepare_layout(y, near, init, rng)
+        point_of_row, self._reference_set, graph = (
+            near.point_of_row,
+            near.reference_set(),
+            near.graph(),
+        )
         del near  # to make room for the layout
 
         def coordinates() -> Array:
@@ -125,29 +131,31 @@ class NeighborMap(Reducer):
             if self.callback is not None:
                 self.callback(step, coordinates())
 
-        if motion is not None:
-            descend(motion, type(self).__name__, after_step)
+        if optimizer is not None:
+            descend(optimizer, type(self).__name__, after_step)
             points -= points.mean(axis=1, keepdims=True, dtype=np.float64).astype(np.float32)
-        self.n_iter_ = motion.steps if motion else 0
+        self.n_iter_ = optimizer.steps if optimizer else 0
         self.embedding_ = coordinates()
-        self._conclude(motion, points)
+        self._record_results(optimizer, points)
         return graph
 
-    def _set_out(
+    def _prepare_layout(
         self, y: Any, near: Neighborhoods, init: str | Array, rng: np.random.Generator
-    ) -> tuple[Array, Motion]:
-        ties = self._ties(near, y)
+    ) -> tuple[Array, Optimizer]:
+        affinities = self._affinities(near, y)
         count = max(self.n_components, self._components_needed)
         components = principal_components(*near.compared_rows(), self.metric, count, rng)
         if isinstance(init, str):
-            start = self._start_spread * STARTS[init](components[:, : self.n_components], ties, rng)
+            start = self._start_spread * STARTS[init](
+                components[:, : self.n_components], affinities, rng
+            )
         else:
             start = init[near.row_of_point] - init.mean(axis=0)
             start /= max(1, start.std(axis=0).max() / self._widest_start)
             # Points on one spot, or on a line, would stay there.
             start += 1e-3 * self._start_spread * rng.standard_normal(start.shape)
         points = to_planes(start)
-        return points, self._motion(ties, points, Scene(components, rng))
+        return points, self._optimizer(affinities, points, FitContext(components, rng))
 
     def fit_transform(self, X: Any, y: Any = None, graph: NeighborGraph | None = None) -> Array:
         self.fit(X, y, graph)
@@ -158,23 +166,29 @@ class NeighborMap(Reducer):
     def transform(self, X: Any) -> Array:
         """Place each row on the finished map, regardless of the rows that come with it."""
         X = check_matrix(X, self, fitting=False)
-        rows, anchors = self._anchors.comparable(X), self.embedding_[self._anchors.sources]
+        rows, reference_set = (
+            self._reference_set.comparable(X),
+            self.embedding_[self._reference_set.sources],
+        )
         keys = row_hashes(rows, self.metric)
-        own = self._anchors.with_hashes(keys)
-        placed = anchors[own].astype(X.dtype)
-        if len(new := np.flatnonzero(own < 0)) and len(anchors) > 1:
+        own = self._reference_set.with_hashes(keys)
+        placed = reference_set[own].astype(X.dtype)
+        if len(new := np.flatnonzero(own < 0)) and len(reference_set) > 1:
             rows = rows if len(new) == len(own) else rows[new]
-            placed[new] = self._placed(rows, keys[new], anchors)
+            placed[new] = self._placed(rows, keys[new], reference_set)
         return placed
 
-    def _placed(self, rows: Matrix, keys: Array, anchors: Array) -> Array:
-        near = self._anchors.nearest(rows, PLACING_NEIGHBORS)
-        placed = anchors[near.indices[:, 0]]
+    def _placed(self, rows: Matrix, keys: Array, reference_set: Array) -> Array:
+        near = self._reference_set.nearest(rows, PLACING_NEIGHBORS)
+        placed = reference_set[near.indices[:, 0]]
         if len(apart := np.flatnonzero(near.distances[:, 0] > 0)):
             near = Nearest(near.indices[apart], near.distances[apart])
-            points = to_planes(_most_central(anchors[near.indices[:, :7]]))
-            descend(self._placing(near, points, to_planes(anchors), keys[apart]), "Placing")
-            placed[apart] = from_planes(points, anchors.shape[1])
+            points = to_planes(_most_central(reference_set[near.indices[:, :7]]))
+            descend(
+                self._placing_optimizer(near, points, to_planes(reference_set), keys[apart]),
+                "Placing",
+            )
+            placed[apart] = from_planes(points, reference_set.shape[1])
         return placed
 
     @property

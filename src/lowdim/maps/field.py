@@ -13,7 +13,7 @@ import numpy as np
 import scipy
 
 from lowdim.runtime.jit import inline, kernel
-from lowdim.runtime.lanes import (
+from lowdim.runtime.simd import (
     WIDTH,
     Lanes,
     floor,

@@ -1,4 +1,4 @@
-"""The layout loop: measure the forces, move the points, repeat."""
+"""The optimisation loop that all maps share: compute the gradient, take a step, repeat."""
 
 from collections.abc import Callable
 from operator import call
@@ -13,8 +13,8 @@ from lowdim.runtime.types import Array
 Task: TypeAlias = Callable[[], None]
 
 
-class Motion(Protocol):
-    """One method's forces on one set of points, and its way of following them."""
+class Optimizer(Protocol):
+    """One method's gradient for one set of points, and its rule for taking a step."""
 
     steps: int
 
@@ -32,12 +32,14 @@ def move_all(move: Callable[..., None], factors: tuple[float, ...], *arrays: Arr
     )
 
 
-def descend(motion: Motion, title: str, after_step: Callable[[int], object] | None = None) -> None:
+def descend(
+    optimizer: Optimizer, title: str, after_step: Callable[[int], object] | None = None
+) -> None:
     # This loop is Python so that Ctrl-C, the progress bar and callbacks get their turn.
-    with progress(title, motion.steps) as advance:
-        for step in range(motion.steps):
-            parallel_map(call, motion.measure(step))
-            motion.move(step)
+    with progress(title, optimizer.steps) as advance:
+        for step in range(optimizer.steps):
+            parallel_map(call, optimizer.measure(step))
+            optimizer.move(step)
             advance()
             if after_step is not None:
                 after_step(step)

@@ -9,11 +9,11 @@ import scipy.sparse as sp
 
 from lowdim.linear.projection import project
 from lowdim.linear.svd import leading_axes
-from lowdim.maps.anchors import MOST_COMPARED, RECALL, Anchors
-from lowdim.neighbors.best import Effort, Nearest
-from lowdim.neighbors.copies import distinct_rows
+from lowdim.maps.reference_set import MOST_COMPARED, RECALL, ReferenceSet
+from lowdim.neighbors.duplicates import distinct_rows
 from lowdim.neighbors.graph import NeighborGraph, build_index, nearest_others, without_own
 from lowdim.neighbors.precomputed import check_distances
+from lowdim.neighbors.top_k import Effort, Nearest
 from lowdim.rows.blocks import MemoryRows
 from lowdim.rows.lengths import unit_rows
 from lowdim.runtime.errors import InputError
@@ -76,12 +76,12 @@ class Neighborhoods:
             return self._source.rows, self._source.kind_of_point
         return self._X, self.row_of_point
 
-    def anchors(self) -> Anchors:
+    def reference_set(self) -> ReferenceSet:
         if self._metric == "precomputed":
             rows = sp.csr_array((self.count, self.count), dtype=self._X.dtype)
         else:
             rows = self._X[self._firsts]  # a copy, which the caller cannot change later
-        return Anchors(rows, self._firsts, self._metric, self._seed)
+        return ReferenceSet(rows, self._firsts, self._metric, self._seed)
 
     def check_room(self, count: int) -> None:
         """Refuse, before the search, a graph of `count` neighbours that cannot be held whole."""

@@ -1,4 +1,18 @@
-"""Pairwise controlled manifold approximation."""
+"""PaCMAP: pairwise controlled manifold approximation.
+
+With d = 1 + |y_i - y_j|^2, Adam minimises a sum over three kinds of pair:
+
+    w_NB * d / (10 + d) for near pairs,  w_MN * d / (10000 + d) for mid-near pairs,
+    and 1 / (1 + d) for further pairs
+
+The weights change over three phases (`_schedule`). The paper is Wang, Huang, Rudin and Shaposhnik,
+"Understanding How Dimension Reduction Tools Work", JMLR 22, 2021.
+
+Departures:
+- Further pairs are neighbours in one shuffled ring, so that each point's are contiguous in memory.
+- Mid-near pairs are chosen by distance in 16 principal components.
+- On large inputs, mid-near and further partners come from a random pool that fits the cache.
+"""
 
 from collections.abc import Callable
 from typing import Any
@@ -6,16 +20,16 @@ from typing import Any
 import numpy as np
 
 from lowdim.maps.adam import Adam
-from lowdim.maps.affinities import as_matrix, both_ways
-from lowdim.maps.base import NeighborMap, Scene
-from lowdim.maps.layout import Motion
+from lowdim.maps.affinities import as_matrix, symmetrize
+from lowdim.maps.base import FitContext, NeighborMap
+from lowdim.maps.layout import Optimizer
 from lowdim.maps.neighborhoods import Neighborhoods
 from lowdim.maps.pairs import LEVELLING, Force, Law, Pairs, Runs
-from lowdim.neighbors.best import Nearest
+from lowdim.neighbors.top_k import Nearest
 from lowdim.runtime.checks import check_count, check_number
 from lowdim.runtime.errors import InputError
 from lowdim.runtime.jit import kernel
-from lowdim.runtime.lanes import WIDTH, load, total
+from lowdim.runtime.simd import WIDTH, load, total
 from lowdim.runtime.threads import parallel_map, spans
 from lowdim.runtime.types import Array, Sparse
 
@@ -23,10 +37,10 @@ DEFAULT_NEIGHBORS = 10
 EXTRA_CANDIDATES = 50
 RECALL = 0.85  # of the candidates; what it misses are the farthest, which are seldom chosen
 MID_NEAR_DRAWS = 6
-CROWD = 2**15
+POOL_SIZE = 2**15
 # Where each kind of pair stops mattering, as a squared distance on the map.
 NEAR, MID_NEAR, FAR = 10, 10_000, 1
-MEMORY = 0.9, 0.999
+ADAM_BETAS = 0.9, 0.999
 PLACING_STEPS = 50
 
 
@@ -128,28 +142,28 @@ class PaCMAP(NeighborMap):
         fading = [(2.0, mid) for mid in np.linspace(1000, 3, first, endpoint=False)]
         return fading + [(3.0, 3.0)] * second + [(1.0, 0.0)] * third
 
-    def _ties(self, near: Neighborhoods, y: Any) -> Sparse:
+    def _affinities(self, near: Neighborhoods, y: Any) -> Sparse:
         count = self._neighbors(near.count)
         near.check_room(count)
-        return both_ways(
+        return symmetrize(
             near_pairs(near.nearest(min(count + EXTRA_CANDIDATES, near.count - 1), RECALL), count)
         )
 
-    def _motion(self, ties: Sparse, points: Array, scene: Scene) -> Motion:
+    def _optimizer(self, affinities: Sparse, points: Array, context: FitContext) -> Optimizer:
         count, neighbors = points.shape[1], self._neighbors(points.shape[1])
         # The first phase gathers all points, and from a wide start they would overshoot.
         points -= points.mean(axis=1, keepdims=True)
         points *= self._start_spread / (points[0].std(axis=0).max() or 1)
-        near = Pairs(ties)
-        # Partners come from a crowd: every point or, beyond what the cache holds, a random some.
-        shuffled, size = scene.rng.permutation(count), min(count, CROWD)
-        crowd, middling = np.sort(shuffled[:size]), round(neighbors * self.MN_ratio)
+        near = Pairs(affinities)
+        # Partners come from a pool: all points, or a random sample if they overflow the cache.
+        shuffled, size = context.rng.permutation(count), min(count, POOL_SIZE)
+        pool, middling = np.sort(shuffled[:size]), round(neighbors * self.MN_ratio)
         if size == count:
             mid_near = Pairs(
-                both_ways(mid_near_pairs(scene.components, crowd, middling, scene.rng))
+                symmetrize(mid_near_pairs(context.components, pool, middling, context.rng))
             )
         else:  # nobody is pulled back, so each point takes twice as many
-            mid_near = Pairs(mid_near_pairs(scene.components, crowd, 2 * middling, scene.rng))
+            mid_near = Pairs(mid_near_pairs(context.components, pool, 2 * middling, context.rng))
         # Far partners are those on either side in a shuffled ring, so each pair acts both ways.
         reach = min(round(neighbors * self.FP_ratio), size // 2)
         far = Runs(np.argsort(shuffled) % size, 2 * reach + 1, np.ones(count))
@@ -161,18 +175,23 @@ class PaCMAP(NeighborMap):
             acting: list[Force] = [
                 (near, Law(LEVELLING, near_weight, NEAR), points),
                 (far, Law(LEVELLING, -1, FAR), points.take(ring, axis=1)),
-                (mid_near, Law(LEVELLING, mid_weight, MID_NEAR), points.take(crowd, axis=1)),
+                (mid_near, Law(LEVELLING, mid_weight, MID_NEAR), points.take(pool, axis=1)),
             ]
             return acting if mid_weight else acting[:2]
 
-        return Adam(points, forces, np.full(len(schedule), self.lr), MEMORY)
+        return Adam(points, forces, np.full(len(schedule), self.lr), ADAM_BETAS)
 
-    def _placing(self, near: Nearest, points: Array, fixed: Array, keys: Array) -> Motion:
+    def _placing_optimizer(
+        self, near: Nearest, points: Array, fixed: Array, keys: Array
+    ) -> Optimizer:
         nearest = near.first(self._neighbors(fixed.shape[1])).indices
         pairs = Pairs(as_matrix(nearest, np.ones(nearest.shape, np.float32), fixed.shape[1]))
         forces: list[Force] = [(pairs, Law(LEVELLING, 1, NEAR), fixed)]
         return Adam(
-            points, lambda step: forces, np.linspace(0.2, 0, PLACING_STEPS, endpoint=False), MEMORY
+            points,
+            lambda step: forces,
+            np.linspace(0.2, 0, PLACING_STEPS, endpoint=False),
+            ADAM_BETAS,
         )
 
 
@@ -197,21 +216,21 @@ def near_pairs(candidates: Nearest, count: int) -> Sparse:
     return as_matrix(chosen, real.astype(np.float32), len(indices))
 
 
-def mid_near_pairs(components: Array, crowd: Array, count: int, rng: np.random.Generator) -> Sparse:
-    """For each point, `count` times, the second nearest of six others drawn from the crowd."""
+def mid_near_pairs(components: Array, pool: Array, count: int, rng: np.random.Generator) -> Sparse:
+    """For each point, `count` times, the second nearest of six others drawn from the pool."""
     components, points = np.ascontiguousarray(components[:, :WIDTH]), len(components)
-    others = components[crowd]
+    others = components[pool]
     chosen, parts = np.empty((points, count), np.int32), spans(points, 4096)
 
     def choose(task: tuple[slice, np.random.Generator]) -> None:
         span, own_rng = task
         steps = own_rng.integers(
-            1, len(crowd), (span.stop - span.start, count, MID_NEAR_DRAWS), np.int32
+            1, len(pool), (span.stop - span.start, count, MID_NEAR_DRAWS), np.int32
         )
         _second_nearest(components, others, span.start, steps, chosen[span])
 
     parallel_map(choose, list(zip(parts, rng.spawn(len(parts)), strict=True)))
-    return as_matrix(chosen, np.ones(chosen.shape, np.float32), len(crowd))
+    return as_matrix(chosen, np.ones(chosen.shape, np.float32), len(pool))
 
 
 @kernel

@@ -1,4 +1,8 @@
-"""Forces between chosen pairs of points: every method's, but for t-SNE's repulsion."""
+"""Gradients over chosen pairs of points.
+
+These are the attractive forces of all three methods, UMAP's negative samples, and PaCMAP's further
+pairs. Only t-SNE's repulsion, which is between all pairs, is elsewhere.
+"""
 
 from functools import partial
 from typing import NamedTuple, TypeAlias
@@ -7,8 +11,7 @@ import numpy as np
 
 from lowdim.maps.layout import Task
 from lowdim.runtime.jit import inline, kernel
-from lowdim.runtime.lane_math import exp2, log2
-from lowdim.runtime.lanes import (
+from lowdim.runtime.simd import (
     WIDTH,
     Lanes,
     gather_pairs,
@@ -19,6 +22,7 @@ from lowdim.runtime.lanes import (
     unzip,
     where,
 )
+from lowdim.runtime.simd_math import exp2, log2
 from lowdim.runtime.threads import spans
 from lowdim.runtime.types import Array, Sparse
 

@@ -1,4 +1,4 @@
-"""t-SNE's push of every point on every other."""
+"""t-SNE's repulsive forces and their normalisation Z: exact for few points, else from a grid."""
 
 from functools import partial
 
@@ -6,9 +6,9 @@ import numpy as np
 
 from lowdim.maps.field import Field
 from lowdim.maps.layout import Task
-from lowdim.neighbors.best import padded
+from lowdim.neighbors.top_k import padded
 from lowdim.runtime.jit import kernel
-from lowdim.runtime.lanes import WIDTH, load, splat, store, total
+from lowdim.runtime.simd import WIDTH, load, splat, store, total
 from lowdim.runtime.threads import spans
 from lowdim.runtime.types import Array
 

@@ -1,4 +1,21 @@
-"""t-distributed stochastic neighbour embedding."""
+"""t-SNE: t-distributed stochastic neighbour embedding.
+
+It minimises KL(P || Q), where P holds the joint probabilities of the rows and Q those of the points
+under a Student t kernel:
+
+    p_ij = (p_j|i + p_i|j) / 2n        q_ij = w_ij / Z,  w_ij = 1 / (1 + |y_i - y_j|^2)
+    gradient_i = 4 * sum_j (exaggeration * p_ij - q_ij) * w_ij * (y_i - y_j)
+
+The first term is the attraction (`pairs`), and the second the repulsion (`repulsion`). The paper
+is van der Maaten and Hinton, "Visualizing High-Dimensional Data Using t-SNE", JMLR 9, 2008.
+
+Departures:
+- P covers only each row's 3 * perplexity nearest neighbours. On large inputs the smallest
+  probabilities are pooled.
+- Repulsion comes from multilevel summation on a grid (`field`), in place of Barnes-Hut or an FFT.
+- Momentum is 0.8 and then 0.9, the learning rate follows n / exaggeration, and steps are clipped.
+- Early exaggeration is lowered if it would collapse the map.
+"""
 
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -7,13 +24,13 @@ from typing import Any, ClassVar
 
 import numpy as np
 
-from lowdim.maps.affinities import both_ways, gaussian_affinities
-from lowdim.maps.base import NeighborMap, Scene
-from lowdim.maps.layout import Motion, Task, move_all
+from lowdim.maps.affinities import conditional_probabilities, symmetrize
+from lowdim.maps.base import FitContext, NeighborMap
+from lowdim.maps.layout import Optimizer, Task, move_all
 from lowdim.maps.neighborhoods import Neighborhoods
 from lowdim.maps.pairs import STUDENT, Law, Pairs, force_tasks, row_spans
 from lowdim.maps.repulsion import Repulsion
-from lowdim.neighbors.best import Nearest
+from lowdim.neighbors.top_k import Nearest
 from lowdim.runtime.checks import check_count, check_number
 from lowdim.runtime.errors import InputError
 from lowdim.runtime.jit import kernel
@@ -25,8 +42,8 @@ DEFAULT_PERPLEXITY = 30.0
 MOST_ROWS_BEYOND_2D = 20_000
 # Past this many neighbours in all, the faint ones are pooled.
 POOLED_FROM = 2**19
-FAINTEST = 1 / 120
-# The neighbours that the search misses are the farthest, whose weights are the faintest.
+LEAST_WEIGHT = 1 / 120
+# The neighbours that the search misses are the farthest, whose weights are the smallest.
 RECALL = 0.98
 START_SPREAD = 1e-4
 LONGEST_MOVE = 5.0
@@ -113,22 +130,22 @@ class TSNE(NeighborMap):
                 f"not {rows:,}. Use 2 components, or a sample."
             )
 
-    def _ties(self, near: Neighborhoods, y: Any) -> Sparse:
-        """Symmetric, and scaled so that an average row sums to one."""
+    def _affinities(self, near: Neighborhoods, y: Any) -> Sparse:
+        """The joint probabilities P, scaled so that an average row sums to one."""
         others, perplexity = near.count - 1, self.perplexity
         if perplexity == DEFAULT_PERPLEXITY:
             perplexity = min(perplexity, max(others / 3, 1.5))
         count = min(others, int(3 * perplexity))
-        faintest = FAINTEST if count * near.count > POOLED_FROM else 0
+        least_weight = LEAST_WEIGHT if count * near.count > POOLED_FROM else 0
 
         def weights(found: Nearest) -> Any:
-            return gaussian_affinities(found, perplexity, faintest, near.count)
+            return conditional_probabilities(found, perplexity, least_weight, near.count)
 
-        affinities = both_ways(near.weigh(count, weights, RECALL))
+        affinities = symmetrize(near.weigh(count, weights, RECALL))
         affinities.data *= near.count / (affinities.data.sum(dtype=np.float64) or 1)
         return affinities
 
-    def _motion(self, ties: Sparse, points: Array, scene: Scene) -> Motion:
+    def _optimizer(self, affinities: Sparse, points: Array, context: FitContext) -> Optimizer:
         rate = (
             None
             if self.learning_rate == "auto"
@@ -137,20 +154,22 @@ class TSNE(NeighborMap):
         early = min(250, self.max_iter // 3)
         phases = [Phase(self.early_exaggeration, 0.8, rate)] * early
         phases += [Phase(1.0, 0.9, rate)] * (self.max_iter - early)
-        return Descent(points, Pairs(ties), phases)
+        return MomentumDescent(points, Pairs(affinities), phases)
 
-    def _conclude(self, motion: Any, points: Array) -> None:
+    def _record_results(self, optimizer: Any, points: Array) -> None:
         self.kl_divergence_, self._mean_potential = 0.0, 1.0
-        if motion is not None:
-            parallel_map(call, motion.repulsion.tasks())
-            self._mean_potential = motion.repulsion.mean_potential()
-            self.kl_divergence_ = divergence(motion.pairs, points, self._mean_potential)
+        if optimizer is not None:
+            parallel_map(call, optimizer.repulsion.tasks())
+            self._mean_potential = optimizer.repulsion.mean_potential()
+            self.kl_divergence_ = kl_divergence(optimizer.pairs, points, self._mean_potential)
 
-    def _placing(self, near: Nearest, points: Array, fixed: Array, keys: Array) -> Motion:
+    def _placing_optimizer(
+        self, near: Nearest, points: Array, fixed: Array, keys: Array
+    ) -> Optimizer:
         perplexity = min(PLACING_PERPLEXITY, self.perplexity)
-        pairs = Pairs(gaussian_affinities(near, perplexity, 0, fixed.shape[1]))
+        pairs = Pairs(conditional_probabilities(near, perplexity, 0, fixed.shape[1]))
         phases = [Phase(1.0, 0.5, rate) for rate in np.linspace(0.3, 0.03, 60)]
-        return Descent(points, pairs, phases, fixed, self._mean_potential)
+        return MomentumDescent(points, pairs, phases, fixed, self._mean_potential)
 
 
 @dataclass(frozen=True)
@@ -160,7 +179,7 @@ class Phase:
     rate: float | None  # None for the largest that is stable at the exaggeration
 
 
-class Descent:
+class MomentumDescent:
     """Gradient descent with momentum, and a gain for each coordinate that keeps its direction."""
 
     def __init__(
@@ -190,7 +209,7 @@ class Descent:
     def move(self, step: int) -> None:
         phase = self._phases[step]
         potential = self._fixed_potential or self.repulsion.mean_potential()
-        exaggeration = self._bearable(phase.exaggeration)
+        exaggeration = self._safe_exaggeration(phase.exaggeration)
         factors = exaggeration, 1 / potential, phase.momentum, phase.rate or 1 / exaggeration
         move_all(_move, factors, *self._arrays)
 
@@ -200,7 +219,7 @@ class Descent:
         quarter = ordered.shape[1] // 4
         return ordered[:, -1 - quarter] - ordered[:, quarter]
 
-    def _bearable(self, exaggeration: float) -> float:
+    def _safe_exaggeration(self, exaggeration: float) -> float:
         """Where rows form no clear clusters, exaggeration crushes the map and wipes out its start.
 
         So it eases off for as long as some axis is a fraction of what it was.
@@ -229,8 +248,8 @@ def _move(
         pull[at] = 0
 
 
-def divergence(pairs: Pairs, points: Array, mean_potential: float) -> float:
-    """Kullback-Leibler, from the affinities to the closeness of the points."""
+def kl_divergence(pairs: Pairs, points: Array, mean_potential: float) -> float:
+    """The Kullback-Leibler divergence KL(P || Q)."""
 
     def part(span: slice) -> float:
         begins, ends = pairs.begins[span], pairs.ends[span]

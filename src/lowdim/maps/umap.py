@@ -1,4 +1,18 @@
-"""Uniform manifold approximation and projection."""
+"""UMAP: uniform manifold approximation and projection.
+
+The fuzzy simplicial set W is the fuzzy union of each row's membership strengths (`affinities`).
+The layout minimises its cross-entropy with q_ij = 1 / (1 + a * |y_i - y_j|^(2b)):
+
+    sum over edges of -w_ij * log(q_ij)  +  sum over negative samples of -log(1 - q_ik)
+
+The paper is McInnes, Healy and Melville, 2018, arXiv:1802.03426.
+
+Departures:
+- Each epoch applies every edge at its weight, and Adam moves all points at once. umap-learn samples
+  edges and moves points one at a time, which would make the result depend on the threads.
+- Each point has a fixed number of negative samples, weighted by its degree, from a small pool.
+- The default initialisation is PCA, not spectral. local_connectivity and set_op_mix_ratio are 1.
+"""
 
 import functools
 from collections.abc import Callable
@@ -11,12 +25,12 @@ from sklearn.utils.validation import check_is_fitted
 
 from lowdim.features.labels import Labels
 from lowdim.maps.adam import Adam
-from lowdim.maps.affinities import both_ways, fuzzy_memberships
-from lowdim.maps.base import NeighborMap, Scene
-from lowdim.maps.layout import Motion
+from lowdim.maps.affinities import fuzzy_memberships, symmetrize
+from lowdim.maps.base import FitContext, NeighborMap
+from lowdim.maps.layout import Optimizer
 from lowdim.maps.neighborhoods import Neighborhoods
 from lowdim.maps.pairs import FUZZY_PULL, FUZZY_PUSH, Force, Law, Pairs, Runs
-from lowdim.neighbors.best import Nearest
+from lowdim.neighbors.top_k import Nearest
 from lowdim.runtime.checks import check_count, check_number
 from lowdim.runtime.errors import InputError
 from lowdim.runtime.state import declared
@@ -24,10 +38,10 @@ from lowdim.runtime.types import Array, Sparse
 
 DEFAULT_NEIGHBORS = 15
 EPOCHS = 500
-# How many strangers a point meets in an epoch; on a small map, twice as many.
-STRANGERS, SMALL_MAP = 16, 20_000
-CROWD = 2**13  # whom they come from, drawn anew in each epoch; few enough to stay in the cache
-MEMORY = 0.5, 0.9
+# Negative samples for each point in each epoch. A small map takes twice as many.
+NEGATIVE_SAMPLES, SMALL_MAP = 16, 20_000
+POOL_SIZE = 2**13  # they come from a pool that fits the cache, drawn anew in each epoch
+ADAM_BETAS = 0.5, 0.9
 PLACING_EPOCHS = 50
 
 
@@ -49,9 +63,9 @@ class UMAP(NeighborMap):
         None is 500.
     learning_rate : float
     repulsion_strength, negative_sample_rate : float
-        Their product weighs the push between strangers against the pull between neighbours.
+        Their product weighs the repulsion of negative samples against the attraction of neighbours.
     supervised : bool
-        Weaken the ties between rows whose labels `y` differ. None or -1 is an unknown label.
+        Weaken the edges between rows whose labels `y` differ. None or -1 is an unknown label.
     target_weight : float
         From 0 to 1: how much those labels count.
     callback : function of (step, coordinates), or None
@@ -61,7 +75,7 @@ class UMAP(NeighborMap):
     ----------
     embedding_ : array (n_samples, n_components)
     graph_ : sparse (n_samples, n_samples)
-        The fuzzy graph. A copy of an earlier row is tied only to that row.
+        The fuzzy graph. A copy of an earlier row has an edge only to that row.
 
     Examples
     --------
@@ -122,70 +136,78 @@ class UMAP(NeighborMap):
         if self.n_epochs is not None:
             check_count("n_epochs", self.n_epochs, 0)
 
-    def _ties(self, near: Neighborhoods, y: Any) -> Sparse:
+    def _affinities(self, near: Neighborhoods, y: Any) -> Sparse:
         classes = (
             _classes(y, len(near.point_of_row))[near.row_of_point] if self.supervised else None
         )
         count = min(self.n_neighbors, near.count) - 1
         near.check_room(count)
-        ties = _union(near.weigh(count, lambda found: fuzzy_memberships(found, near.count)))
+        affinities = _fuzzy_union(
+            near.weigh(count, lambda found: fuzzy_memberships(found, near.count))
+        )
         if classes is not None:
-            ties = _with_classes(ties, classes, self.target_weight)
-        self._graph = ties, near.row_of_point, near.point_of_row
-        return ties
+            affinities = _with_classes(affinities, classes, self.target_weight)
+        self._graph = affinities, near.row_of_point, near.point_of_row
+        return affinities
 
     @property
     def graph_(self) -> Sparse:
         check_is_fitted(self)
         count = len(self.embedding_)
-        ties, row_of_point, point_of_row = self._graph
-        ties, firsts = ties.tocoo(), row_of_point[point_of_row]
+        affinities, row_of_point, point_of_row = self._graph
+        affinities, firsts = affinities.tocoo(), row_of_point[point_of_row]
         copies = np.flatnonzero(firsts != np.arange(count))
-        rows = np.concatenate([row_of_point[ties.row], copies, firsts[copies]])
-        columns = np.concatenate([row_of_point[ties.col], firsts[copies], copies])
-        weights = np.pad(ties.data, (0, 2 * len(copies)), constant_values=1)
+        rows = np.concatenate([row_of_point[affinities.row], copies, firsts[copies]])
+        columns = np.concatenate([row_of_point[affinities.col], firsts[copies], copies])
+        weights = np.pad(affinities.data, (0, 2 * len(copies)), constant_values=1)
         return sp.csr_matrix((weights, (rows, columns)), shape=(count, count))
 
-    def _conclude(self, motion: Any, points: Array) -> None:
-        if motion is None:
+    def _record_results(self, optimizer: Any, points: Array) -> None:
+        if optimizer is None:
             only_point = np.zeros(len(self.embedding_), np.intp)
             self._graph = sp.csr_array((1, 1)), only_point[:1], only_point
 
-    def _motion(self, ties: Sparse, points: Array, scene: Scene) -> Motion:
+    def _optimizer(self, affinities: Sparse, points: Array, context: FitContext) -> Optimizer:
         epochs = EPOCHS if self.n_epochs is None else self.n_epochs
-        keys = np.frombuffer(scene.rng.bytes(8 * points.shape[1]), np.uint64)
-        forces = self._forces(ties, points, keys, scene.rng)
+        keys = np.frombuffer(context.rng.bytes(8 * points.shape[1]), np.uint64)
+        forces = self._forces(affinities, points, keys, context.rng)
         # On a large map points have farther to go, past more of each other.
         rate = self.learning_rate * (1 if points.shape[1] <= SMALL_MAP else 2)
-        return Adam(points, forces, rate * np.linspace(1, 0, epochs, endpoint=False), MEMORY)
+        return Adam(points, forces, rate * np.linspace(1, 0, epochs, endpoint=False), ADAM_BETAS)
 
-    def _placing(self, near: Nearest, points: Array, fixed: Array, keys: Array) -> Motion:
-        ties = fuzzy_memberships(near, fixed.shape[1])
-        forces = self._forces(ties, fixed, keys, np.random.default_rng(self._anchors.seed))
+    def _placing_optimizer(
+        self, near: Nearest, points: Array, fixed: Array, keys: Array
+    ) -> Optimizer:
+        affinities = fuzzy_memberships(near, fixed.shape[1])
+        forces = self._forces(
+            affinities, fixed, keys, np.random.default_rng(self._reference_set.seed)
+        )
         return Adam(
             points,
             forces,
             np.linspace(0.2, 0, PLACING_EPOCHS, endpoint=False) * self.spread,
-            MEMORY,
+            ADAM_BETAS,
         )
 
     def _forces(
-        self, ties: Sparse, sources: Array, keys: Array, rng: np.random.Generator
+        self, affinities: Sparse, sources: Array, keys: Array, rng: np.random.Generator
     ) -> Callable[[int], list[Force]]:
-        """What the published algorithm's sampling of ties and strangers comes to on average."""
+        """The forces of each epoch: what sampling edges and negative samples gives on average."""
         a, b = curve(float(self.spread), float(self.min_dist))
-        strangers = STRANGERS * (2 if sources.shape[1] <= SMALL_MAP else 1)
-        pairs, degrees = Pairs(ties), ties.sum(axis=1).astype(np.float32)
-        pull = Law(FUZZY_PULL, 2, a, b)  # a tie is sampled from both its ends, and moves both
+        negative_samples = NEGATIVE_SAMPLES * (2 if sources.shape[1] <= SMALL_MAP else 1)
+        pairs, degrees = Pairs(affinities), affinities.sum(axis=1).astype(np.float32)
+        pull = Law(FUZZY_PULL, 2, a, b)  # an edge is sampled from both its ends, and moves both
         push = Law(
-            FUZZY_PUSH, self.repulsion_strength * self.negative_sample_rate / strangers, a, b
+            FUZZY_PUSH, self.repulsion_strength * self.negative_sample_rate / negative_samples, a, b
         )
-        size = min(CROWD, sources.shape[1])
-        meetings = Runs(keys % np.uint64(size), strangers, degrees)
+        size = min(POOL_SIZE, sources.shape[1])
+        negatives = Runs(keys % np.uint64(size), negative_samples, degrees)
 
         def forces(epoch: int) -> list[Force]:
-            crowd = sources.take(rng.integers(sources.shape[1], size=size + strangers), axis=1)
-            return [(pairs, pull, sources), (meetings, push, crowd)]
+            pool = sources.take(
+                rng.integers(sources.shape[1], size=size + negative_samples), axis=1
+            )
+            return [(pairs, pull, sources), (negatives, push, pool)]
 
         return forces
 
@@ -199,9 +221,9 @@ def curve(spread: float, min_dist: float) -> tuple[float, float]:
     return float(a / spread ** (2 * b)), float(b)
 
 
-def _union(memberships: Sparse) -> Sparse:
-    """The chance that a tie holds in at least one of its two directions."""
-    return both_ways(memberships, lambda there, back: there + back - there.multiply(back))
+def _fuzzy_union(memberships: Sparse) -> Sparse:
+    """The probabilistic t-conorm of an edge's two directions: a + b - ab."""
+    return symmetrize(memberships, lambda there, back: there + back - there.multiply(back))
 
 
 def _classes(y: Any, rows: int) -> Array:
@@ -220,11 +242,11 @@ def _classes(y: Any, rows: int) -> Array:
     return classes
 
 
-def _with_classes(ties: Sparse, classes: Array, weight: float) -> Sparse:
-    """Weaken the ties across classes, then give each point a full-strength tie again."""
-    rows = np.repeat(np.arange(len(classes)), np.diff(ties.indptr))
-    here, there = classes[rows], classes[ties.indices]
+def _with_classes(affinities: Sparse, classes: Array, weight: float) -> Sparse:
+    """Weaken the edges across classes, then reset local connectivity: each point's best is 1."""
+    rows = np.repeat(np.arange(len(classes)), np.diff(affinities.indptr))
+    here, there = classes[rows], classes[affinities.indices]
     across = min(2.5 / max(1 - weight, 1e-9), 40)
-    ties.data *= np.exp(-np.where((here < 0) | (there < 0), 1, across * (here != there)))
-    ties.data /= np.maximum(ties.max(axis=1).toarray().ravel(), 1e-30)[rows]
-    return _union(ties)
+    affinities.data *= np.exp(-np.where((here < 0) | (there < 0), 1, across * (here != there)))
+    affinities.data /= np.maximum(affinities.max(axis=1).toarray().ravel(), 1e-30)[rows]
+    return _fuzzy_union(affinities)

@@ -2,10 +2,10 @@
 
 import numpy as np
 
-from lowdim.neighbors.best import Effort, Nearest
-from lowdim.neighbors.cells import Cells
-from lowdim.neighbors.metrics import GAPS, Space, as_distances
-from lowdim.neighbors.shortlist import shortlist_for
+from lowdim.neighbors.ivf import IVFIndex
+from lowdim.neighbors.metrics import SUMMANDS, Space, as_distances
+from lowdim.neighbors.rerank import reranked_index_for
+from lowdim.neighbors.top_k import Effort, Nearest
 from lowdim.runtime.types import Array, Matrix
 
 
@@ -14,8 +14,8 @@ class DenseIndex:
         """Without an `rng`, every search is exact."""
         self._X, self._space = X, Space(X, metric)
         points = self._space.prepare(X)
-        shortlist = None if rng is None else shortlist_for(points, GAPS[metric], rng)
-        self._finder = shortlist or Cells(points, GAPS[metric], rng)
+        shortlist = None if rng is None else reranked_index_for(points, SUMMANDS[metric], rng)
+        self._finder = shortlist or IVFIndex(points, SUMMANDS[metric], rng)
         self.order = self._finder.order
 
     def search(self, queries: Matrix, count: int, effort: Effort) -> Nearest:

@@ -6,11 +6,11 @@ from typing import Any, Protocol
 import numpy as np
 import scipy.sparse as sp
 
-from lowdim.neighbors.best import Effort, Nearest
 from lowdim.neighbors.dense import DenseIndex
 from lowdim.neighbors.metrics import METRICS
 from lowdim.neighbors.precomputed import PrecomputedIndex
 from lowdim.neighbors.sparse import SparseIndex
+from lowdim.neighbors.top_k import Effort, Nearest
 from lowdim.runtime.checks import check_count, check_matrix, generator
 from lowdim.runtime.errors import InputError, check_choice
 from lowdim.runtime.memory import check_fits

@@ -9,7 +9,7 @@ from lowdim.runtime.types import Array, Matrix
 
 # The last is the count of unequal values, as a share of the columns where either row has one.
 SQUARED, ABSOLUTE, UNEQUAL, SHARE_UNEQUAL = range(4)
-GAPS = {
+SUMMANDS = {
     "euclidean": SQUARED,
     "cosine": SQUARED,
     "correlation": SQUARED,
@@ -18,7 +18,7 @@ GAPS = {
     "jaccard": SHARE_UNEQUAL,
 }
 ANGULAR = ("cosine", "correlation")
-METRICS = (*GAPS, "precomputed")
+METRICS = (*SUMMANDS, "precomputed")
 
 # Prepared values reach 2**20, which leaves their squares room in float32 on both sides.
 WORKING_POWER = 20

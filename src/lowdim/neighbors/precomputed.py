@@ -3,7 +3,7 @@
 import numpy as np
 import scipy.sparse as sp
 
-from lowdim.neighbors.best import Effort, Nearest
+from lowdim.neighbors.top_k import Effort, Nearest
 from lowdim.rows.blocks import MemoryRows
 from lowdim.runtime.errors import InputError
 from lowdim.runtime.types import Array, Matrix

@@ -7,9 +7,9 @@ from typing import Any
 import numpy as np
 import scipy.sparse as sp
 
-from lowdim.neighbors.best import CHECKED_ROWS, EXACT_ROWS, Effort, Nearest
-from lowdim.neighbors.metrics import ANGULAR, FARTHEST_QUERY, GAPS, as_distances, power_for
-from lowdim.neighbors.postings import Lines, Measured, scan_all, scan_strongest, sizes_of
+from lowdim.neighbors.inverted_index import Lines, Measured, scan_all, scan_strongest, sizes_of
+from lowdim.neighbors.metrics import ANGULAR, FARTHEST_QUERY, SUMMANDS, as_distances, power_for
+from lowdim.neighbors.top_k import CHECKED_ROWS, EXACT_ROWS, Effort, Nearest
 from lowdim.rows.lengths import unit_rows
 from lowdim.rows.products import kernel_arrays
 from lowdim.runtime.progress import progress
@@ -23,7 +23,7 @@ READING_COST, RANKING_COST = 6, 80
 
 class SparseIndex:
     def __init__(self, X: Matrix, metric: str) -> None:
-        self._X, self._metric, self._gap = X, metric, GAPS[metric]
+        self._X, self._metric, self._gap = X, metric, SUMMANDS[metric]
         self._budgets: dict[tuple[int, Effort], int | None] = {}
         self._power = 0
         if metric not in (*ANGULAR, "jaccard") and X.nnz:

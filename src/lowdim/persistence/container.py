@@ -14,7 +14,7 @@ import numpy as np
 import pyarrow as pa
 import scipy.sparse as sp
 
-from lowdim.io.arrays import read_npy
+from lowdim.io.formats.arrays import read_npy
 from lowdim.io.output import MANIFEST
 from lowdim.runtime.types import Array
 

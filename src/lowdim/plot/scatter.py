@@ -10,9 +10,9 @@ from matplotlib.colors import to_rgba_array
 from matplotlib.lines import Line2D
 from matplotlib.offsetbox import AnnotationBbox, OffsetImage
 
+from lowdim.cluster.regions import Region
 from lowdim.colors import PALETTE, Coloring
 from lowdim.plot.axes import LONGEST_NAME, new_axes
-from lowdim.quality.regions import Region
 from lowdim.rows.blocks import dense
 from lowdim.runtime.checks import check_matrix
 from lowdim.runtime.errors import InputError

@@ -6,8 +6,8 @@ from typing import Any, ClassVar
 import numpy as np
 import scipy.sparse as sp
 
-from lowdim.neighbors.best import EXACT, Effort, Nearest
 from lowdim.neighbors.graph import NeighborGraph, build_index, nearest_others, neighbor_graph
+from lowdim.neighbors.top_k import EXACT, Effort, Nearest
 from lowdim.quality.structure import is_like_noise
 from lowdim.rows.blocks import dense
 from lowdim.runtime.checks import check_count, check_matrix, generator

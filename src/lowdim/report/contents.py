@@ -5,11 +5,11 @@ from typing import Any
 import numpy as np
 import pyarrow as pa
 
+from lowdim.cluster.traits import is_ink
 from lowdim.colors import Coloring
 from lowdim.features.mail import gist
 from lowdim.io.dataset import Dataset, numbered
 from lowdim.io.sharing import MARGIN, shareable_column, shareable_ids, shareable_texts
-from lowdim.quality.traits import is_ink
 from lowdim.report.parts import Parts, as_lines, packed
 from lowdim.report.scene import Scene
 from lowdim.rows.blocks import MemoryRows, dense

@@ -8,10 +8,10 @@ from typing import Any
 import numpy as np
 from markupsafe import Markup
 
+from lowdim.cluster.regions import Region, by_level
 from lowdim.colors import Coloring, ramp
 from lowdim.features.contacts import masked
 from lowdim.io.output import FORMULA, HARMLESS
-from lowdim.quality.regions import Region, by_level
 from lowdim.report import contents
 from lowdim.report.parts import Parts, as_lines
 from lowdim.report.scene import Layout, Scene, SomView
@@ -92,15 +92,17 @@ def _add_rows(parts: Parts, scene: Scene, columns: Any, data: dict[str, Any]) ->
         lines = as_lines(as_strings(column), contents.LONGEST_CELL)
         if (part := parts.add(lines, budget - parts.size - for_texts)) is not None:
             data["columns"].append({"name": name, "role": role, "part": part})
-    held = ["region names"] + ["ids"] * (data["ids"] is not None)
-    held += [counted(len(data["columns"]), "column")] * bool(data["columns"])
+    held = ["region names"] if data["ids"] is None else ["region names", "ids"]
+    if data["columns"]:
+        held.append(counted(len(data["columns"]), "column"))
     if dataset.texts is not None:
         data["texts"], length = contents.add_texts(parts, dataset, budget - parts.size)
         if length:
             held.append(f"the first {length} characters of each text{contents.masking_of(dataset)}")
     if (images := dataset.images()) is not None:
         data["images"] = contents.add_thumbnails(parts, images)
-        held += ["thumbnails"] * bool(data["images"])
+        if data["images"]:
+            held.append("thumbnails")
     return held
 
 

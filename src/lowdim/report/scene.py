@@ -3,9 +3,9 @@
 from dataclasses import dataclass
 from typing import Any, ClassVar
 
+from lowdim.cluster.regions import Region
 from lowdim.io.dataset import Dataset
 from lowdim.quality.assess import Assessment
-from lowdim.quality.regions import Region
 from lowdim.runtime.state import Saved, declared
 from lowdim.runtime.types import Array
 from lowdim.som.hierarchy import HierarchicalSOM

@@ -5,8 +5,8 @@ import scipy.sparse as sp
 
 from lowdim.runtime.checks import frozen
 from lowdim.runtime.jit import inline, kernel
-from lowdim.runtime.lanes import WIDTH, Lanes, aligned, load, load_four, splat, store, store_four
 from lowdim.runtime.memory import check_fits
+from lowdim.runtime.simd import WIDTH, Lanes, aligned, load, load_four, splat, store, store_four
 from lowdim.runtime.threads import even_spans, parallel_map, spans, thread_count
 from lowdim.runtime.types import Array, Matrix, Sparse
 

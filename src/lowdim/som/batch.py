@@ -1,4 +1,7 @@
-"""Batch training: each neuron becomes the mean of the rows that fell near it on the grid."""
+"""The batch SOM rule: w_k = sum_i h(k, BMU_i) x_i / sum_i h(k, BMU_i).
+
+Departure: all but the last few epochs use a sample of the rows.
+"""
 
 import numpy as np
 import scipy.sparse as sp
@@ -44,7 +47,7 @@ def train_further(
     old_share = earlier[:, -1].sum() / (earlier[:, -1].sum() + batch.shape[0])
     for done in np.linspace(np.sqrt(old_share), 1, LATER_EPOCHS):
         totals = totals_of(batch, weights)
-        np.add.at(totals, Neurons(weights).winners(earlier[:, :-1] / earlier[:, -1:]), earlier)
+        np.add.at(totals, Neurons(weights).bmus(earlier[:, :-1] / earlier[:, -1:]), earlier)
         weights = blurred(totals, grid, grid.radius(final_radius, done))
     return weights, totals
 
@@ -63,9 +66,9 @@ def totals_of(rows: Rows, weights: Array) -> Array:
     neurons = Neurons(weights)
 
     def sums_and_hits(block: Matrix) -> Array:
-        winners, count = neurons.winners(block), block.shape[0]
-        won = sp.csc_array((np.ones(count), winners, np.arange(count + 1)), (len(weights), count))
-        return np.column_stack([dense(won @ block), np.bincount(winners, minlength=len(weights))])
+        bmus, count = neurons.bmus(block), block.shape[0]
+        won = sp.csc_array((np.ones(count), bmus, np.arange(count + 1)), (len(weights), count))
+        return np.column_stack([dense(won @ block), np.bincount(bmus, minlength=len(weights))])
 
     return rows.sum(sums_and_hits)
 

@@ -7,8 +7,8 @@ from typing import Any, Self
 import numpy as np
 import scipy.sparse as sp
 
-from lowdim.neighbors.best import EXACT
 from lowdim.neighbors.dense import DenseIndex
+from lowdim.neighbors.top_k import EXACT
 from lowdim.rows.products import product
 from lowdim.runtime.checks import check_count
 from lowdim.runtime.errors import InputError, check_choice
@@ -68,7 +68,7 @@ class Neurons:
     def _index(self) -> DenseIndex:
         return DenseIndex(self.weights, "euclidean")
 
-    def winners(self, block: Matrix) -> Array:
+    def bmus(self, block: Matrix) -> Array:
         """Each row's nearest neuron, for training, in which a near tie may go either way."""
         if sp.issparse(block) or len(block) * self.weights.size > INDEXED_FROM:
             return self.nearest(block)[0][:, 0]

@@ -85,18 +85,18 @@ class HierarchicalSOM(GivesSparseRows, Reducer):
             return som.fit(rows)
 
         def child_of(neuron: int) -> SOM:
-            rows = X[np.flatnonzero(winners == neuron)]
+            rows = X[np.flatnonzero(bmus == neuron)]
             by_size = SMALL_CHILD if rows.shape[0] <= 2 * crowded else LARGE_CHILD
             return trained(
                 by_size if self.child_shape == "auto" else self.child_shape, rows, seed + 1 + neuron
             )
 
         self.root_ = trained(self.shape, X, seed)
-        winners = self.root_.predict(X)
-        self._occupied = np.unique(winners)
-        parents = np.flatnonzero(np.bincount(winners) > crowded).tolist()
+        bmus = self.root_.predict(X)
+        self._occupied = np.unique(bmus)
+        parents = np.flatnonzero(np.bincount(bmus) > crowded).tolist()
         if labels is not None:
-            parents = [neuron for neuron in parents if _is_mixed(labels, winners == neuron)]
+            parents = [neuron for neuron in parents if _is_mixed(labels, bmus == neuron)]
         self.children_ = dict(zip(parents, parallel_map(child_of, parents), strict=True))
         return self
 

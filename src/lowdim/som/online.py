@@ -1,4 +1,4 @@
-"""Online training: one row at a time pulls its nearest neuron, and that neuron's neighbours."""
+"""The online SOM rule: for one row x at a time, w_k += rate * h(k, BMU) * (x - w_k)."""
 
 import numpy as np
 
@@ -45,16 +45,16 @@ def train_online(
 def pull(weights: Array, rows: Array, squared_distances: Array, rates: Array, radii: Array) -> None:
     neurons, features = weights.shape
     for step in range(len(rows)):
-        winner, least = 0, np.float32(np.inf)
+        bmu, least = 0, np.float32(np.inf)
         for neuron in range(neurons):
             squares = np.float32(0)
             for feature in range(features):
                 gap = rows[step, feature] - weights[neuron, feature]
                 squares += gap * gap
             if squares < least:
-                winner, least = neuron, squares
+                bmu, least = neuron, squares
         for neuron in range(neurons):
-            closeness = np.exp(-squared_distances[winner, neuron] / (2 * radii[step] ** 2))
+            closeness = np.exp(-squared_distances[bmu, neuron] / (2 * radii[step] ** 2))
             if closeness > NEGLIGIBLE:
                 share = np.float32(rates[step] * closeness)
                 for feature in range(features):

@@ -1,4 +1,9 @@
-"""The self-organising map."""
+"""Kohonen's self-organising map.
+
+Each row's best-matching unit (BMU) is its nearest neuron. Training moves every neuron towards the
+rows whose BMUs lie near it on the grid, under the neighbourhood h = exp(-distance^2 / (2 r^2)),
+whose radius r shrinks. `batch` and `online` have the two update rules.
+"""
 
 from typing import Any, ClassVar, Self
 

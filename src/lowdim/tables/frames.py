@@ -67,7 +67,8 @@ def _from_pandas(frame: Any) -> pa.Table:
     is_plain = (
         index.name is None and index.dtype.kind in "iu" and np.array_equal(index, range(len(index)))
     )
-    columns += [(str(index.name or "index"), index.to_flat_index())] * (not is_plain)
+    if not is_plain:
+        columns.append((str(index.name or "index"), index.to_flat_index()))
     arrays = [converted(series) for _, series in columns]
     places = [] if is_plain else [len(columns) - 1]
     return marked(pa.table(arrays, [name for name, _ in columns]), places)

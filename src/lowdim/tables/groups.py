@@ -47,7 +47,7 @@ class Groups:
         place = np.full(len(names) + 1, -1)
         place[order] = np.minimum(np.arange(len(order)), MOST_GROUPS)
         kept = [names[at] for at in order[:MOST_GROUPS]]
-        return cls(kept + ["(other)"] * (len(order) > MOST_GROUPS), place[codes])
+        return cls([*kept, "(other)"] if len(order) > MOST_GROUPS else kept, place[codes])
 
     @classmethod
     def of_numbers(cls, values: Array, written: Any = "{:,.10g}".format) -> Self:

@@ -16,7 +16,7 @@ from lowdim.tables.columns import CATEGORIES, Column, is_numeric, recoded, sampl
 from lowdim.tables.private import masked_strings
 from lowdim.tables.vectors import parse_vectors
 
-GAPS = frozenset([
+MISSING_VALUES = frozenset([
     "", "na", "n/a", "n.a.", "nan", "null", "none", "missing", "?", "-", "--", "\u2013", "\u2014",
     ".", "..", "...", "#n/a", "#div/0!", "#value!", "#num!", "#ref!", "n.d.", "inf", "-inf",
     "+inf", "infinity", "-infinity",
@@ -70,7 +70,9 @@ def parse_columns(
     columns = dict(zip(cells.column_names, cells.columns, strict=True))
     votes = {}
     for name, column in columns.items():
-        if name not in words and column.type in (pa.string(), *[CATEGORIES] * (name in numbers)):
+        if name not in words and (
+            column.type == pa.string() or (column.type == CATEGORIES and name in numbers)
+        ):
             sample = _filled(_with_nulls(sampled(column).cast(pa.string()), missing))
             if unit := _unit_of(sample):
                 sample, columns[name] = (_without_unit(x, unit) for x in (sample, column))
@@ -149,7 +151,9 @@ def _in_plain_digits(column: Column) -> Column:
 
 def _filled(column: Column) -> Column:
     column = column.drop_null()
-    return column.filter(pc.invert(pc.is_in(pc.ascii_lower(column), pa.array(list(GAPS)))))
+    return column.filter(
+        pc.invert(pc.is_in(pc.ascii_lower(column), pa.array(list(MISSING_VALUES))))
+    )
 
 
 def _are_codes(values: Column) -> bool:

@@ -8,7 +8,7 @@ from lowdim.runtime.errors import listed
 from lowdim.tables.columns import Column, is_list, is_numeric, is_vector, recoded
 from lowdim.tables.private import masked_strings
 
-_GAPS = frozenset(["NA", "N/A", "n/a", "#N/A", "NaN", "nan", "NULL", "null", "?"])
+_MISSING_VALUES = frozenset(["NA", "N/A", "n/a", "#N/A", "NaN", "nan", "NULL", "null", "?"])
 
 
 def one_spelling(name: str, column: Column, notes: list[str]) -> Column:
@@ -27,7 +27,11 @@ def one_spelling(name: str, column: Column, notes: list[str]) -> Column:
             notes.append(f"In {name!r}, {old} counted as {new}.")
         # Among codes, NA is Namibia or North America.
         codes = sum(2 <= len(x) <= 5 and x.isupper() for x in set(meant) - {"NA"})
-        gaps = _GAPS - {"NA"} if 2 * codes >= len(set(meant) - _GAPS) else _GAPS
+        gaps = (
+            _MISSING_VALUES - {"NA"}
+            if 2 * codes >= len(set(meant) - _MISSING_VALUES)
+            else _MISSING_VALUES
+        )
         return [None if value in gaps else value for value in meant]
 
     if is_numeric(column) or is_list(column) or is_vector(column):

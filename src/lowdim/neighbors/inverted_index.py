@@ -1,16 +1,17 @@
-"""Kernels that find sparse rows through the columns that they share with a query.
+"""An inverted index: kernels that find sparse rows through the columns that a query shares.
 
-A sum of gaps is each row's sum against zero, corrected in the columns where both have a value.
+A distance is a sum over columns. It is each row's sum against zero, corrected in the columns where
+both rows have a value, so only the posting lists of the query's own columns are read.
 """
 
 from typing import NamedTuple
 
 import numpy as np
 
-from lowdim.neighbors.best import keep_nearest
 from lowdim.neighbors.metrics import ABSOLUTE, SHARE_UNEQUAL, SQUARED
+from lowdim.neighbors.top_k import keep_nearest
 from lowdim.runtime.jit import inline, kernel
-from lowdim.runtime.lanes import WIDTH
+from lowdim.runtime.simd import WIDTH
 from lowdim.runtime.types import Array
 
 TRACE = 1e-30  # marks a row as met, and changes no sum
@@ -119,7 +120,7 @@ def scan_strongest(
     distances: Array,
     count: int,
 ) -> None:
-    """Shortlist rows by the first `budget` entries of a query's columns, and rank them in full.
+    """RerankedIndex rows by the first `budget` entries of a query's columns, and rank them in full.
 
     The columns have their strongest entries first. The `smallest` rows may be near a query though
     they share nothing with it. The shortlist is as long as they are many.

@@ -9,14 +9,16 @@ import pyarrow.compute as pc
 import pyarrow.csv
 
 from lowdim.io.dataset import Options, numbered
-from lowdim.io.header import Row
-from lowdim.io.layout import Layout
-from lowdim.io.tidying import blank_rows
+from lowdim.io.delimited.header import Row
+from lowdim.io.delimited.layout import TableLayout
+from lowdim.io.delimited.tidying import blank_rows
 from lowdim.tables.columns import CATEGORIES, is_numeric, share_matching
-from lowdim.tables.numbers import GAPS, parse_columns
+from lowdim.tables.numbers import MISSING_VALUES, parse_columns
 from lowdim.tables.roles import ID, NUMBER, is_label_name, role_of
 
-_GAPS = sorted({spell(gap) for gap in GAPS for spell in (str, str.upper, str.title)} | {"NaN"})
+_MISSING_VALUES = sorted(
+    {spell(gap) for gap in MISSING_VALUES for spell in (str, str.upper, str.title)} | {"NaN"}
+)
 MOST_RETRIES = 2
 
 
@@ -28,7 +30,7 @@ class ColumnTypes:
     retries: int = 0
 
     @classmethod
-    def judged(cls, rows: list[Row], layout: Layout, options: Options) -> Self:
+    def judged(cls, rows: list[Row], layout: TableLayout, options: Options) -> Self:
         if len(rows) < 10 or any(len(row) != layout.width for row in rows):
             return cls()
         keys = list(map(str, range(layout.width)))
@@ -69,7 +71,7 @@ class ColumnTypes:
     def conversion(self, names: list[str]) -> Any:
         return pyarrow.csv.ConvertOptions(
             column_types=dict.fromkeys(names, pa.string()) | self.types,
-            null_values=_GAPS,
+            null_values=_MISSING_VALUES,
             decimal_point=self.decimal_mark,
         )
 
@@ -93,5 +95,5 @@ class ColumnTypes:
 
 def _are_plain(cells: pa.ChunkedArray, mark: str) -> bool:
     """Whether each is a gap, or a number with no unit and no separator of thousands."""
-    filled = cells.filter(pc.invert(pc.is_in(cells, pa.array(_GAPS))))
+    filled = cells.filter(pc.invert(pc.is_in(cells, pa.array(_MISSING_VALUES))))
     return share_matching(filled, rf"^ *(-?\d+(\{mark}\d+)?([eE][-+]?\d+)?)? *$") == 1

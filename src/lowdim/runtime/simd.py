@@ -1,4 +1,4 @@
-"""Sixteen numbers at a time, for kernels.
+"""Explicit SIMD for kernels: vectors of sixteen numbers.
 
 The hot loops here are a few dozen elements long and read from scattered places, which the
 compiler's own vectoriser handles badly. `Lanes` is LLVM's portable vector type: it becomes one

@@ -1,4 +1,4 @@
-"""What the linear machines see of a text: its terms, pairs of them, and pieces of them."""
+"""The linear SVMs' features of a text: tf-idf of stems, of bigrams and of character 4-grams."""
 
 from dataclasses import dataclass
 from typing import ClassVar, Self
@@ -24,7 +24,7 @@ FIRST_IDEOGRAPH = 0x2E80
 
 
 @dataclass(frozen=True, eq=False)
-class TextEvidence:
+class TextFeatures:
     """Each kind of column is known by 64-bit keys, in order. A pair's is made of its terms'."""
 
     analyzer: Analyzer

@@ -1,4 +1,4 @@
-"""The rows behind a finished map, which new rows are placed among."""
+"""The reference set: the training rows of a finished map, among which new rows are placed."""
 
 from dataclasses import dataclass, fields
 from functools import cached_property
@@ -6,9 +6,9 @@ from typing import Any, ClassVar
 
 import numpy as np
 
-from lowdim.neighbors.best import Effort, Nearest
-from lowdim.neighbors.copies import HashTable, row_hashes
+from lowdim.neighbors.duplicates import HashTable, row_hashes
 from lowdim.neighbors.graph import Index, build_index
+from lowdim.neighbors.top_k import Effort, Nearest
 from lowdim.runtime.state import Lengths, Saved, declared
 from lowdim.runtime.types import Array, Matrix
 
@@ -19,7 +19,7 @@ MOST_COMPARED = 12_000
 
 
 @dataclass(frozen=True, eq=False)
-class Anchors:
+class ReferenceSet:
     rows: Matrix  # distinct; for precomputed distances, only their count matters
     sources: Array  # the input row that each came from
     metric: str
@@ -42,12 +42,12 @@ class Anchors:
         return HashTable(row_hashes(self.rows, self.metric))
 
     def comparable(self, X: Matrix) -> Matrix:
-        """In the anchors' precision, so that a training row is recognised."""
+        """The rows in the reference set's precision, so that a training row is recognised."""
         is_finer = self.rows.dtype == np.float32 and X.dtype != np.float32
         return X.astype(np.float32) if is_finer and abs(X).max() < 1e38 else X
 
     def with_hashes(self, hashes: Array) -> Array:
-        """Which anchor has each, or -1. An approximate search might miss a row's own copy."""
+        """The reference row with each hash, or -1. An approximate search might miss a row's own copy."""
         if self.metric == "precomputed":
             return np.full(len(hashes), -1)
         return self._by_hash.find(hashes)

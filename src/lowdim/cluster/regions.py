@@ -6,8 +6,8 @@ from typing import ClassVar
 import numpy as np
 import scipy.sparse as sp
 
-from lowdim.quality.communities import nested_groups
-from lowdim.quality.traits import Traits
+from lowdim.cluster.louvain import nested_groups
+from lowdim.cluster.traits import Traits
 from lowdim.runtime.state import Saved, declared
 from lowdim.runtime.types import Array
 

@@ -1,4 +1,4 @@
-"""Dense rows in groups, laid out so that a query meets sixteen of them at once.
+"""A flat index: exhaustive search, with rows laid out so that SIMD compares sixteen at once.
 
 Distances are summed from differences. The usual shortcut through dot products loses all precision
 between close rows that are far from the origin, and gives a row other bits alone than in a batch.
@@ -6,13 +6,13 @@ between close rows that are far from the origin, and gives a row other bits alon
 
 import numpy as np
 
-from lowdim.neighbors.best import Nearest, keep_nearest, padded
 from lowdim.neighbors.metrics import ABSOLUTE, SHARE_UNEQUAL, SQUARED
+from lowdim.neighbors.top_k import Nearest, keep_nearest, padded
 from lowdim.rows.blocks import MemoryRows
 from lowdim.runtime.checks import frozen
 from lowdim.runtime.jit import inline, kernel
-from lowdim.runtime.lanes import WIDTH, Lanes, aligned, load, splat, store, unequal_bits, where
 from lowdim.runtime.progress import progress
+from lowdim.runtime.simd import WIDTH, Lanes, aligned, load, splat, store, unequal_bits, where
 from lowdim.runtime.threads import parallel_map, spans
 from lowdim.runtime.types import Array
 
@@ -21,7 +21,7 @@ GROUP_VALUES = 2**16  # an arbitrary group of rows is sized to stay in the secon
 WORK_PER_TASK = 2**31
 
 
-class Panels:
+class FlatIndex:
     """float32 `points`, where row i belongs to group `groups[i]`, or to an arbitrary one."""
 
     def __init__(
@@ -54,9 +54,9 @@ class Panels:
         return frozen(words.view(np.float32)), np.bitwise_count(words).sum(axis=1, dtype=np.float32)
 
     def search(
-        self, queries: Array, count: int, visits: Array | None = None, order: Array | None = None
+        self, queries: Array, count: int, probes: Array | None = None, order: Array | None = None
     ) -> Nearest:
-        """The `count` nearest rows to each query, in the groups `visits[query]` or in all.
+        """The `count` nearest rows to each query, in the groups `probes[query]` or in all.
 
         Queries are taken in `order`, which is fastest if it keeps close ones together.
         """
@@ -67,18 +67,18 @@ class Panels:
         shape = len(queries), count
         found = Nearest(np.empty(shape, np.int32), np.empty(shape, np.float32))
         all_groups = np.arange(len(self.sizes), dtype=np.int32)
-        share = 1 if visits is None else visits.shape[1] / len(all_groups)
+        share = 1 if probes is None else probes.shape[1] / len(all_groups)
         affordable = int(WORK_PER_TASK / (self._values.size * share))
         tasks = spans(len(queries), TILE * int(np.clip(affordable // TILE, 2, 80)))
 
         def search_some(span: slice) -> None:
             chosen = order[span]
             best = Nearest.empty(len(chosen), count)
-            if visits is None:
+            if probes is None:
                 rounds = [np.tile(all_groups, (len(chosen), 1))]
             else:
                 # The likeliest groups first: what they give shuts out most later candidates.
-                rounds = np.split(visits[chosen], [1, 4], axis=1)
+                rounds = np.split(probes[chosen], [1, 4], axis=1)
             for groups in rounds:
                 _scan(
                     queries, chosen, frozen(groups), self._values, self._rows, self._starts,
@@ -153,7 +153,7 @@ def _as_shares(unequal: Array, own: float, ones: Array) -> None:
 def _scan(
     queries: Array,
     chosen: Array,
-    visits: Array,
+    probes: Array,
     panels: Array,
     rows: Array,
     starts: Array,
@@ -165,11 +165,11 @@ def _scan(
 ) -> None:
     # Chain each group's visitors, so that a group is read once for all of them.
     latest = np.full(len(starts) - 1, -1, np.int64)
-    earlier = np.empty(visits.size, np.int64)
-    width, largest = visits.shape[1], 0
+    earlier = np.empty(probes.size, np.int64)
+    width, largest = probes.shape[1], 0
     for query in range(len(chosen)):
         for turn in range(width):
-            group = visits[query, turn]
+            group = probes[query, turn]
             earlier[query * width + turn] = latest[group]
             latest[group] = query * width + turn
             largest = max(largest, starts[group + 1] - starts[group])

@@ -10,16 +10,22 @@ from typing import Any
 import pyarrow as pa
 import pyarrow.csv
 
-from lowdim.io.column_types import ColumnTypes
 from lowdim.io.dataset import Cells, Options
 from lowdim.io.decoding import decode, is_binary, sample_of
-from lowdim.io.header import Row
-from lowdim.io.layout import Dialect, Layout, UnbalancedQuoteError, find_dialect, find_layout
+from lowdim.io.delimited.column_types import ColumnTypes
+from lowdim.io.delimited.header import Row
+from lowdim.io.delimited.layout import (
+    Dialect,
+    TableLayout,
+    UnbalancedQuoteError,
+    find_dialect,
+    find_layout,
+)
+from lowdim.io.delimited.pieces import Piece
+from lowdim.io.delimited.quoting import Quoting, quotes_tabbed_cells, quoting_of
+from lowdim.io.delimited.tidying import tidied
 from lowdim.io.originals import Original
-from lowdim.io.pieces import Piece
-from lowdim.io.quoting import Quoting, quotes_tabbed_cells, quoting_of
 from lowdim.io.source import Source
-from lowdim.io.tidying import tidied
 from lowdim.runtime.errors import InputError, counted
 
 LONGEST_FOOTNOTES = 2000
@@ -56,7 +62,7 @@ def read_delimited(
     return replace(cells, original=replace(cells.original, has_byte_order_mark=has_mark))
 
 
-def more_cells(piece: Piece, layout: Layout, name: str, options: Options) -> Cells | None:
+def more_cells(piece: Piece, layout: TableLayout, name: str, options: Options) -> Cells | None:
     """From later lines of a file. None if they are all blank."""
     body = memoryview(piece.data)[: len(piece.data) - _padding(piece.data)]
     text = Delimited(layout, name, quoting_of(body, layout.dialect.separator))
@@ -75,7 +81,7 @@ def _padding(data: Any) -> int:
 class Delimited:
     """Cuts UTF-8 text of a known layout into cells."""
 
-    layout: Layout
+    layout: TableLayout
     name: str
     quoting: Quoting
 
@@ -86,7 +92,8 @@ class Delimited:
         footnotes = self._footnotes(bytes(data[-LONGEST_FOOTNOTES:])) if is_end else b""
         table, marks = self._cells(data[: len(data) - len(footnotes)], skipped, first_line, options)
         table, notes, rows, columns = tidied(table, self.layout.header, first_line == 1, is_end)
-        notes += ["Skipped the footnotes below the table."] * bool(footnotes)
+        if footnotes:
+            notes.append("Skipped the footnotes below the table.")
         separator, header = self.layout.dialect.separator, self.layout.titles
         titles = {
             x: header[at] for x, at in zip(table.column_names, columns, strict=True) if header

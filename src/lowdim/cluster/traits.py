@@ -83,7 +83,7 @@ class Label(Traits):
         for shares in _shares(self.groups, members):
             first, second = (*np.argsort(-shares, kind="stable"), 0)[:2]
             # A bare number would not be read as a label.
-            lead = f"{short(self.title)} " * (not any(map(str.isalpha, names[first])))
+            lead = "" if any(map(str.isalpha, names[first])) else f"{short(self.title)} "
             if shares[first] >= 0.7 or (shares[first] >= 0.45 and shares[second] < 0.2):
                 found.append([f"{'mostly ' if shares[first] < 0.85 else ''}{lead}{names[first]}"])
             elif shares[first] + shares[second] >= 0.5:
@@ -120,7 +120,9 @@ class Columns(Traits):
             scores.append(np.where(shares >= 0.7, 3.5 * (shares - usual), 0))
             is_plain = all(len(name) > 3 and name[:1].isalpha() for name in groups.names[:10])
             is_plain &= not {"true", "false"} & {name.lower() for name in groups.names[:2]}
-            phrases += [f"{f'{short(title)} ' * (not is_plain)}{short(x)}" for x in groups.names]
+            phrases += [
+                short(x) if is_plain else f"{short(title)} {short(x)}" for x in groups.names
+            ]
 
         def said(group: int, at: int) -> str:
             if at >= len(self.names):

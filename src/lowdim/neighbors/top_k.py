@@ -1,11 +1,11 @@
-"""Each query's nearest rows so far, kept sorted as candidates arrive."""
+"""Top-k selection: each query's nearest rows so far, kept sorted as candidates arrive."""
 
 from typing import NamedTuple
 
 import numpy as np
 
 from lowdim.runtime.jit import inline
-from lowdim.runtime.lanes import WIDTH, as_bits, load, lowest_bit, shift_in, splat, store, where
+from lowdim.runtime.simd import WIDTH, as_bits, load, lowest_bit, shift_in, splat, store, where
 from lowdim.runtime.types import Array
 
 # In a list this long it pays to skip the lanes that a newcomer does not move.

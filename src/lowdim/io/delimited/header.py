@@ -6,7 +6,7 @@ from statistics import median
 import numpy as np
 
 from lowdim.tables.dates import DATE_PATTERN
-from lowdim.tables.numbers import GAPS, looks_like_number
+from lowdim.tables.numbers import MISSING_VALUES, looks_like_number
 
 Row = list[str]
 Column = tuple[str, list[str]]  # the first row's cell, and the filled cells below it
@@ -31,7 +31,9 @@ def is_header(rows: list[Row]) -> bool:
     """Whether the first of the rows is."""
     if names_numbers(rows):
         return True
-    numbered = [column for column in numeric_columns(rows) if column[0].lower() not in GAPS]
+    numbered = [
+        column for column in numeric_columns(rows) if column[0].lower() not in MISSING_VALUES
+    ]
     if numbered:
         return _are_numbered_names(numbered)
     evidence = sum(_evidence(*column) for column in _columns(rows) if column[0])
@@ -41,15 +43,15 @@ def is_header(rows: list[Row]) -> bool:
 def names_numbers(rows: list[Row]) -> bool:
     """Whether the first row has a word above a column of numbers."""
     return any(
-        head.lower() not in GAPS and not looks_like_number(head)
+        head.lower() not in MISSING_VALUES and not looks_like_number(head)
         for head, _ in numeric_columns(rows)
     )
 
 
 def is_units_row(rows: list[Row]) -> bool:
     """Whether the first of the rows below a header holds "kg", "cm" and the like."""
-    units = [head for head, _ in numeric_columns(rows) if head.lower() not in GAPS]
-    filled = [cell for cell in rows[0] if cell.lower() not in GAPS] if units else []
+    units = [head for head, _ in numeric_columns(rows) if head.lower() not in MISSING_VALUES]
+    filled = [cell for cell in rows[0] if cell.lower() not in MISSING_VALUES] if units else []
     is_evident = len(set(units)) > 1 or len(units) == len(filled) > 0
     return is_evident and len(rows[0]) > 1 and all(map(_UNIT.fullmatch, filled))
 
@@ -64,7 +66,14 @@ def numeric_columns(rows: list[Row]) -> list[Column]:
 
 def _columns(rows: list[Row]) -> list[Column]:
     return [
-        (head, [row[at] for row in rows[1:] if at < len(row) and row[at].lower() not in GAPS])
+        (
+            head,
+            [
+                row[at]
+                for row in rows[1:]
+                if at < len(row) and row[at].lower() not in MISSING_VALUES
+            ],
+        )
         for at, head in enumerate(rows[0] if rows else ())
     ]
 

@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from lowdim.runtime.jit import kernel
-from lowdim.runtime.lanes import MATCHED_BYTES, lowest_bit, matching_bytes
+from lowdim.runtime.simd import MATCHED_BYTES, lowest_bit, matching_bytes
 from lowdim.runtime.threads import parallel_map, spans
 from lowdim.runtime.types import Array
 

@@ -9,7 +9,7 @@ import pyarrow as pa
 
 from lowdim.io.dataset import Cells, Options, numbered
 from lowdim.io.decoding import decode
-from lowdim.io.json_shapes import rows_in
+from lowdim.io.formats.json_shapes import rows_in
 from lowdim.io.limits import MOST_COLUMNS, MOST_NESTED
 from lowdim.io.originals import Original
 from lowdim.io.source import Source

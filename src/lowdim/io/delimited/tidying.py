@@ -7,7 +7,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from lowdim.io.header import Row, is_units_row
+from lowdim.io.delimited.header import Row, is_units_row
 from lowdim.runtime.errors import counted
 from lowdim.runtime.types import Array
 from lowdim.tables.columns import CATEGORIES, Column, is_numeric, written
@@ -111,5 +111,5 @@ def _names(cells: pa.Table, header: Row | None) -> dict[int, str]:
     for position, column in enumerate(cells.columns):
         name = " ".join(header[position].split()) if header else ""
         if name or not all(_equal(some, "").sum() == len(some) for some in (column[:10], column)):
-            names[position] = name or f"{'unnamed ' * bool(header)}{position + 1}"
+            names[position] = name or (f"unnamed {position + 1}" if header else str(position + 1))
     return names

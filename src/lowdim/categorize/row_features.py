@@ -1,4 +1,4 @@
-"""What the linear machines see of a row of numbers: the row, and its likeness to some others."""
+"""The linear SVMs' features of a row: principal components, and an RBF kernel's Nystrom map."""
 
 from dataclasses import dataclass
 from typing import ClassVar, Self
@@ -6,7 +6,7 @@ from typing import ClassVar, Self
 import numpy as np
 import scipy.sparse as sp
 
-from lowdim.categorize.evidence import BIAS
+from lowdim.categorize.text_features import BIAS
 from lowdim.linear.kernels import Kernel, nystrom_whitening, spread
 from lowdim.linear.projection import project
 from lowdim.linear.svd import leading_axes
@@ -23,7 +23,7 @@ SAMPLED_ROWS = 20_000
 
 
 @dataclass(frozen=True, eq=False)
-class RowEvidence:
+class RowFeatures:
     """Principal components, and an RBF kernel among those by Nystrom's approximation."""
 
     divisors: Array
@@ -64,7 +64,7 @@ class RowEvidence:
         return cls(divisors, found.mean, found.axes, kernel, landmarks, whitening)
 
     def __call__(self, X: Matrix) -> tuple[Array, Sparse]:
-        """The rows' components, and the evidence."""
+        """Returns the rows' principal components, and their features for the SVMs."""
 
         def components(block: Matrix) -> Array:
             return project(_divided(block.astype(np.float64), self.divisors), self.axes, self.mean)

@@ -6,8 +6,8 @@ from pathlib import Path
 import pyarrow as pa
 import pyarrow.parquet
 
-from lowdim.io import pieces
 from lowdim.io.dataset import Cells, Options
+from lowdim.io.delimited import pieces
 from lowdim.io.source import Source
 from lowdim.runtime.errors import InputError
 from lowdim.runtime.memory import check_fits

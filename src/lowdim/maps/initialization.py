@@ -59,22 +59,22 @@ def _remoteness(scores: Array) -> tuple[Array, Array]:
     return scores / typical, distances / typical
 
 
-def _principal(components: Array, ties: Sparse, rng: np.random.Generator) -> Array:
+def _principal(components: Array, affinities: Sparse, rng: np.random.Generator) -> Array:
     # Points on a line, or on one spot, would stay there for ever without a nudge.
-    return components + 1e-3 * _random(components, ties, rng)
+    return components + 1e-3 * _random(components, affinities, rng)
 
 
-def _random(components: Array, ties: Sparse, rng: np.random.Generator) -> Array:
+def _random(components: Array, affinities: Sparse, rng: np.random.Generator) -> Array:
     return rng.standard_normal(components.shape, np.float32)
 
 
-def _spectral(components: Array, ties: Sparse, rng: np.random.Generator) -> Array:
+def _spectral(components: Array, affinities: Sparse, rng: np.random.Generator) -> Array:
     """The smoothest modes of each connected part. No tie relates the parts, so PCA places them."""
-    start, columns = _principal(components, ties, rng), components.shape[1]
-    parts = sp.csgraph.connected_components(ties, directed=False)[1]
+    start, columns = _principal(components, affinities, rng), components.shape[1]
+    parts = sp.csgraph.connected_components(affinities, directed=False)[1]
     for part in np.flatnonzero(np.bincount(parts) >= SMALLEST_SPECTRAL + 4 * columns):
         members = np.flatnonzero(parts == part)
-        if (modes := _smoothest_modes(ties[members][:, members], columns, rng)) is None:
+        if (modes := _smoothest_modes(affinities[members][:, members], columns, rng)) is None:
             continue
         modes = np.clip(modes / modes.std(axis=0), -FAR, FAR)
         modes += 1e-3 * rng.standard_normal(modes.shape)
@@ -82,11 +82,13 @@ def _spectral(components: Array, ties: Sparse, rng: np.random.Generator) -> Arra
     return start
 
 
-def _smoothest_modes(ties: Sparse, count: int, rng: np.random.Generator) -> Array | None:
-    ties = ties.astype(np.float64)
-    scaling, start = sp.diags_array(ties.sum(axis=1) ** -0.5), rng.random(ties.shape[0])
+def _smoothest_modes(affinities: Sparse, count: int, rng: np.random.Generator) -> Array | None:
+    affinities = affinities.astype(np.float64)
+    scaling, start = sp.diags_array(affinities.sum(axis=1) ** -0.5), rng.random(affinities.shape[0])
     try:
-        found = sp.linalg.eigsh(scaling @ ties @ scaling, count + 1, which="LA", tol=1e-4, v0=start)
+        found = sp.linalg.eigsh(
+            scaling @ affinities @ scaling, count + 1, which="LA", tol=1e-4, v0=start
+        )
     except sp.linalg.ArpackNoConvergence:
         return None
     return found[1][:, -2::-1]

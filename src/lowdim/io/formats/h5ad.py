@@ -15,12 +15,12 @@ import numpy as np
 import pyarrow as pa
 import scipy.sparse as sp
 
-from lowdim.io.arrays import dataset_of_matrix
 from lowdim.io.dataset import Cells, Dataset, Options
+from lowdim.io.formats.arrays import dataset_of_matrix
 from lowdim.io.output import replacing
 from lowdim.io.source import Source
 from lowdim.io.tables import dataset_of
-from lowdim.neighbors.copies import row_hashes
+from lowdim.neighbors.duplicates import row_hashes
 from lowdim.runtime.errors import InputError, listed
 from lowdim.runtime.extras import extra
 from lowdim.runtime.types import Array, Matrix

@@ -12,11 +12,11 @@ from typing import Any
 import python_calamine as calamine
 
 from lowdim.io.dataset import Cells, Options
-from lowdim.io.delimited import read_delimited
-from lowdim.io.layout import Dialect
+from lowdim.io.delimited.layout import Dialect
+from lowdim.io.delimited.reader import read_delimited
+from lowdim.io.formats.sheet_details import SheetDetails, column_number, details_of
 from lowdim.io.limits import check_size
 from lowdim.io.originals import as_text, is_zero_padded
-from lowdim.io.sheet_details import SheetDetails, column_number, details_of
 from lowdim.io.source import Source
 from lowdim.runtime.errors import InputError, counted, listed
 from lowdim.runtime.memory import check_fits

@@ -1,11 +1,11 @@
-"""Search among wide points: shortlist in a few principal components, then rank in full."""
+"""kNN search of wide rows: find candidates in a few principal components, then rerank exactly."""
 
 import numpy as np
 
 from lowdim.linear.svd import leading_axes
-from lowdim.neighbors.best import EXACT, EXACT_ROWS, Effort, Nearest, keep_nearest, padded
-from lowdim.neighbors.cells import Cells
+from lowdim.neighbors.ivf import IVFIndex
 from lowdim.neighbors.metrics import SQUARED
+from lowdim.neighbors.top_k import EXACT, EXACT_ROWS, Effort, Nearest, keep_nearest, padded
 from lowdim.rows.blocks import MemoryRows
 from lowdim.runtime.jit import kernel
 from lowdim.runtime.threads import parallel_map, spans
@@ -21,7 +21,7 @@ TRIAL_LENGTH = 16
 TRIAL_NEIGHBORS = 16
 
 
-def shortlist_for(points: Array, gap: int, rng: np.random.Generator) -> "Shortlist | None":
+def reranked_index_for(points: Array, gap: int, rng: np.random.Generator) -> "RerankedIndex | None":
     """None unless the points are many and wide, and a trial finds that a few components serve."""
     if gap != SQUARED or len(points) <= EXACT_ROWS or points.shape[1] < WIDE:
         return None
@@ -29,17 +29,17 @@ def shortlist_for(points: Array, gap: int, rng: np.random.Generator) -> "Shortli
     found = leading_axes(sample, COMPONENTS, rng, center=True, rough=True)
     if found.shares.sum() < LEAST_SHARE:
         return None
-    shortlist = Shortlist(points, np.ascontiguousarray(found.axes.T), rng)
+    shortlist = RerankedIndex(points, np.ascontiguousarray(found.axes.T), rng)
     needed = shortlist.length(TRIAL_NEIGHBORS, Effort())
     return shortlist if needed <= TRIAL_NEIGHBORS * TRIAL_LENGTH / 2 else None
 
 
-class Shortlist:
+class RerankedIndex:
     def __init__(self, points: Array, axes: Array, rng: np.random.Generator) -> None:
         self._points, self._axes = points, axes
-        self._cells = Cells(self._reduced(points), SQUARED, rng)
+        self._ivf = IVFIndex(self._reduced(points), SQUARED, rng)
         self._lengths: dict[tuple[int, float], int] = {}
-        self.order = self._cells.order
+        self.order = self._ivf.order
 
     def _reduced(self, points: Array) -> Array:
         """The components, and the length of the rest, which tells plain rows from detailed ones."""
@@ -54,11 +54,11 @@ class Shortlist:
     def length(self, count: int, effort: Effort) -> int:
         """How long a shortlist must be, judged by where a sample's best lie in a far longer one."""
         if (count, effort.recall) not in self._lengths:
-            rows = self._cells.checked
+            rows = self._ivf.checked
             longest = min(
                 max(count, min(TRIAL_LENGTH * max(count, 8), 4 * count + 256)), len(self.order)
             )
-            listed = self._cells.around(rows, longest, EXACT).indices
+            listed = self._ivf.around(rows, longest, EXACT).indices
             best = self._ranked(self._points, rows, listed, count).indices
             places = [
                 np.flatnonzero(np.isin(some, chosen))
@@ -69,11 +69,11 @@ class Shortlist:
         return self._lengths[count, effort.recall]
 
     def around(self, rows: Array, count: int, effort: Effort) -> Nearest:
-        listed = self._cells.around(rows, self.length(count, effort), effort)
+        listed = self._ivf.around(rows, self.length(count, effort), effort)
         return self._ranked(self._points, rows, listed.indices, count)
 
     def search(self, queries: Array, count: int, effort: Effort) -> Nearest:
-        listed = self._cells.search(self._reduced(queries), self.length(count, effort), effort)
+        listed = self._ivf.search(self._reduced(queries), self.length(count, effort), effort)
         return self._ranked(queries, np.arange(len(queries)), listed.indices, count)
 
     def _ranked(self, queries: Array, rows: Array, listed: Array, count: int) -> Nearest:

@@ -7,8 +7,8 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from lowdim.io.decoding import JUDGED_BYTES, sample_of
-from lowdim.io.layout import Dialect
-from lowdim.io.quoting import quoting_of
+from lowdim.io.delimited.layout import Dialect
+from lowdim.io.delimited.quoting import quoting_of
 from lowdim.io.source import GZIP, Source
 from lowdim.runtime.errors import InputError
 

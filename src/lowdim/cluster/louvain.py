@@ -1,4 +1,12 @@
-"""Nested groups of rows, from the neighbour graph alone."""
+"""Nested communities of the kNN graph.
+
+The Louvain method moves each node to the neighbouring community that most raises the modularity
+
+    Q = sum over communities of (weight inside / total) - resolution * (volume / total)^2
+
+and then repeats on the graph of communities. It runs at a high resolution for the finest level.
+Coarser levels merge the communities whose connection most exceeds what chance would give.
+"""
 
 import numpy as np
 import scipy.sparse as sp
@@ -21,14 +29,16 @@ def nested_groups(neighbors: Array, rng: np.random.Generator) -> list[Array]:
     """
     rows, count = neighbors.shape
     ones, starts = np.ones(neighbors.size, np.float32), np.arange(rows + 1) * count
-    ties = sp.csr_array((ones, neighbors.reshape(-1), starts), shape=(rows, rows))
-    fine, ties = _louvain(ties + ties.T, float(np.clip(np.sqrt(rows) / 10, 2, 16)), rng)
+    adjacency = sp.csr_array((ones, neighbors.reshape(-1), starts), shape=(rows, rows))
+    fine, adjacency = _louvain(
+        adjacency + adjacency.T, float(np.clip(np.sqrt(rows) / 10, 2, 16)), rng
+    )
     sizes = np.bincount(fine)
     largest = np.argsort(-sizes, kind="stable")[:MOST_FINE]
     place = np.full(len(sizes), -1)
     place[largest] = np.arange(len(largest))
     least = max(3, rows // 250)
-    history = _merges(ties[largest][:, largest].toarray())
+    history = _merges(adjacency[largest][:, largest].toarray())
 
     coarse, finest = history[-1], history[0]
     chosen = [coarse]
@@ -43,27 +53,29 @@ def nested_groups(neighbors: Array, rng: np.random.Generator) -> list[Array]:
     ]
 
 
-def _louvain(ties: Sparse, resolution: float, rng: np.random.Generator) -> tuple[Array, Sparse]:
-    """Each row's group, and the ties between groups."""
-    groups = np.arange(ties.shape[0])
+def _louvain(
+    adjacency: Sparse, resolution: float, rng: np.random.Generator
+) -> tuple[Array, Sparse]:
+    """Returns each row's community, and the adjacency matrix of the communities."""
+    groups = np.arange(adjacency.shape[0])
     while True:
-        count, volumes = ties.shape[0], ties.sum(axis=1, dtype=np.float64)
+        count, volumes = adjacency.shape[0], adjacency.sum(axis=1, dtype=np.float64)
         joined = _join_best(
-            frozen(ties.indptr, np.int64), frozen(ties.indices, np.int32), frozen(ties.data),
+            frozen(adjacency.indptr, np.int64), frozen(adjacency.indices, np.int32), frozen(adjacency.data),
             volumes, resolution / volumes.sum(), rng.permutation(count),
         )  # fmt: skip
         distinct, joined = np.unique(joined, return_inverse=True)
         if len(distinct) == count:
-            return groups, ties
+            return groups, adjacency
         members = sp.csr_array((np.ones(count, np.float32), (joined, np.arange(count))))
-        groups, ties = joined[groups], members @ ties @ members.T.tocsr()
+        groups, adjacency = joined[groups], members @ adjacency @ members.T.tocsr()
 
 
 @kernel
 def _join_best(
     starts: Array, others: Array, weights: Array, volumes: Array, penalty: float, order: Array
 ) -> Array:
-    """Move each node to the group that it is tied to most, beyond what chance would give."""
+    """Move each node to the neighbouring community that gives the largest gain in modularity."""
     groups, totals, tied = np.arange(len(order)), volumes.copy(), np.zeros(len(order))
     for _ in range(SWEEPS):
         for node in order:
@@ -83,22 +95,22 @@ def _join_best(
     return groups
 
 
-def _merges(ties: Array) -> list[Array]:
+def _merges(adjacency: Array) -> list[Array]:
     """The groups before and after each merger, until few and loosely tied ones are left."""
-    groups = np.arange(len(ties))
-    history, volumes = [groups], ties.sum(axis=1)
+    groups = np.arange(len(adjacency))
+    history, volumes = [groups], adjacency.sum(axis=1)
     while True:
-        np.fill_diagonal(ties, 0)
+        np.fill_diagonal(adjacency, 0)
         shares = volumes / volumes.sum()
-        strengths = ties / np.maximum(np.outer(volumes, shares), 1e-9)
+        strengths = adjacency / np.maximum(np.outer(volumes, shares), 1e-9)
         is_crowded = np.count_nonzero(shares >= NOTABLE) > MOST_COARSE
-        # Among the ties that are strong enough, small groups go first, to keep the sizes even.
+        # Among the pairs that are linked strongly enough, small ones go first, to keep sizes even.
         urges = strengths * (strengths > COARSE_RESOLUTION * (not is_crowded))
         urges /= np.maximum(np.add.outer(shares, shares), NOTABLE)
-        kept, gone = np.unravel_index(urges.argmax(), ties.shape)
+        kept, gone = np.unravel_index(urges.argmax(), adjacency.shape)
         if not urges[kept, gone]:
             return history
-        for totals in volumes, ties, ties.T:
+        for totals in volumes, adjacency, adjacency.T:
             totals[kept] += totals[gone]
             totals[gone] = 0
         groups = np.where(groups == gone, kept, groups)

@@ -1,7 +1,7 @@
 """Elementary functions of lanes."""
 
 from lowdim.runtime.jit import inline
-from lowdim.runtime.lanes import Lanes, floor, power_of_two, split_exponent, where
+from lowdim.runtime.simd import Lanes, floor, power_of_two, split_exponent, where
 
 
 @inline

@@ -4,7 +4,7 @@ import pytest
 from sklearn.metrics import adjusted_rand_score
 
 from lowdim import explore
-from lowdim.quality.regions import by_level
+from lowdim.cluster.regions import by_level
 
 
 def codes(regions, count):

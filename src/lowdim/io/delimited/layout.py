@@ -10,7 +10,7 @@ from itertools import dropwhile, islice
 from operator import not_
 from typing import Any
 
-from lowdim.io.header import Row, is_header, is_usual_name, names_numbers, numeric_columns
+from lowdim.io.delimited.header import Row, is_header, is_usual_name, names_numbers, numeric_columns
 from lowdim.tables.numbers import looks_like_number
 
 # On a tie the earlier wins: commas also stand inside numbers and sentences, and tabs do not.
@@ -57,7 +57,7 @@ class UnbalancedQuoteError(Exception):
 
 
 @dataclass(frozen=True)
-class Layout:
+class TableLayout:
     dialect: Dialect
     first_line: int  # of the table, header included
     body_line: int
@@ -67,7 +67,7 @@ class Layout:
     titles: Row | None  # the header before its cells were trimmed
 
 
-def find_layout(text: str, has_header: bool | None, dialect: Dialect) -> Layout | None:
+def find_layout(text: str, has_header: bool | None, dialect: Dialect) -> TableLayout | None:
     """From the start of a file. None if there is nothing but blanks."""
     text = text.rstrip("\0\x1a\r\n")
     sample = text[:SAMPLED_CHARACTERS]
@@ -98,7 +98,9 @@ def find_layout(text: str, has_header: bool | None, dialect: Dialect) -> Layout 
     body_line = below[0][0] if below else numbered[start][0] + 1 + "".join(first).count("\n")
     untrimmed = [""] * (len(first) - len(rows[start])) + numbered[start][1] + [""] * width
     titles = untrimmed[:width] if has_header else None
-    return Layout(dialect, numbered[start][0], body_line, width, min(used, width), header, titles)
+    return TableLayout(
+        dialect, numbered[start][0], body_line, width, min(used, width), header, titles
+    )
 
 
 def is_table(text: str) -> bool:

@@ -1,0 +1,1 @@
+"""Groups of alike rows, and their names."""
