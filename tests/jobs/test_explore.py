@@ -4,7 +4,10 @@ import polars as pl
 import pytest
 from scipy.spatial.distance import cdist
 
+import lowdim
 from lowdim import TSNE, InputError, explore
+from lowdim.io.delimited import pieces
+from lowdim.jobs import placing
 
 
 @pytest.fixture
@@ -57,3 +60,18 @@ def test_unusable_data_is_refused(data):
 def test_rows_of_zeros_are_counted_under_cosine(rng):
     made = explore(np.vstack([rng.random((30, 4)), np.zeros((3, 4))]), metric="cosine")
     assert "3 rows" in made.notes[0]
+
+
+def test_explore_streams_a_file_that_memory_would_not_hold(digits, tmp_path, monkeypatch):
+    pd.DataFrame(digits[0]).add_prefix("p").assign(label=digits[1]).to_csv(
+        path := tmp_path / "t.csv", index=False
+    )
+    monkeypatch.setattr(placing, "memory_limit", lambda: 1000)
+    monkeypatch.setattr(pieces, "BLOCK_BYTES", 100_000)
+    made = lowdim.explore(path, sample=600)
+    assert (len(made.dataset), made.dataset.table, made.assessment.verdict) == (1797, None, "good")
+    assert lowdim.assess(digits[0], made.coordinates, made.dataset.labels).label_agreement > 0.9
+    lowdim.save(made, tmp_path / "map")
+    assert lowdim.load(tmp_path / "map").page() == made.page()
+    with pytest.raises(lowdim.InputError, match="would replace"):
+        made.save(path)

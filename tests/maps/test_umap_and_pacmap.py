@@ -8,7 +8,7 @@ from sklearn.neighbors import KNeighborsClassifier
 
 from lowdim import UMAP, InputError, PaCMAP, neighbor_graph
 from lowdim.maps import pacmap
-from lowdim.maps.base import Scene
+from lowdim.maps.base import FitContext
 from lowdim.maps.pacmap import mid_near_pairs, near_pairs
 from lowdim.maps.pairs import SOFTENING
 from lowdim.maps.points import from_planes, to_planes
@@ -39,7 +39,9 @@ def ties(rng):
 @pytest.mark.parametrize("columns", [2, 3])
 def test_umap_pulls_along_the_gradient_of_the_cross_entropy(columns, ties, rng):
     Y, (a, b) = rng.normal(size=(25, columns)), curve(1.0, 0.1)
-    motion = UMAP(repulsion_strength=0)._motion(sp.csr_array(ties), to_planes(Y), Scene(Y, rng))
+    motion = UMAP(repulsion_strength=0)._optimizer(
+        sp.csr_array(ties), to_planes(Y), FitContext(Y, rng)
+    )
     expected = slope(lambda squares: np.sum(ties * np.log1p(a * squares**b)), Y)
     np.testing.assert_allclose(measured(motion, 0, columns), expected, atol=5e-3)
 
@@ -49,7 +51,9 @@ def test_umap_pushes_along_that_gradient_on_average(ties, rng):
     Y, (a, b) = 3.0 * np.argwhere(np.ones((5, 5))), curve(1.0, 0.1)
     assert SOFTENING < 0.01 * 3**2
     pull, both = (
-        UMAP(repulsion_strength=gamma)._motion(sp.csr_array(ties), to_planes(Y), Scene(Y, rng))
+        UMAP(repulsion_strength=gamma)._optimizer(
+            sp.csr_array(ties), to_planes(Y), FitContext(Y, rng)
+        )
         for gamma in (0, 1)
     )
     push = np.mean([measured(both, 0, 2) for _ in range(4000)], axis=0) - measured(pull, 0, 2)
@@ -94,7 +98,9 @@ def test_pacmap_follows_the_gradient_of_its_loss(step, near, mid, columns, ties,
     # Three far partners for each of four neighbours, both ways, make every pair a far pair.
     model = PaCMAP(n_neighbors=4, FP_ratio=3)
     points = to_planes(Y)
-    motion = model._motion(sp.csr_array(ties), points, Scene(components, np.random.default_rng(1)))
+    motion = model._optimizer(
+        sp.csr_array(ties), points, FitContext(components, np.random.default_rng(1))
+    )
     points[:] = to_planes(Y)
     same_draws = np.random.default_rng(1)
     crowd = np.sort(same_draws.permutation(25))
@@ -112,7 +118,7 @@ def test_pacmap_follows_the_gradient_of_its_loss(step, near, mid, columns, ties,
 def test_a_crowd_of_partners_gives_as_good_a_map(digits, monkeypatch):
     X = digits[0]
     whole = trustworthiness(X, PaCMAP().fit_transform(X))
-    monkeypatch.setattr(pacmap, "CROWD", 1000)
+    monkeypatch.setattr(pacmap, "POOL_SIZE", 1000)
     assert trustworthiness(X, PaCMAP().fit_transform(X)) == pytest.approx(whole, abs=0.01)
 
 

@@ -115,14 +115,10 @@ def open_input(
     args: Namespace, job: "FittedJob | None" = None, least: int | None = None, **more: Any
 ) -> Any:
     """A Dataset or, from `least` bytes on or for a cluster, a series of them."""
-    from lowdim.io.read import options_from
-    from lowdim.io.streaming import LARGE, Streamed
+    from lowdim.io.streaming import opened
 
-    options = options_from(given(args, _INPUT_FLAGS) | more, job and job.as_model())
-    streamed = Streamed.at(
-        args.input.expanduser(), options, 0 if args.scheduler else least or LARGE
-    )
-    return streamed or read_input(args, job, **more)
+    flags = given(args, _INPUT_FLAGS) | more
+    return opened(args.input, flags, job and job.as_model(), 0 if args.scheduler else least)
 
 
 def given(args: Namespace, names: Iterable[str]) -> dict[str, Any]:

@@ -3,9 +3,7 @@
 import time
 from argparse import ArgumentParser, Namespace
 from pathlib import Path
-from typing import Any
 
-import lowdim
 from lowdim.cli.flags import (
     add_input,
     add_model_flags,
@@ -68,12 +66,20 @@ def add_flags(parser: ArgumentParser) -> None:
 def run(args: Namespace) -> None:
     from lowdim.jobs.fitted import FittedJob
     from lowdim.jobs.map import ENDINGS
+    from lowdim.jobs.mapping import map_to_file
+    from lowdim.jobs.placing import streams_from
 
     start = time.perf_counter()
     stem = Path(args.input.resolve().name.removesuffix(".gz").removesuffix(".tar")).stem
     args.output = args.output or Path(f"{stem if stem != '-' else 'input'}.map.html")
     check_outputs(args, ENDINGS)
-    made, rows = _mapped(args)
+    job = load_job(args)
+    source = open_input(args, job, least=streams_from(job, args.output))
+    settings = given(args, SETTINGS) | {"random_state": args.seed}
+    made, rows, contents = map_to_file(
+        source, job, args.output, args.data, args.scheduler, **settings
+    )
+    describe(args, made.dataset, [*made.notes, contents] if contents else made.notes, rows)
     judged = made.assessment
     if args.save:
         note(args, save_job(FittedJob.of(made.model), args.save))
@@ -91,32 +97,3 @@ def run(args: Namespace) -> None:
     }
     done = f"Mapped {counted(rows, 'row')} in {seconds:.1f} s. Wrote {args.output}"
     result(args, record, f"{judged}\n{done}" if judged else done)
-
-
-def _mapped(args: Namespace) -> tuple[Any, int]:
-    """Writes the output. Of an input in blocks, the Map is that of a sample."""
-    from lowdim.jobs.large import thinned
-    from lowdim.jobs.placing import place_in_blocks, streams_from
-    from lowdim.rows.dask import cluster_at
-
-    job = load_job(args)
-    source = open_input(args, job, least=streams_from(job, args.output))
-    settings: dict[str, Any] = given(args, SETTINGS)
-    settings |= {"model": job and job.as_model(), "random_state": args.seed}
-    if isinstance(source, lowdim.Dataset):
-        made = lowdim.explore(source, **settings)
-        contents = made.save(args.output, data=args.data)
-        describe(args, source, [*made.notes, contents] if contents else made.notes)
-        return made, len(source)
-
-    sample = thinned(source, settings.pop("sample", None) or (20_000 if job else 200_000))
-    made = lowdim.explore(sample, **settings)
-    made.notes[:] = dict.fromkeys(source.notes + made.notes)
-    if len(sample) == source.rows:
-        contents = made.save(args.output, data=args.data)
-    else:
-        with cluster_at(args.scheduler) as client:
-            contents = place_in_blocks(source, made, args.output, client, args.data)
-        made.notes.append(f"The verdict is that of a sample of {len(sample):,} rows.")
-    describe(args, sample, [*made.notes, contents] if contents else made.notes, source.rows)
-    return made, source.rows

@@ -61,7 +61,8 @@ def _louvain(
     while True:
         count, volumes = adjacency.shape[0], adjacency.sum(axis=1, dtype=np.float64)
         joined = _join_best(
-            frozen(adjacency.indptr, np.int64), frozen(adjacency.indices, np.int32), frozen(adjacency.data),
+            frozen(adjacency.indptr, np.int64), frozen(adjacency.indices, np.int32),
+            frozen(adjacency.data),
             volumes, resolution / volumes.sum(), rng.permutation(count),
         )  # fmt: skip
         distinct, joined = np.unique(joined, return_inverse=True)
@@ -75,7 +76,7 @@ def _louvain(
 def _join_best(
     starts: Array, others: Array, weights: Array, volumes: Array, penalty: float, order: Array
 ) -> Array:
-    """Move each node to the neighbouring community that gives the largest gain in modularity."""
+    """Move each node to the neighbouring community that raises the modularity most."""
     groups, totals, tied = np.arange(len(order)), volumes.copy(), np.zeros(len(order))
     for _ in range(SWEEPS):
         for node in order:

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 from functools import cached_property, partial
 from itertools import accumulate
+from os import PathLike
 from pathlib import Path
 from typing import Any
 
@@ -21,7 +22,7 @@ from lowdim.io.formats.arrays import dataset_of_matrix
 from lowdim.io.formats.documents import text_of
 from lowdim.io.ids import ids_in
 from lowdim.io.members import members
-from lowdim.io.read import check_exists, format_of, lines_of, reading
+from lowdim.io.read import check_exists, format_of, lines_of, options_from, read, reading
 from lowdim.io.source import STANDARD_INPUT, ending_of
 from lowdim.io.tables import dataset_of
 from lowdim.runtime.checks import check_matrix
@@ -187,6 +188,15 @@ class Streamed:
         return replace(
             cells, table=pa.table([table[x] if x in present else blank for x in names], names)
         )
+
+
+def opened(
+    path: str | PathLike[str], flags: dict[str, Any], like: Any, least: int | None = None
+) -> Dataset | Streamed:
+    """The whole Dataset or, from `least` bytes on, a series of them."""
+    least = LARGE if least is None else least
+    streamed = Streamed.at(Path(path).expanduser(), options_from(flags, like), least)
+    return streamed or read(path, like=like, **flags)
 
 
 def _folder(path: Path, options: Options) -> tuple[str, list[Path]]:

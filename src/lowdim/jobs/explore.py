@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from os import PathLike
 from typing import Any
 
 import numpy as np
@@ -10,54 +11,32 @@ from lowdim.categorize.categorizer import Categorizer
 from lowdim.cluster.regions import find_regions
 from lowdim.features.text import TextVectorizer
 from lowdim.io.dataset import Dataset
-from lowdim.jobs.fitted import FittedJob, Steps
-from lowdim.jobs.inputs import ImputationCounts, as_dataset, encoded, input_for
+from lowdim.io.streaming import Streamed, opened
+from lowdim.jobs.fitted import FittedJob
+from lowdim.jobs.inputs import ImputationCounts, as_dataset, encoded
+from lowdim.jobs.layouts import METHODS, Features, as_seen_by, laid_out, layout_on
 from lowdim.jobs.map import Map
 from lowdim.jobs.naming import planes_of, traits_of
+from lowdim.jobs.placing import map_of_sample, streams_from, with_all_rows
 from lowdim.jobs.predictions import Predictions
-from lowdim.linear.kernel_pca import KernelPCA
 from lowdim.linear.lsi import LSI
-from lowdim.linear.pca import PCA
 from lowdim.maps.base import NeighborMap
-from lowdim.maps.pacmap import PaCMAP
-from lowdim.maps.tsne import TSNE
-from lowdim.maps.umap import UMAP
 from lowdim.neighbors.graph import NeighborGraph, neighbor_graph
 from lowdim.persistence.records import parameters_of
 from lowdim.quality.assess import NEIGHBORS, assess
 from lowdim.quality.reach import count_beyond, reach_of
-from lowdim.report.scene import TITLES, Layout, SomView
-from lowdim.rows.blocks import MemoryRows, dense
-from lowdim.rows.lengths import unit_rows
-from lowdim.runtime.checks import check_count, check_matrix, generator
+from lowdim.report.scene import TITLES, Layout
+from lowdim.rows.blocks import MemoryRows
+from lowdim.runtime.checks import check_count, generator
 from lowdim.runtime.errors import InputError, check_choice, counted
 from lowdim.runtime.estimator import running
 from lowdim.runtime.types import Matrix
-from lowdim.som.hierarchy import HierarchicalSOM
-from lowdim.som.places import dots, settings_for
+from lowdim.som.places import settings_for
 from lowdim.tables.roles import VECTOR
 
-METHODS: dict[str, Any] = {
-    "tsne": TSNE,
-    "umap": UMAP,
-    "pacmap": PaCMAP,
-    "pca": PCA,
-    "kpca": KernelPCA,
-    "som": HierarchicalSOM,
-}
 TEXT_COMPONENTS = 100
 SHORTEST_EMBEDDING = 16  # shorter vectors are positions or measurements
 BACKDROP_POINTS = 20_000
-
-
-@dataclass(frozen=True)
-class Features:
-    """The rows as a map compares them."""
-
-    steps: Steps  # that made them from the dataset
-    rows: Matrix
-    metric: str
-    terms: Matrix | None = None  # tf-idf, if the first step is a TextVectorizer
 
 
 @dataclass(frozen=True)
@@ -104,6 +83,9 @@ def explore(
     `sample`, that many rows make the map and the rest are placed on it. With an earlier Map or its
     `model`, the rows are placed on that map and nothing is fitted; with a categoriser, they are
     mapped anew and coloured by its predictions. Other keywords go to `read`.
+
+    A file too large for memory is streamed: a sample makes the map, and all rows are placed on it.
+    The result then has their ids and labels, and no texts, columns or regions.
     """
     tuning = {
         "metric": metric,
@@ -113,16 +95,22 @@ def explore(
     }
     settings = {name: value for name, value in tuning.items() if value is not None}
     job = None if model is None else FittedJob.of(model)
-    with running(n_jobs, verbose):
-        dataset = as_dataset(data, flags, like=model)
-        if labels is not None:
-            dataset = dataset.with_labels(labels)
+
+    def map_of(dataset: Dataset, sample: int | None = None) -> Map:
         if job is None or job.is_categorizer:
             request = MapRequest(_methods(method, settings), settings, sample, random_state)
             return _fitted(dataset, request, job)
         if method or settings or sample:
             raise InputError("A saved model has its own method and settings. Leave those out.")
         return replace(_placed(dataset, job), model=getattr(model, "model", model))
+
+    with running(n_jobs, verbose):
+        if isinstance(data, str | PathLike) and labels is None:
+            data, flags = opened(data, flags, model, streams_from(job, None)), {}
+        if isinstance(data, Streamed):
+            return with_all_rows(data, map_of_sample(data, map_of, job, sample), None)
+        dataset = as_dataset(data, flags, like=model)
+        return map_of(dataset if labels is None else dataset.with_labels(labels), sample)
 
 
 def _methods(method: Any, settings: dict[str, Any]) -> list[str]:
@@ -152,8 +140,8 @@ def _fitted(dataset: Dataset, request: MapRequest, categorizer: FittedJob | None
             graph = mapper.fit_keeping_graph(rows, NEIGHBORS) or graph
             layouts.append(Layout(method, mapper.embedding_.copy()))
         else:
-            mapper.fit(_as_seen_by(mapper, rows, features.metric))
-            layouts.append(_laid_out(method, mapper, features))
+            mapper.fit(as_seen_by(mapper, rows, features.metric))
+            layouts.append(laid_out(method, mapper, features))
     made = _judged(dataset, features, layouts, graph, notes)
     job = FittedJob(
         [*features.steps, ("map", mappers[made.method])],
@@ -180,41 +168,6 @@ def _features(dataset: Dataset, metric: str | None, seed: Any, notes: list[str])
     if metric == "cosine" and (zeros := int(np.sum(abs(rows).sum(axis=1) == 0))):
         notes.append(f"All zeros, and so with no direction: {counted(zeros, 'row')}, in one place.")
     return Features(steps, rows, metric or "euclidean")
-
-
-def _as_seen_by(mapper: Any, rows: Matrix, metric: str) -> Matrix:
-    """A SOM knows only Euclidean distance, which among unit rows orders them as cosine does."""
-    return unit_rows(rows) if isinstance(mapper, HierarchicalSOM) and metric == "cosine" else rows
-
-
-def _laid_out(method: str, mapper: Any, features: Features) -> Layout:
-    rows = _as_seen_by(mapper, features.rows, features.metric)
-    if isinstance(mapper, HierarchicalSOM):
-        neurons = mapper.locate(rows)
-        return Layout(method, dots(mapper, *neurons), som=SomView(mapper, *neurons, {}))
-    points = np.asarray(dense(mapper.transform(rows)))
-    return Layout(method, np.pad(points[:, :2], [(0, 0), (0, max(0, 2 - points.shape[1]))]))
-
-
-def method_of(mapper: Any) -> str:
-    method = next((name for name, kind in METHODS.items() if isinstance(mapper, kind)), None)
-    if method is None:
-        raise InputError(
-            f"This model is a {type(mapper).__name__}, not a map. Save one with lowdim map --save."
-        )
-    return method
-
-
-def layout_on(job: FittedJob, dataset: Dataset) -> tuple[Layout, Features]:
-    method, mapper = method_of(job.last), job.last
-    steps = job.steps[:-1]
-    rows, terms = input_for(job, dataset), None
-    for _, step in steps:
-        rows = step.transform(rows)
-        terms = rows if isinstance(step, TextVectorizer) else terms
-    metric = job.metric or getattr(mapper, "metric", "euclidean")
-    features = Features(steps, rows, metric, terms)
-    return _laid_out(method, mapper, features), replace(features, rows=check_matrix(rows))
 
 
 def _placed(dataset: Dataset, job: FittedJob) -> Map:

@@ -1,6 +1,7 @@
 """A map of an input that comes a block at a time."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -8,10 +9,11 @@ from typing import Any
 import numpy as np
 
 from lowdim.io.dataset import Dataset
-from lowdim.io.output import MATRIX_ENDINGS, ResultBlock, write_matrix
+from lowdim.io.output import MATRIX_ENDINGS, ResultBlock
 from lowdim.io.streaming import LARGE, Streamed
-from lowdim.jobs.explore import layout_on
 from lowdim.jobs.fitted import FittedJob
+from lowdim.jobs.large import SAMPLED_ROWS, thinned
+from lowdim.jobs.layouts import layout_on
 from lowdim.jobs.map import Map
 from lowdim.report.scene import Layout
 from lowdim.rows.outside import in_order
@@ -19,44 +21,61 @@ from lowdim.runtime.errors import InputError
 from lowdim.runtime.memory import memory_limit
 from lowdim.tables.roles import IGNORED, LABEL
 
+JUDGED_ROWS = 20_000  # with a saved model, the sample serves only to judge the new rows
 
-def streams_from(job: FittedJob | None, output: Path) -> int:
+
+def streams_from(job: FittedJob | None, output: Path | None) -> int:
     """The size in bytes from which the input is streamed.
 
     A streamed page has no texts or columns, so for a page that is only when memory demands it.
     """
     is_map = job is not None and not job.is_categorizer
-    if is_map and output.suffix.lower() in MATRIX_ENDINGS:
+    if is_map and output and output.suffix.lower() in MATRIX_ENDINGS:
         return LARGE
     return memory_limit() // 5
 
 
-def place_in_blocks(
-    source: Streamed, sampled: Map, output: Path, client: Any, data: bool
-) -> str | None:
-    """Write where all rows lie on the map of a sample of them. For a page, says what it holds."""
-    if len(sampled.layouts) > 1:
-        raise InputError(f"{source.path} is too large to hold at once, so give one --method.")
-    model = sampled.model
-    parts: Iterator[ResultBlock] = in_order(
-        partial(_placed, FittedJob.of(model)), zip(source, strict=True), client
-    )
-    if output.suffix.lower() in MATRIX_ENDINGS:
-        write_matrix(output, parts, ["x", "y"])
-        return None
-    # A picture needs all points at once, which fit where the rows would not.
-    ids, points, more = zip(*parts, strict=True)
+def map_of_sample(
+    source: Streamed, map_of: Callable[[Dataset], Map], job: FittedJob | None, size: int | None
+) -> Map:
+    sample = thinned(source, size or (JUDGED_ROWS if job else SAMPLED_ROWS))
+    made = map_of(replace(sample, path=source.path.absolute()))
+    notes = list(dict.fromkeys(source.notes + made.notes))
+    if len(sample) < source.rows:
+        if len(made.layouts) > 1:
+            raise InputError(f"{source.path} is too large to hold at once, so give one --method.")
+        notes.append(f"The verdict is that of a sample of {len(sample):,} rows.")
+    return replace(made, notes=notes)
+
+
+def placed_blocks(source: Streamed, sampled: Map, client: Any) -> Iterator[ResultBlock]:
+    """Where each block's rows lie on the map of a sample of them."""
+    return in_order(partial(_placed, FittedJob.of(sampled.model)), zip(source, strict=True), client)
+
+
+def with_all_rows(source: Streamed, sampled: Map, client: Any) -> Map:
+    """The map with every row's point, id and label, which fit in memory where the rows do not."""
+    if len(sampled.dataset) == source.rows:
+        return sampled
+    ids, points, more = zip(*placed_blocks(source, sampled, client), strict=True)
     labels = [label for some in more for label in some.get("label", [])] or None
-    # It keeps what says whether its ids and labels may be shown, and none of the other columns.
     like, every_id = sampled.dataset, [id_ for some in ids for id_ in some]
+    # These roles say whether its ids and labels may be shown.
     roles = {name: like.roles[name] for name in like.columns(LABEL, IGNORED)}
     dataset = Dataset(
-        every_id, labels, roles=roles, options=like.options, name=str(source.path),
+        every_id, labels, roles=roles, options=like.options, name=like.name, path=like.path,
         id_column=like.id_column, named=like.named,
     )  # fmt: skip
-    layouts, nobody = [Layout(sampled.method, np.concatenate(points))], np.empty((len(dataset), 0))
-    whole = Map(layouts, dataset, [], nobody, source.notes, model, sampled.backdrop)
-    return whole.save(output, data=data)
+    unknown = np.full(len(every_id), np.nan, np.float32)
+    assessment = sampled.assessment and replace(
+        sampled.assessment,
+        per_row=unknown,
+        trustworthiness_per_row=unknown,
+        triplets_per_row=unknown,
+    )
+    layout = Layout(sampled.method, np.concatenate(points), assessment)
+    no_neighbors = np.empty((len(every_id), 0), np.int32)
+    return Map([layout], dataset, [], no_neighbors, sampled.notes, sampled.model, sampled.backdrop)
 
 
 def _placed(job: FittedJob, block: Dataset) -> ResultBlock:

@@ -47,7 +47,7 @@ class ReferenceSet:
         return X.astype(np.float32) if is_finer and abs(X).max() < 1e38 else X
 
     def with_hashes(self, hashes: Array) -> Array:
-        """The reference row with each hash, or -1. An approximate search might miss a row's own copy."""
+        """The reference row with each hash, or -1. A search might miss a row's own copy."""
         if self.metric == "precomputed":
             return np.full(len(hashes), -1)
         return self._by_hash.find(hashes)

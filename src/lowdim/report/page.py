@@ -133,7 +133,7 @@ def _layout(
             if with_data
         ],
     }
-    if layout.assessment is not None:
+    if layout.assessment is not None and np.isfinite(layout.assessment.per_row).any():
         kept = Groups.of_numbers(layout.assessment.per_row.astype(float).round(2), "{:.0%}".format)
         described["kept"] = _coloring(parts, "neighbours kept", Coloring.of(kept))
     if (view := layout.som) is not None:
