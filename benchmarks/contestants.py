@@ -49,7 +49,7 @@ def maps_dense(path, **settings):
 
 
 def unpooled_tsne(X):
-    import_module("lowdim.maps.tsne").FAINTEST = 0
+    import_module("lowdim.maps.tsne").LEAST_WEIGHT = 0
     return named("lowdim.TSNE")(perplexity=500).fit_transform(X)
 
 
