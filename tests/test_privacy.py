@@ -1,6 +1,7 @@
 """A value that should stay private is in no byte of a page, a report or a model."""
 
 import re
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -230,6 +231,28 @@ def test_without_data_only_a_label_that_was_named_is_shown(output, is_streamed, 
     assert leaks(output) == []
     run(f"map in.csv --sample 30 --no-data --label patient -o {output}")
     assert leaks(output) == [output]
+
+
+@pytest.mark.parametrize("flags", [{}, {"label": "label"}])
+def test_an_address_late_in_a_streamed_label_column_needs_the_flag(flags, monkeypatch):
+    monkeypatch.setattr(placing, "memory_limit", lambda: 5)
+    monkeypatch.setattr(pieces, "BLOCK_BYTES", 1000)
+    labels = [*LABELS[:-1], planted(ADDRESSES[0])[0]]
+    pd.DataFrame({"text": TEXTS, "label": labels}).to_csv("in.csv", index=False)
+    made = lowdim.explore("in.csv", sample=30, **flags)
+    shared = ["page.html", "picture.svg", "map.lowdim"]
+    made.save(shared[0]), made.save(shared[1]), lowdim.save(made, shared[2])
+    assert made.dataset.labels == labels
+    assert leaks(*shared) == (shared if flags else [])
+
+
+@pytest.mark.parametrize("form", [ADDRESSES[0], PHONES[0]])
+def test_a_region_that_an_old_map_named_after_a_contact_is_masked(form):
+    made = lowdim.load(Path(__file__).parent / "models/1/table-Map.lowdim")
+    made.regions[0] = replace(made.regions[0], name=f"north, {planted(form)[0]}")
+    made.save("page.html"), made.save("picture.svg")
+    assert leaks("page.html", "picture.svg") == []
+    assert b"north, " in every_byte(Path("page.html"))
 
 
 def test_a_streamed_page_has_no_addresses_for_ids(monkeypatch, capsys):

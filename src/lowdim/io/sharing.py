@@ -5,14 +5,15 @@ but for those in a column that a flag has named, and those in texts under `keep_
 """
 
 from dataclasses import replace
+from typing import Any
 
 import pyarrow as pa
 
 from lowdim.features.contacts import masked
 from lowdim.io.dataset import Dataset, numbered
 from lowdim.tables.columns import Column
-from lowdim.tables.private import masked_column
-from lowdim.tables.roles import ID, IGNORED, TEXT
+from lowdim.tables.private import masked_column, masked_strings
+from lowdim.tables.roles import ID, IGNORED, LABEL, TEXT
 
 # Mask this much more of a text than is shown, since half an address would not be recognised.
 MARGIN = 254
@@ -38,8 +39,22 @@ def shareable_column(dataset: Dataset, name: str, column: Column) -> Column:
     return masked_column(column, bare_numbers=role != ID)
 
 
+def with_shareable_labels(dataset: Dataset) -> Dataset:
+    """A streamed file's label column is chosen before its later rows are seen."""
+    if not dataset.has_guessed_labels or set(dataset.columns(LABEL)) <= set(dataset.named):
+        return dataset
+    lists = (x if isinstance(x, list) else [x] for x in dataset.labels or ())
+    names = list({name for some in lists for name in some if isinstance(name, str)})
+    stars = {old: new for old, new in zip(names, masked_strings(names), strict=True) if old != new}
+
+    def hidden(label: Any) -> Any:
+        return list(map(hidden, label)) if isinstance(label, list) else stars.get(label, label)
+
+    return replace(dataset, labels=hidden(list(dataset.labels))) if stars else dataset
+
+
 def shareable(dataset: Dataset) -> Dataset:
-    kept = dataset.without_ignored()
+    kept = with_shareable_labels(dataset).without_ignored()
 
     def of(table: pa.Table | None) -> pa.Table | None:
         if table is None or not table.num_columns:

@@ -85,7 +85,7 @@ def explore(
     mapped anew and coloured by its predictions. Other keywords go to `read`.
 
     A file too large for memory is streamed: a sample makes the map, and all rows are placed on it.
-    The result then has their ids and labels, and no texts, columns or regions.
+    The result then has their ids, labels and predictions, and no texts, columns or regions.
     """
     tuning = {
         "metric": metric,
@@ -108,7 +108,8 @@ def explore(
         if isinstance(data, str | PathLike) and labels is None:
             data, flags = opened(data, flags, model, streams_from(job, None)), {}
         if isinstance(data, Streamed):
-            return with_all_rows(data, map_of_sample(data, map_of, job, sample), None)
+            sampled = map_of_sample(data, map_of, job, sample, random_state)
+            return with_all_rows(data, sampled, job, None)
         dataset = as_dataset(data, flags, like=model)
         return map_of(dataset if labels is None else dataset.with_labels(labels), sample)
 

@@ -19,6 +19,7 @@ from lowdim.jobs.fitted import Steps
 from lowdim.jobs.inputs import encoded, for_topics, notes_on
 from lowdim.rows.blocks import stacked
 from lowdim.rows.outside import BlockRows, Spool, Stream, in_order
+from lowdim.runtime.checks import generator
 from lowdim.runtime.types import Matrix
 from lowdim.tables.encoder import TableEncoder
 
@@ -90,9 +91,9 @@ def _encoder(source: Streamed, first: Dataset, client: Any, notes: list[str]) ->
     return encoder
 
 
-def thinned(blocks: Iterable[Dataset], most: int = SAMPLED_ROWS) -> Dataset:
+def thinned(blocks: Iterable[Dataset], most: int = SAMPLED_ROWS, seed: Any = 0) -> Dataset:
     """A random sample of at most so many rows, and of a bounded size, in the input's order."""
-    rng, share = np.random.default_rng(0), 1.0
+    rng, share = generator(seed), 1.0
     kept: list[tuple[Dataset, Any]] = []
     for block in blocks:
         most = min(most, max(1000, SAMPLED_BYTES * len(block) // _size(block)))

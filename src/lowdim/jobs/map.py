@@ -1,7 +1,7 @@
 """A finished map: its points, how far to trust them, and its named regions."""
 
 import html
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from os import PathLike
 from pathlib import Path
 from typing import Any, ClassVar
@@ -12,12 +12,14 @@ from lowdim.cluster.regions import Region
 from lowdim.features.contacts import masked
 from lowdim.io.dataset import Dataset
 from lowdim.io.output import MATRIX_ENDINGS, ResultBlock, check_output, replacing, write_matrix
-from lowdim.io.sharing import shareable
+from lowdim.io.sharing import shareable, with_shareable_labels
 from lowdim.quality.assess import Assessment
 from lowdim.report.scene import Layout, Scene
 from lowdim.runtime.errors import InputError, counted
 from lowdim.runtime.state import Saved, declared
 from lowdim.runtime.types import Array
+from lowdim.tables.private import masked_strings
+from lowdim.tables.roles import CATEGORY, LABEL
 
 ENDINGS = (".html", ".png", ".svg", *MATRIX_ENDINGS, ".h5ad")
 
@@ -78,12 +80,21 @@ class Map:
         rows = counted(len(self.dataset), "row" if self.backdrop is None else "new row")
         return f"{methods} of {rows}"
 
+    @property
+    def _shared_regions(self) -> list[Region]:
+        """A map from a file of format 1 may have a region named after a contact."""
+        dataset = self.dataset
+        if dataset.has_given_labels or set(dataset.columns(LABEL, CATEGORY)) & set(dataset.named):
+            return self.regions  # the user has let these values in
+        return _with_masked_names(self.regions)
+
     def page(self, data: bool = True) -> tuple[str, str]:
         """The HTML, and a sentence on what it holds. Without `data`, only points and colours."""
         from lowdim.report.page import map_page
 
+        dataset = with_shareable_labels(self.dataset)
         scene = Scene(
-            Path(self.dataset.name).name, self._summary, self.layouts, self.dataset, self.regions,
+            Path(dataset.name).name, self._summary, self.layouts, dataset, self._shared_regions,
             self.neighbors, self.notes, self.backdrop, self.predictions,
         )  # fmt: skip
         return map_page(scene, data)
@@ -117,21 +128,16 @@ class Map:
 
     def _save_table(self, path: Path) -> None:
         names = ["x", "y", *(f"{each.method}_{axis}" for each in self.layouts[1:] for axis in "xy")]
-        more = {"label": self.dataset.label_texts(), "predicted": self.predictions.get("predicted")}
         points = np.hstack([layout.coordinates for layout in self.layouts])
-        write_matrix(
-            path,
-            [ResultBlock(self.dataset.ids, points, {k: v for k, v in more.items() if v})],
-            names,
-        )
+        write_matrix(path, [as_table(self.dataset, points, self.predictions)], names)
 
     def _save_picture(self, path: Path, data: bool) -> None:
         from lowdim.plot.files import picture
         from lowdim.plot.scatter import side_by_side
 
-        grouping = self.predictions.get("predicted")
+        dataset, grouping = with_shareable_labels(self.dataset), self.predictions.get("predicted")
         if not grouping and data:
-            grouping = self.dataset.likeliest_grouping()
+            grouping = dataset.likeliest_grouping()
         elif not (grouping or self.dataset.has_guessed_labels):
             grouping = self.dataset.labels
         title = Path(self.dataset.name).name
@@ -140,9 +146,22 @@ class Map:
                 {f"{title}: {layout.title}": layout.coordinates for layout in self.layouts},
                 grouping,
                 images=self.dataset.images() if data else None,
-                regions=self.regions if data else (),
+                regions=self._shared_regions if data else (),
                 ax=axes,
             )
             if self.backdrop is not None:
                 x, y = self.backdrop.T
                 axes[0].scatter(x, y, s=2, c="#b9bec7", linewidths=0, zorder=0)
+
+
+def as_table(rows: Dataset, points: Array, predictions: dict[str, list[Any]]) -> ResultBlock:
+    more = {"label": rows.label_texts(), "predicted": predictions.get("predicted")}
+    return ResultBlock(rows.ids, points, {name: column for name, column in more.items() if column})
+
+
+def _with_masked_names(regions: list[Region]) -> list[Region]:
+    names = masked_strings([region.name for region in regions], bare_numbers=False)
+    return [
+        replace(region, name=name, parts=_with_masked_names(region.parts))
+        for region, name in zip(regions, names, strict=True)
+    ]

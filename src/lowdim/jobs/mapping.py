@@ -1,5 +1,6 @@
 """From an input of any size to a map in a file."""
 
+from itertools import starmap
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -8,7 +9,7 @@ from lowdim.io.output import MATRIX_ENDINGS, write_matrix
 from lowdim.io.streaming import Streamed
 from lowdim.jobs.explore import explore
 from lowdim.jobs.fitted import FittedJob
-from lowdim.jobs.map import Map
+from lowdim.jobs.map import Map, as_table
 from lowdim.jobs.placing import map_of_sample, placed_blocks, with_all_rows
 from lowdim.rows.dask import cluster_at
 
@@ -36,11 +37,11 @@ def map_to_file(
     if isinstance(source, Dataset):
         made = map_of(source, sample=sample)
         return Mapped(made, len(source), made.save(output, data=data))
-    made = map_of_sample(source, map_of, job, sample)
+    made = map_of_sample(source, map_of, job, sample, settings.get("random_state", 0))
     with cluster_at(scheduler) as client:
         if len(made.dataset) < source.rows and output.suffix.lower() in MATRIX_ENDINGS:
-            write_matrix(output, placed_blocks(source, made, client), ["x", "y"])
+            placed = placed_blocks(source, made, job, client)
+            write_matrix(output, starmap(as_table, placed), ["x", "y"])
             return Mapped(made, source.rows, None)
-        return Mapped(
-            made, source.rows, with_all_rows(source, made, client).save(output, data=data)
-        )
+        whole = with_all_rows(source, made, job, client)
+        return Mapped(made, source.rows, whole.save(output, data=data))
