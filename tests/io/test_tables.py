@@ -241,3 +241,20 @@ def test_one_word_is_a_gap_among_numbers_but_not_among_codes(write):
     dataset = read(write("t.csv", "\n".join(["level,ticket", *rows])))
     assert dataset.table["level"].null_count == 9
     assert dataset.roles == {"level": "number", "ticket": "id"}
+
+
+@pytest.mark.parametrize("mark", ";|")
+@pytest.mark.parametrize("rows", [5, 500])
+def test_a_mark_between_the_tags_of_every_row_is_no_separator(mark, rows, tmp_path):
+    lines = [
+        f"the story of day {row},{'grain' if row % 2 else 'oil'}{mark}all" for row in range(rows)
+    ]
+    (path := tmp_path / "t.csv").write_text("\n".join(["text,tags", *lines]))
+    dataset = read(path, label="tags", label_separator=mark)
+    assert (len(dataset), dataset.labels[:2]) == (rows, [["oil", "all"], ["grain", "all"]])
+
+
+def test_a_comma_in_every_line_below_a_title_leaves_semicolons_the_separator(tmp_path):
+    lines = [f"{'ab'[row % 2]};{row % 7},5" for row in range(100)]
+    (path := tmp_path / "t.csv").write_text("\n".join(["Sales, 2024", "shop;price, EUR", *lines]))
+    assert read(path).table["price, EUR"].to_pylist()[:2] == [0.5, 1.5]

@@ -6,8 +6,10 @@ from scipy.spatial.distance import cdist
 
 import lowdim
 from lowdim import TSNE, InputError, explore
+from lowdim.cli import main
 from lowdim.io.delimited import pieces
 from lowdim.jobs import placing
+from tests.inputs import LABELS, TEXTS
 
 
 @pytest.fixture
@@ -75,3 +77,41 @@ def test_explore_streams_a_file_that_memory_would_not_hold(digits, tmp_path, mon
     assert lowdim.load(tmp_path / "map").page() == made.page()
     with pytest.raises(lowdim.InputError, match="would replace"):
         made.save(path)
+
+
+@pytest.fixture
+def tagged(tmp_path, monkeypatch):
+    """A file of texts with two labels each, which is streamed, and its map in memory."""
+    tags = [f"{label};all" for label in LABELS]
+    pd.DataFrame({"text": TEXTS, "tags": tags}).to_csv(path := tmp_path / "t.csv", index=False)
+    model = lowdim.Categorizer().fit(TEXTS, LABELS)
+    in_memory = explore(path, model=model, label="tags", label_separator=";")
+    monkeypatch.setattr(placing, "memory_limit", lambda: 5)
+    monkeypatch.setattr(pieces, "BLOCK_BYTES", 1000)
+    return path, model, in_memory
+
+
+def test_a_streamed_map_has_the_labels_and_predictions_of_one_in_memory(tagged, tmp_path):
+    path, model, in_memory = tagged
+    made = explore(path, model=model, sample=30, label="tags", label_separator=";")
+    assert (made.dataset.texts, made.dataset.labels) == (None, [[x, "all"] for x in LABELS])
+    assert made.predictions == in_memory.predictions
+    lowdim.save(model, saved := tmp_path / "model")
+    table = tmp_path / "points.csv"
+    assert main(f"map {path} --model {saved} --sample 30 -o {table}".split()) == 0
+    assert pd.read_csv(table)["predicted"].tolist() == in_memory.predictions["predicted"]
+
+
+@pytest.mark.parametrize("sample", [0, -5, 1, 2.5])
+def test_a_streamed_map_refuses_a_sample_that_is_no_count(tagged, sample):
+    with pytest.raises(InputError, match="sample"):
+        explore(tagged[0], sample=sample)
+
+
+def test_the_seed_chooses_a_streamed_sample(tagged):
+    first, again, other = (
+        explore(tagged[0], method="pca", sample=30, random_state=seed).coordinates
+        for seed in (1, 1, 2)
+    )
+    np.testing.assert_array_equal(first, again)
+    assert not np.allclose(abs(first), abs(other), atol=1e-3)

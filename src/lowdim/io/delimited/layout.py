@@ -144,11 +144,18 @@ def find_dialect(text: str, quotes_tabbed: Callable[[], bool]) -> Dialect:
         rows = [row for _, row in islice(Dialect(" ").rows(sample), 1, SAMPLED_ROWS)]
         if rows and 3 * len(numeric_columns(rows)) >= len(rows[0]):
             return Dialect(" ")
-    return Dialect(
-        next(mark for mark, score in scores.items() if score >= best - 0.05)
-        if best
-        else NO_SEPARATOR
-    )
+    if not best:
+        return Dialect(NO_SEPARATOR)
+    likely = [mark for mark, score in scores.items() if score >= best - 0.05]
+    # A mark between the tags of every row looks regular too, but splits no header.
+    if len(likely) > 1 and likely[0] not in lines[0] and not _has_header(sample, likely[0]):
+        likely = [mark for mark in likely if scores[mark] == 1] or likely
+    return Dialect(likely[0])
+
+
+def _has_header(sample: str, separator: str) -> bool:
+    layout = find_layout(sample, None, Dialect(separator))
+    return bool(layout and layout.header)
 
 
 def _is_prose_below_a_name(lines: list[str]) -> bool:
