@@ -15,7 +15,7 @@ import pyarrow.parquet
 import pytest
 import python_calamine
 import xlsxwriter
-from hypothesis import example, given, settings
+from hypothesis import assume, example, given, settings
 from hypothesis import strategies as st
 
 import lowdim
@@ -109,6 +109,10 @@ FORMS += [("in.jsonl", ""), ("in.parquet", ""), ("in.xlsx", "")]
 @example(columns=[[cell] * 3 for cell in LOOKS_LIKE_A_VALUE])
 def test_text_comes_back_as_it_went_in(name, separator, columns, folder):
     write_table(folder / name, table_of(columns), separator)
+    if separator == "\t":
+        # If every line has as many tabs, a quoted line break cannot be told from two ditto marks.
+        lines = [line for line in (folder / name).read_bytes().splitlines() if line.strip()]
+        assume(len(lines) == 1 + len(columns[0]) or len({x.count(b"\t") for x in lines}) > 1)
     output = predicted(folder, name, ".csv")
     back = own_columns(csv_rows(output, ";" if separator == ";" else ","))
     for sent, received in zip(sum(columns, []), sum(back, []), strict=True):  # noqa: RUF017
