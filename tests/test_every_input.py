@@ -15,8 +15,8 @@ from sklearn.neighbors import KNeighborsClassifier
 import lowdim
 from lowdim.cli import main
 from lowdim.jobs.inputs import as_dataset
-from lowdim.jobs.predictions import predict
-from lowdim.jobs.reduce import ReduceRequest, reduce
+from lowdim.jobs.predictions import Predictions
+from lowdim.jobs.features import Features
 from lowdim.jobs.training import train
 from tests.inputs import FILES, LABELS, OBJECTS, ROWS
 
@@ -69,12 +69,12 @@ def test_an_object_goes_through_each_job(name, tmp_path):
     lowdim.save(made, tmp_path / "map.lowdim")
     placed = lowdim.explore(data, model=lowdim.load(tmp_path / "map.lowdim"))
     dataset = as_dataset(data, {}).with_labels(LABELS)
-    reduce(dataset, ReduceRequest(None, 3, 0, {}), tmp_path / "small.npy", None)
-    results = made.coordinates, placed.coordinates, np.load(tmp_path / "small.npy")
+    reduced = lowdim.LSI(3).fit_transform(Features.fit(dataset, []).rows)
+    results = made.coordinates, placed.coordinates, reduced
     assert min(map(agreement, results)) > 0.95
 
-    predict(train(dataset, []), dataset, answers := io.BytesIO(), ".csv", False, None)
-    assert accuracy(io.StringIO(answers.getvalue().decode())) > 0.95
+    answers = Predictions.of(train(dataset, []), dataset).written(".csv")
+    assert accuracy(io.BytesIO(b"".join(answers))) > 0.95
 
 
 @pytest.mark.filterwarnings("ignore::scipy.sparse.SparseEfficiencyWarning")

@@ -14,7 +14,7 @@ from odf import opendocument, table, text
 
 import lowdim
 from lowdim.cli import main
-from lowdim.io.delimited import pieces
+from lowdim.io import source
 from lowdim.jobs import placing
 from tests.inputs import LABELS, POSTS, ROWS, TABLE, TEXTS, rows_of, write_xls, write_xlsb
 from tests.outputs import csv_rows, every_byte
@@ -219,7 +219,7 @@ def test_hidden_columns_stay_hidden(name):
 def test_without_data_only_a_label_that_was_named_is_shown(output, is_streamed, monkeypatch):
     if is_streamed:
         monkeypatch.setattr(placing, "streams_from", lambda *_: 1)
-        monkeypatch.setattr(pieces, "BLOCK_BYTES", 2000)
+        monkeypatch.setattr(source, "BLOCK_BYTES", 2000)
     columns = {
         "ticket": planted("T{digits}-{n}"),
         "patient": planted("{word} {n}", 3),
@@ -236,13 +236,13 @@ def test_without_data_only_a_label_that_was_named_is_shown(output, is_streamed, 
 @pytest.mark.parametrize("flags", [{}, {"label": "label"}])
 def test_an_address_late_in_a_streamed_label_column_needs_the_flag(flags, monkeypatch):
     monkeypatch.setattr(placing, "memory_limit", lambda: 5)
-    monkeypatch.setattr(pieces, "BLOCK_BYTES", 1000)
+    monkeypatch.setattr(source, "BLOCK_BYTES", 1000)
     labels = [*LABELS[:-1], planted(ADDRESSES[0])[0]]
     pd.DataFrame({"text": TEXTS, "label": labels}).to_csv("in.csv", index=False)
     made = lowdim.explore("in.csv", sample=30, **flags)
     shared = ["page.html", "picture.svg", "map.lowdim"]
     made.save(shared[0]), made.save(shared[1]), lowdim.save(made, shared[2])
-    assert made.dataset.labels == labels
+    assert made.dataset.labels == lowdim.read("in.csv", **flags).labels == (labels if flags else None)
     assert leaks(*shared) == (shared if flags else [])
 
 
@@ -257,7 +257,7 @@ def test_a_region_that_an_old_map_named_after_a_contact_is_masked(form):
 
 def test_a_streamed_page_has_no_addresses_for_ids(monkeypatch, capsys):
     monkeypatch.setattr(placing, "streams_from", lambda *_: 1)
-    monkeypatch.setattr(pieces, "BLOCK_BYTES", 1000)
+    monkeypatch.setattr(source, "BLOCK_BYTES", 1000)
     TABLE.assign(email=planted(ADDRESSES[0])).to_csv("in.csv", index=False)
     run("map in.csv --sample 30 -o page.html --save map.lowdim")
     assert (leaks("page.html", "map.lowdim"), "The page holds" in capsys.readouterr().err) == (

@@ -20,7 +20,7 @@ from hypothesis import strategies as st
 
 import lowdim
 from lowdim.cli import main
-from lowdim.io.delimited import pieces
+from lowdim.io import source
 from lowdim.jobs import predictions
 from tests.inputs import POSTS, TABLE, TEXTS
 from tests.outputs import csv_rows
@@ -217,9 +217,9 @@ def test_a_workbook_keeps_its_formats_and_hidden_columns_below_a_title(folder):
     ]
 
 
-@pytest.mark.parametrize("block_bytes", [pieces.BLOCK_BYTES, 500])
+@pytest.mark.parametrize("block_bytes", [source.BLOCK_BYTES, 500])
 def test_a_file_from_a_german_excel_comes_back_as_one(block_bytes, folder, monkeypatch):
-    monkeypatch.setattr(pieces, "BLOCK_BYTES", block_bytes)
+    monkeypatch.setattr(source, "BLOCK_BYTES", block_bytes)
     options = {"sep": ";", "decimal": ",", "float_format": "%.2f", "encoding": "utf-8-sig"}
     TABLE.rename(columns={"pay": " pay"}).to_csv(folder / "in.csv", **options)
     output = predicted(folder, "in.csv", ".csv", "measures")
@@ -240,11 +240,11 @@ def test_a_folder_of_tables_keeps_the_types_of_each(folder):
 
 
 @pytest.mark.parametrize("name", ["in.csv", "in.jsonl", "in.parquet"])
-@pytest.mark.parametrize("block_bytes", [pieces.BLOCK_BYTES, 2**20])
+@pytest.mark.parametrize("block_bytes", [source.BLOCK_BYTES, 2**20])
 def test_too_many_rows_for_a_workbook_are_refused_before_any_is_labelled(
     name, block_bytes, folder, monkeypatch, capsys
 ):
-    monkeypatch.setattr(pieces, "BLOCK_BYTES", block_bytes)
+    monkeypatch.setattr(source, "BLOCK_BYTES", block_bytes)
     monkeypatch.delattr(predictions.Predictions, "of")
     if name == "in.parquet":
         write_table(folder / name, {"text": ["oil"] * 2**20})

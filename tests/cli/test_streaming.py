@@ -8,9 +8,9 @@ import pandas as pd
 import pytest
 
 from lowdim.cli import main
-from lowdim.io import streaming
-from lowdim.io.delimited import pieces
-from lowdim.jobs import placing
+from lowdim.io import source
+from lowdim.io.read import IN_BLOCKS
+from lowdim.jobs import large, placing
 
 
 @pytest.fixture(autouse=True)
@@ -45,15 +45,15 @@ def files(tmp_path, monkeypatch, stories, rng, write):
 
 
 @pytest.fixture
-def symmetrize(monkeypatch, capsys):
+def both_ways(monkeypatch, capsys):
     def run(command, ending="csv"):
         assert main(f"{command} -o whole.{ending}".split()) == 0
-        assert streaming.IN_BLOCKS not in capsys.readouterr().err
+        assert IN_BLOCKS not in capsys.readouterr().err
         with monkeypatch.context() as patch:
-            for module, name in ((pieces, "BLOCK_BYTES"), (streaming, "LARGE"), (placing, "LARGE")):
+            for module, name in ((source, "BLOCK_BYTES"), (large, "LARGE"), (placing, "LARGE")):
                 patch.setattr(module, name, 3000)
             assert main(f"{command} -o blocks.{ending}".split()) == 0
-        assert streaming.IN_BLOCKS in capsys.readouterr().err
+        assert IN_BLOCKS in capsys.readouterr().err
         read = {
             "csv": pd.read_csv,
             "parquet": pd.read_parquet,
@@ -78,27 +78,27 @@ def symmetrize(monkeypatch, capsys):
         "texts",
     ],
 )
-def test_reduce_and_place(name, symmetrize):
-    symmetrize(f"reduce {name} -k 3 --save reducer")
-    symmetrize(f"reduce {name} --model reducer", "parquet")
+def test_reduce_and_place(name, both_ways):
+    both_ways(f"reduce {name} -k 3 --save reducer")
+    both_ways(f"reduce {name} --model reducer", "parquet")
     assert main(f"map {name} --save map -o map.npy".split()) == 0
-    symmetrize(f"map {name} --model map")
+    both_ways(f"map {name} --model map")
 
 
 @pytest.mark.parametrize("method", ["pca", "pca --robust", "lsi", "rm", "rm+lsi", "kpca"])
-def test_every_reducer(method, symmetrize):
-    symmetrize(f"reduce rows.npy -k 2 --method {method}", "npy")
+def test_every_reducer(method, both_ways):
+    both_ways(f"reduce rows.npy -k 2 --method {method}", "npy")
 
 
 @pytest.mark.parametrize("name", ["posts.csv", "posts.jsonl.gz", "lines.txt", "texts"])
-def test_predict(name, symmetrize):
+def test_predict(name, both_ways):
     assert main(["train", "posts.csv", "-o", "model"]) == 0
-    symmetrize(f"predict model {name}")
+    both_ways(f"predict model {name}")
 
 
 def test_a_late_fault_names_its_line_and_leaves_the_earlier_output(monkeypatch, capsys):
-    monkeypatch.setattr(pieces, "BLOCK_BYTES", 3000)
-    monkeypatch.setattr(streaming, "LARGE", 3000)
+    monkeypatch.setattr(source, "BLOCK_BYTES", 3000)
+    monkeypatch.setattr(large, "LARGE", 3000)
     lines = Path("table.csv").read_text().splitlines()
     Path("table.csv").write_text("\n".join([*lines[:280], "1;2", *lines[280:]]))
     Path("out.csv").write_text("earlier")
@@ -110,7 +110,7 @@ def test_a_late_fault_names_its_line_and_leaves_the_earlier_output(monkeypatch, 
 
 
 @pytest.mark.parametrize("odd", ["a late stray quote", "a late 1,234", "old line ends"])
-def test_a_later_block_is_read_as_the_whole_file_is(symmetrize, odd):
+def test_a_later_block_is_read_as_the_whole_file_is(both_ways, odd):
     rows = [[f"{n},5", f"{n % 7},25", "ab"[n % 2]] for n in range(1, 900)]
     if odd == "a late stray quote":
         rows[700][2], rows[705][2] = '"a', 'b"'
@@ -118,4 +118,4 @@ def test_a_later_block_is_read_as_the_whole_file_is(symmetrize, odd):
         rows[200:] = [[f"{n % 9 + 1},125", "3,500", "a"] for n in range(700)]
     end = "\r" if odd == "old line ends" else "\n"
     Path("odd.tsv").write_bytes(end.join(map("\t".join, [["x", "y", "kind"], *rows])).encode())
-    symmetrize("reduce odd.tsv --method pca -k 2")
+    both_ways("reduce odd.tsv --method pca -k 2")

@@ -11,10 +11,10 @@ import pytest
 
 import lowdim
 from lowdim.cli import main
-from lowdim.io.dataset import Options
-from lowdim.io.delimited import pieces
+from lowdim.io import source
 from lowdim.io.delimited import reader as delimited
-from lowdim.io.streaming import Streamed
+from lowdim.io.options import Options
+from lowdim.io.read import Reader
 from tests.inputs import MEASURES, POSTS, ROWS
 
 LONG = [89445001021983048261 + row for row in range(ROWS)]
@@ -99,7 +99,7 @@ def test_what_pandas_said_of_a_table_counts_only_while_it_is_true(
     table, ids, tmp_path, monkeypatch
 ):
     pq.write_table(table, path := tmp_path / "t.parquet")
-    monkeypatch.setattr(pieces, "BLOCK_BYTES", 400)
-    blocks = list(Streamed.at(path, Options(), 0))
+    monkeypatch.setattr(source, "BLOCK_BYTES", 400)
+    blocks = list(Reader(path, Options(), 0))
     assert lowdim.read(path).ids == lowdim.explore(table, method="pca").dataset.ids == ids
     assert ([id_ for block in blocks for id_ in block.ids], len(blocks) > 1) == (ids, True)

@@ -7,7 +7,7 @@ from scipy.spatial.distance import cdist
 import lowdim
 from lowdim import TSNE, InputError, explore
 from lowdim.cli import main
-from lowdim.io.delimited import pieces
+from lowdim.io import source
 from lowdim.jobs import placing
 from tests.inputs import LABELS, TEXTS
 
@@ -69,7 +69,7 @@ def test_explore_streams_a_file_that_memory_would_not_hold(digits, tmp_path, mon
         path := tmp_path / "t.csv", index=False
     )
     monkeypatch.setattr(placing, "memory_limit", lambda: 1000)
-    monkeypatch.setattr(pieces, "BLOCK_BYTES", 100_000)
+    monkeypatch.setattr(source, "BLOCK_BYTES", 100_000)
     made = lowdim.explore(path, sample=600)
     assert (len(made.dataset), made.dataset.table, made.assessment.verdict) == (1797, None, "good")
     assert lowdim.assess(digits[0], made.coordinates, made.dataset.labels).label_agreement > 0.9
@@ -87,7 +87,7 @@ def tagged(tmp_path, monkeypatch):
     model = lowdim.Categorizer().fit(TEXTS, LABELS)
     in_memory = explore(path, model=model, label="tags", label_separator=";")
     monkeypatch.setattr(placing, "memory_limit", lambda: 5)
-    monkeypatch.setattr(pieces, "BLOCK_BYTES", 1000)
+    monkeypatch.setattr(source, "BLOCK_BYTES", 1000)
     return path, model, in_memory
 
 

@@ -4,22 +4,15 @@ from argparse import ArgumentParser, ArgumentTypeError, Namespace
 from dataclasses import asdict
 from pathlib import Path
 
-from lowdim.cli.flags import (
-    add_input,
-    add_recipe_flags,
-    add_report_flag,
-    describe,
-    given,
-    read_input,
-)
+from lowdim.cli import flags
 from lowdim.cli.printing import as_text, result
 
 SETTINGS = ("recipe", "n_random", "normalize", "training", "top", "language")
 
 
 def add_flags(parser: ArgumentParser) -> None:
-    add_input(parser)
-    add_report_flag(parser)
+    flags.add_input(parser)
+    flags.add_report_flag(parser)
     parser.add_argument(
         "-k",
         type=_counts,
@@ -30,7 +23,7 @@ def add_flags(parser: ArgumentParser) -> None:
     parser.add_argument(
         "--seeds", type=_count, default=5, metavar="N", help="runs of each (default: 5)"
     )
-    add_recipe_flags(parser, "classic")
+    flags.add_recipe_flags(parser, "classic")
 
 
 def _count(text: str) -> int:
@@ -51,10 +44,12 @@ def run(args: Namespace) -> None:
 
     if args.output:
         check_output(args.output, (".html",), [args.input])
-    dataset, notes = read_input(args), list[str]()
-    train, test = two_parts(dataset, lambda split: read_input(args, split=split), args.seed, notes)
+    dataset, notes = (source := flags.open_input(args)).first, list[str]()
+    train, test = two_parts(
+        dataset, lambda x: flags.open_input(args, split=x).first, args.seed, notes
+    )
     found = compare(
-        train, test, args.k, range(args.seed, args.seed + args.seeds), **given(args, SETTINGS)
+        train, test, args.k, range(args.seed, args.seed + args.seeds), **flags.given(args, SETTINGS)
     )
     contents = []
     if args.output:
@@ -63,7 +58,7 @@ def run(args: Namespace) -> None:
         title = f"Reducers on {Path(dataset.name).name}"
         contents.append(write_comparison(args.output, title, found, notes))
 
-    describe(args, dataset, notes + contents)
+    flags.describe(args, source, notes + contents)
     record = asdict(found) | {
         "finding": found.finding,
         "smallest_k": found.smallest[1],

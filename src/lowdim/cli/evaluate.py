@@ -3,7 +3,7 @@
 from argparse import ArgumentParser, Namespace
 from pathlib import Path
 
-from lowdim.cli.flags import add_input, add_report_flag, describe, load_categorizer, read_input
+from lowdim.cli import flags
 from lowdim.cli.printing import as_text, result
 from lowdim.runtime.errors import counted, listed
 
@@ -12,8 +12,8 @@ LISTED, LETTERS = 5, 60
 
 def add_flags(parser: ArgumentParser) -> None:
     parser.add_argument("model", type=Path, metavar="MODEL", help="from lowdim train")
-    add_input(parser)
-    add_report_flag(parser)
+    flags.add_input(parser)
+    flags.add_report_flag(parser)
     parser.add_argument(
         "--labelled-only",
         action="store_true",
@@ -29,8 +29,8 @@ def run(args: Namespace) -> None:
 
     if args.output:
         check_output(args.output, (".html",), [args.input, args.model])
-    job = load_categorizer(args.model)
-    dataset = read_input(args, job)
+    job = flags.load_categorizer(args.model)
+    dataset = (source := flags.open_input(args, job.as_model())).first
     scores = evaluate(job, dataset, args.labelled_only)
     notes = dataset.notes + ImputationCounts.of(job, dataset).notes
     if scores.unknown_labels:
@@ -47,7 +47,7 @@ def run(args: Namespace) -> None:
         title = f"{args.model.name} on {Path(dataset.name).name}"
         contents.append(write_evaluation(args.output, title, scores, dataset, notes))
 
-    describe(args, dataset, notes + contents)
+    flags.describe(args, source, notes + contents)
     text = as_text(
         tables.finding(scores), tables.of_evaluation(scores, dataset, LISTED, LETTERS), args.output
     )

@@ -1,5 +1,6 @@
 """The flags that commands share, and reading the input by them."""
 
+import math
 from argparse import ArgumentParser, ArgumentTypeError, BooleanOptionalAction, Namespace
 from collections.abc import Iterable
 from pathlib import Path
@@ -10,7 +11,7 @@ from lowdim.cli.printing import note
 from lowdim.runtime.errors import InputError, counted, listed
 
 if TYPE_CHECKING:
-    from lowdim.io.dataset import Dataset
+    from lowdim.io.read import Reader
     from lowdim.jobs.fitted import FittedJob
 
 _REPEATED: dict[str, Any] = {"action": "append", "metavar": "COL"}
@@ -107,18 +108,15 @@ def _seed(text: str) -> int:
     return int(text)
 
 
-def read_input(args: Namespace, job: "FittedJob | None" = None, **more: Any) -> "Dataset":
-    return lowdim.read(args.input, like=job and job.as_model(), **given(args, _INPUT_FLAGS) | more)
-
-
 def open_input(
-    args: Namespace, job: "FittedJob | None" = None, least: int | None = None, **more: Any
-) -> Any:
-    """A Dataset or, from `least` bytes on or for a cluster, a series of them."""
-    from lowdim.io.streaming import opened
+    args: Namespace, model: Any = None, streams_from: float = math.inf, **more: Any
+) -> "Reader":
+    """For a cluster, an input of any size is streamed."""
+    from lowdim.io.options import Options
+    from lowdim.io.read import Reader
 
-    flags = given(args, _INPUT_FLAGS) | more
-    return opened(args.input, flags, job and job.as_model(), 0 if args.scheduler else least)
+    options = Options.of(given(args, _INPUT_FLAGS) | more, model)
+    return Reader(args.input, options, 0 if getattr(args, "scheduler", None) else streams_from)
 
 
 def given(args: Namespace, names: Iterable[str]) -> dict[str, Any]:
@@ -126,20 +124,14 @@ def given(args: Namespace, names: Iterable[str]) -> dict[str, Any]:
     return {name: value for name in names if (value := getattr(args, name)) is not None}
 
 
-def describe(args: Namespace, dataset: "Dataset", notes: list[str], rows: int = 0) -> None:
+def describe(args: Namespace, source: "Reader", notes: list[str]) -> None:
     """Say how the input was understood. It comes after the work, so that an error stands alone."""
-    note(args, f"Read {counted(rows or len(dataset), 'row')} from {dataset.name}.")
+    dataset = source.first
+    note(args, f"Read {counted(source.rows, 'row')} from {dataset.name}.")
     for role in dict.fromkeys(dataset.roles.values()):
         note(args, f"  {role}: {listed(dataset.columns(role))}")
     for line in notes:
         note(args, line)
-
-
-def load_job(args: Namespace) -> "FittedJob | None":
-    """That of --model, if any."""
-    from lowdim.jobs.fitted import FittedJob
-
-    return FittedJob.of(lowdim.load(args.model)) if args.model else None
 
 
 def load_categorizer(path: Path) -> "FittedJob":

@@ -5,7 +5,7 @@ from dataclasses import asdict
 from typing import TYPE_CHECKING, Any
 
 import lowdim
-from lowdim.cli.flags import add_input, read_input
+from lowdim.cli import flags
 from lowdim.cli.printing import aligned, result
 from lowdim.runtime.errors import counted, listed
 
@@ -16,7 +16,7 @@ MOST_LINES = 60
 
 
 def add_flags(parser: ArgumentParser) -> None:
-    add_input(parser)
+    flags.add_input(parser)
 
 
 def run(args: Namespace) -> None:
@@ -27,7 +27,7 @@ def run(args: Namespace) -> None:
         record = inspect_model(lowdim.load(args.input))
         result(args, record, _model_text(record))
     else:
-        found = inspect_dataset(dataset := read_input(args))
+        found = inspect_dataset(dataset := flags.open_input(args).first)
         result(args, asdict(found), _data_text(found, dataset.name))
 
 

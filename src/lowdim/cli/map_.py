@@ -4,25 +4,16 @@ import time
 from argparse import ArgumentParser, Namespace
 from pathlib import Path
 
-from lowdim.cli.flags import (
-    add_input,
-    add_model_flags,
-    add_scheduler_flag,
-    check_outputs,
-    describe,
-    given,
-    load_job,
-    open_input,
-    save_job,
-)
+import lowdim
+from lowdim.cli import flags
 from lowdim.cli.printing import note, result
 from lowdim.runtime.errors import counted
 
-SETTINGS = ("method", "metric", "perplexity", "n_neighbors", "min_dist", "sample")
+SETTINGS = ("metric", "perplexity", "n_neighbors", "min_dist")
 
 
 def add_flags(parser: ArgumentParser) -> None:
-    add_input(parser)
+    flags.add_input(parser)
     endings = ".html, .png, .svg, .csv, .parquet, .npy or .h5ad"
     parser.add_argument(
         "-o", "--output", type=Path, metavar="FILE", help=f"{endings} (default: NAME.map.html)"
@@ -59,35 +50,38 @@ def add_flags(parser: ArgumentParser) -> None:
         action="store_false",
         help="put only points and colours on the page",
     )
-    add_model_flags(parser)
-    add_scheduler_flag(parser)
+    flags.add_model_flags(parser)
+    flags.add_scheduler_flag(parser)
 
 
 def run(args: Namespace) -> None:
+    from lowdim.jobs.explore import map_to_file
     from lowdim.jobs.fitted import FittedJob
     from lowdim.jobs.map import ENDINGS
-    from lowdim.jobs.mapping import map_to_file
+    from lowdim.jobs.mapping import MapRequest
     from lowdim.jobs.placing import streams_from
+    from lowdim.rows.dask import cluster_at
 
     start = time.perf_counter()
     stem = Path(args.input.resolve().name.removesuffix(".gz").removesuffix(".tar")).stem
     args.output = args.output or Path(f"{stem if stem != '-' else 'input'}.map.html")
-    check_outputs(args, ENDINGS)
-    job = load_job(args)
-    source = open_input(args, job, least=streams_from(job, args.output))
-    settings = given(args, SETTINGS) | {"random_state": args.seed}
-    made, rows, contents = map_to_file(
-        source, job, args.output, args.data, args.scheduler, **settings
+    flags.check_outputs(args, ENDINGS)
+    model = args.model and lowdim.load(args.model)
+    request = MapRequest.of(
+        model, args.method, args.sample, args.seed, **flags.given(args, SETTINGS)
     )
-    describe(args, made.dataset, [*made.notes, contents] if contents else made.notes, rows)
+    source = flags.open_input(args, model, streams_from(request, args.output))
+    with cluster_at(args.scheduler) as client:
+        made, contents = map_to_file(source, request, args.output, args.data, client)
+    flags.describe(args, source, [*made.notes, contents] if contents else made.notes)
     judged = made.assessment
     if args.save:
-        note(args, save_job(FittedJob.of(made.model), args.save))
+        note(args, flags.save_job(FittedJob.of(made.model), args.save))
 
     seconds = round(time.perf_counter() - start, 2)
     figures = "neighbors_kept", "trustworthiness", "triplet_accuracy", "verdict", "explanation"
     record = {
-        "rows": rows,
+        "rows": source.rows,
         "method": ",".join(layout.method for layout in made.layouts),
         **{name: getattr(judged, name, None) for name in figures},
         "regions": [{"name": region.name, "size": region.size} for region in made.regions],
@@ -95,5 +89,5 @@ def run(args: Namespace) -> None:
         "notes": made.notes,
         "seconds": seconds,
     }
-    done = f"Mapped {counted(rows, 'row')} in {seconds:.1f} s. Wrote {args.output}"
+    done = f"Mapped {counted(source.rows, 'row')} in {seconds:.1f} s. Wrote {args.output}"
     result(args, record, f"{judged}\n{done}" if judged else done)

@@ -5,14 +5,14 @@ from argparse import ArgumentParser, Namespace
 from contextlib import nullcontext
 from pathlib import Path
 
-from lowdim.cli.flags import add_input, add_scheduler_flag, describe, load_categorizer, open_input
+from lowdim.cli import flags
 from lowdim.cli.printing import result
 from lowdim.runtime.errors import counted
 
 
 def add_flags(parser: ArgumentParser) -> None:
     parser.add_argument("model", type=Path, metavar="MODEL", help="from lowdim train")
-    add_input(parser)
+    flags.add_input(parser)
     parser.add_argument(
         "-o",
         "--output",
@@ -25,30 +25,30 @@ def add_flags(parser: ArgumentParser) -> None:
         action="store_true",
         help="add the words for each label, the neuron, and like training rows",
     )
-    add_scheduler_flag(parser)
+    flags.add_scheduler_flag(parser)
 
 
 def run(args: Namespace) -> None:
-    from lowdim.io.delimited.pieces import BLOCK_BYTES
     from lowdim.io.output import check_output, replacing
+    from lowdim.io.source import BLOCK_BYTES
     from lowdim.jobs.predictions import ENDINGS, predict
     from lowdim.rows.dask import cluster_at
 
     if args.output:
         check_output(args.output, ENDINGS, [args.input, args.model])
-    job = load_categorizer(args.model)
-    source = open_input(args, job, least=BLOCK_BYTES, verbatim=True)
+    job = flags.load_categorizer(args.model)
+    source = flags.open_input(args, job.as_model(), 2 * BLOCK_BYTES, verbatim=True)
     ending = args.output.suffix.lower() if args.output else None if args.json else ".csv"
     with (
         cluster_at(args.scheduler) as client,
         replacing(args.output) if args.output else nullcontext(sys.stdout.buffer) as file,
     ):
-        done = predict(job, source, file, ending, args.explain, client, bool(args.output))
+        records, notes = predict(job, source, file, ending, args.explain, client, bool(args.output))
 
-    describe(args, done.first, done.notes, done.documents)
-    record = {"documents": done.documents, "notes": done.notes}
+    flags.describe(args, source, notes)
+    record = {"documents": source.rows, "notes": notes}
     if args.output:
-        text = f"Labelled {counted(done.documents, 'document')}. Wrote {args.output}"
+        text = f"Labelled {counted(source.rows, 'document')}. Wrote {args.output}"
         result(args, record | {"output": str(args.output)}, text)
     elif args.json:
-        result(args, record | {"predictions": done.records}, "")
+        result(args, record | {"predictions": records}, "")

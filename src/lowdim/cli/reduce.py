@@ -3,17 +3,8 @@
 from argparse import ArgumentParser, ArgumentTypeError, Namespace
 from pathlib import Path
 
-from lowdim.cli.flags import (
-    add_input,
-    add_model_flags,
-    add_scheduler_flag,
-    check_outputs,
-    describe,
-    given,
-    load_job,
-    open_input,
-    save_job,
-)
+import lowdim
+from lowdim.cli import flags
 from lowdim.cli.printing import result
 from lowdim.runtime.errors import InputError, counted
 
@@ -21,7 +12,7 @@ SETTINGS = ("robust", "whiten", "kernel", "gamma", "eps")
 
 
 def add_flags(parser: ArgumentParser) -> None:
-    add_input(parser)
+    flags.add_input(parser)
     parser.add_argument(
         "-o", "--output", type=Path, required=True, metavar="FILE", help=".npy, .csv or .parquet"
     )
@@ -49,8 +40,8 @@ def add_flags(parser: ArgumentParser) -> None:
     parser.add_argument(
         "--eps", type=float, help="rm with -k auto: the error allowed (default: 0.1)"
     )
-    add_model_flags(parser)
-    add_scheduler_flag(parser)
+    flags.add_model_flags(parser)
+    flags.add_scheduler_flag(parser)
 
 
 def _count_or_share(text: str) -> int | float | str:
@@ -66,28 +57,29 @@ def _count_or_share(text: str) -> int | float | str:
 
 def run(args: Namespace) -> None:
     from lowdim.io.output import MATRIX_ENDINGS
+    from lowdim.jobs.fitted import SAVED_SETTINGS, FittedJob
+    from lowdim.jobs.large import LARGE
     from lowdim.jobs.reduce import ReduceRequest, reduce, reduce_with
     from lowdim.rows.dask import cluster_at
 
-    check_outputs(args, MATRIX_ENDINGS)
-    settings = given(args, SETTINGS)
+    flags.check_outputs(args, MATRIX_ENDINGS)
+    settings = flags.given(args, SETTINGS)
     if args.model and (args.method or args.k is not None or settings):
-        raise InputError("A saved model has its own method and settings. Leave those out.")
-    source = open_input(args, job := load_job(args))
+        raise InputError(SAVED_SETTINGS)
+    source = flags.open_input(args, model := args.model and lowdim.load(args.model), LARGE)
     with cluster_at(args.scheduler) as client:
-        if job is not None:
-            made = reduce_with(job, source, args.output, client)
+        if model is not None:
+            made = reduce_with(FittedJob.of(model), source, args.output, client)
         else:
-            made = reduce(
-                source, ReduceRequest(args.method, args.k, args.seed, settings), args.output, client
-            )
-    contents = [save_job(made.job, args.save)] if args.save else []
+            request = ReduceRequest(args.method, args.k, args.seed, settings)
+            made = reduce(source, request, args.output, client)
+    contents = [flags.save_job(made.job, args.save)] if args.save else []
 
-    describe(args, made.dataset, made.notes + contents, made.rows)
-    figures = "rows", "k", "variance_kept", "distance_error", "notes"
-    record = {name: getattr(made, name) for name in figures} | {"output": str(args.output)}
+    flags.describe(args, source, made.notes + contents)
+    figures = {x: getattr(made, x) for x in ("k", "variance_kept", "distance_error", "notes")}
+    record = {"rows": source.rows, **figures, "output": str(args.output)}
     kept, error = made.variance_kept, made.distance_error
     share = "" if kept is None else f", keeping {kept:.1%} of the variance"
     share += "" if error is None else f", changing a typical distance by {error:.1%}"
-    done = f"Reduced {counted(made.rows, 'row')} to {counted(made.k, 'column')}{share}"
+    done = f"Reduced {counted(source.rows, 'row')} to {counted(made.k, 'column')}{share}"
     result(args, record, f"{done}. Wrote {args.output}")

@@ -4,7 +4,7 @@ import time
 from argparse import ArgumentParser, Namespace
 from pathlib import Path
 
-from lowdim.cli.flags import add_input, add_recipe_flags, describe, given, read_input, save_job
+from lowdim.cli import flags
 from lowdim.cli.printing import result
 from lowdim.runtime.errors import counted
 
@@ -21,7 +21,7 @@ SETTINGS = (
 
 
 def add_flags(parser: ArgumentParser) -> None:
-    add_input(parser)
+    flags.add_input(parser)
     add = parser.add_argument
     add("-o", "--output", type=Path, required=True, metavar="MODEL", help="the model file to write")
     add("--report", type=Path, metavar="FILE", help="a page of cross-validated scores and suspects")
@@ -38,7 +38,7 @@ def add_flags(parser: ArgumentParser) -> None:
         metavar="N",
         help="columns after the reducer (default: 100; classic, 350)",
     )
-    add_recipe_flags(parser, "accurate")
+    flags.add_recipe_flags(parser, "accurate")
 
 
 def run(args: Namespace) -> None:
@@ -49,10 +49,12 @@ def run(args: Namespace) -> None:
     check_model_output(args.output, [args.input])
     if args.report:
         check_output(args.report, (".html",), [args.input, args.output])
-    dataset = read_input(args, prefer_genes=True)
+    dataset = (source := flags.open_input(args, prefer_genes=True)).first
     notes = list(dataset.notes)
-    job = train(dataset, notes, args.labelled_only, random_state=args.seed, **given(args, SETTINGS))
-    contents = [save_job(job, args.output)]
+    job = train(
+        dataset, notes, args.labelled_only, random_state=args.seed, **flags.given(args, SETTINGS)
+    )
+    contents = [flags.save_job(job, args.output)]
     judge = job.last
     scores = judge.cross_validation_
     if args.report:
@@ -62,7 +64,7 @@ def run(args: Namespace) -> None:
         title = f"Cross-validation on {Path(dataset.name).name}"
         contents.append(write_evaluation(args.report, title, scores, dataset, [how, *notes]))
 
-    describe(args, dataset, notes + contents)
+    flags.describe(args, source, notes + contents)
     seconds = round(time.perf_counter() - start, 2)
     record = as_record(scores, dataset) | {
         "labels": judge.classes_.tolist(),

@@ -90,6 +90,13 @@ class Labels:
         lists = [_distinct(given[row] if _is_list(given[row]) else [given[row]]) for row in rows]
         return cls(np.array(rows, np.intp), lists, any(_is_list(given[row]) for row in rows))
 
+    def by_row(self, count: int, as_lists: bool) -> list[Any]:
+        """Each row's list or its one label, and None for the rows that have not been labelled."""
+        labels: list[Any] = [None] * count
+        for row, some in zip(self.rows, self.lists, strict=True):
+            labels[row] = some if as_lists or not some else some[0]
+        return labels
+
     def by_frequency(self) -> list[Any]:
         counts = Counter(label for some in self.lists for label in some)
         return sorted(counts, key=lambda label: (-counts[label], str(label)))

@@ -8,10 +8,10 @@ from typing import Any, ClassVar, Self
 
 import numpy as np
 import scipy.sparse as sp
-from sklearn.base import BaseEstimator, TransformerMixin
 from sklearn.utils.validation import check_is_fitted
 
 from lowdim.features.chunks import text_spans
+from lowdim.features.encoder import Encoder
 from lowdim.features.labels import is_blank
 from lowdim.features.mail import gist
 from lowdim.features.stemming import STEMMER_VERSION, as_fitted
@@ -52,7 +52,7 @@ def check_texts(texts: Any) -> list[str]:
     return checked
 
 
-class TextVectorizer(ReadsTexts, GivesSparseRows, TransformerMixin, BaseEstimator):
+class TextVectorizer(ReadsTexts, GivesSparseRows, Encoder):
     """Weigh the terms of each text by their count times their inverse document frequency.
 
     A term is the stem of a lower-cased word of two characters or more that is not a number or a

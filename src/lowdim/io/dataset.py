@@ -1,17 +1,18 @@
-"""What every reader gives, and what it is asked for."""
+"""What the reader gives: rows with their ids, labels, texts, numbers and columns."""
 
 import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
-from typing import Any, ClassVar, Self
+from typing import Any, ClassVar
 
 import numpy as np
 import pyarrow as pa
 
 from lowdim.features.contacts import masked
 from lowdim.features.labels import Labels
+from lowdim.io.options import Options
 from lowdim.io.originals import Original
 from lowdim.rows.blocks import dense
 from lowdim.runtime.errors import InputError, listed
@@ -19,62 +20,14 @@ from lowdim.runtime.estimator import plain_output
 from lowdim.runtime.on_demand import OnDemand
 from lowdim.runtime.state import Saved, declared
 from lowdim.runtime.types import Array, Matrix
-from lowdim.tables.columns import sampled
 from lowdim.tables.encoder import TableEncoder
-from lowdim.tables.frames import flattened, simplified
 from lowdim.tables.measures import numbers_in
 from lowdim.tables.private import masked_column
 from lowdim.tables.roles import CATEGORY, IGNORED, LABEL, NUMBER, TEXT, VECTOR, label_candidates
+from lowdim.tables.sampling import sampled
 from lowdim.tables.vectors import vectors_in
 
-
-@dataclass(frozen=True)
-class Options:
-    """The input flags. A column is a name, or a number from 1."""
-
-    text: Sequence[str] = ()
-    features: Sequence[str] = ()
-    label: Sequence[str] = ()
-    ignore: Sequence[str] = ()
-    missing: Sequence[str] = ()
-    id: str | None = None
-    label_separator: str | None = None
-    header: bool | None = None
-    scale: str = "auto"
-    split: str | None = None
-    sheet: str | None = None
-    encoding: str | None = None
-    image_shape: tuple[int, ...] | None = None
-    keep_contacts: bool = False  # leave addresses and phone numbers in texts unmasked
-    verbatim: bool = False  # keep even a large file's numbers as they were written, in `cells`
-    prefer_genes: bool = False  # of AnnData, take X, which means the same in other files
-    # How a model's training table was read, which holds wherever its columns recur.
-    remembered: Mapping[str, Any] = field(default_factory=dict)
-
-    saved_state: ClassVar = declared(
-        "text", "features", "label", "ignore", "missing", "id", "label_separator", "header",
-        "scale", "split", "sheet", "encoding", "image_shape", "keep_contacts",
-    )  # fmt: skip
-
-
-@dataclass(frozen=True)
-class Cells:
-    """A table as a file has it, before its columns have roles."""
-
-    table: pa.Table
-    notes: list[str] = field(default_factory=list)
-    separator: str = ","  # which hints at what a comma in a number means
-    marks: dict[str, str] = field(default_factory=dict)  # of columns that are numbers already
-    layout: Any = None  # of delimited text, for reading more of it
-    original: Original = field(default_factory=Original)
-    # Of delimited text: which of the rows below the header, and which columns, tidying has left.
-    kept: tuple[Array, list[int]] | None = None
-
-    @classmethod
-    def of_frame(cls, frame: Any, notes: Sequence[str] = ()) -> Self:
-        table = flattened(frame, notes := list(notes))
-        values = dict(zip(table.column_names, table.columns, strict=True))
-        return cls(simplified(table), notes, original=Original(values))
+ROW_FIELDS = "ids", "labels", "texts", "matrix", "table", "cells"  # with an entry for each row
 
 
 @dataclass(eq=False, repr=False)
@@ -104,7 +57,7 @@ class Dataset:
     basis: list[int] | None = None  # fingerprints of an AnnData's reduced matrix
     original: Original | None = None  # under `verbatim`
     path: Path | None = None  # that it was read from, which no output may replace
-    id_column: OnDemand = OnDemand()  # the name of the column that gives the ids, if one does
+    id_column: str | None = None  # that gives the ids
     named: list[str] = field(default_factory=list)  # columns that a flag names, here or in training
     has_given_labels: bool = False  # whether the caller passed the labels in
 
@@ -184,10 +137,7 @@ class Dataset:
 
     def with_labels(self, labels: Any) -> "Dataset":
         parsed = Labels.parse(labels, len(self))
-        plain: list[Any] = [None] * len(self)
-        for row, some in zip(parsed.rows, parsed.lists, strict=True):
-            plain[row] = some if parsed.several else some[0]
-        return replace(self, labels=plain, has_given_labels=True)
+        return replace(self, labels=parsed.by_row(len(self), parsed.several), has_given_labels=True)
 
     def label_texts(self) -> list[str | None] | None:
         """Each row's labels as one string."""
@@ -229,8 +179,7 @@ class Dataset:
                 return part.take(rows)
             return None if part is None else part[rows]
 
-        names = "ids", "labels", "texts", "matrix", "table", "cells"
-        return replace(self, original=None, **{name: of(getattr(self, name)) for name in names})
+        return replace(self, original=None, **{x: of(getattr(self, x)) for x in ROW_FIELDS})
 
     def require_texts(self) -> list[str]:
         if self.texts is not None:
@@ -253,6 +202,9 @@ class Dataset:
         raise InputError(
             f"{self.name} has no evident label column. Name it with --label: {listed(candidates)}."
         )
+
+
+Pass = Callable[[], Iterable[Dataset]]  # which reads an input's blocks anew
 
 
 def numbered(count: int, first: int = 1) -> list[str]:

@@ -5,12 +5,11 @@ from typing import Any
 
 import charset_normalizer
 
-from lowdim.io.source import Source
+from lowdim.io.source import JUDGED_BYTES, Source
 from lowdim.runtime.errors import InputError
 
 # Left to choose among all encodings, the library takes short Western texts for others.
 LIKELY_ENCODINGS = ["utf_8", "utf_16", "cp1252", "latin_1"]
-JUDGED_BYTES = 2**23
 
 
 def is_binary(data: bytes, encoding: str | None) -> bool:

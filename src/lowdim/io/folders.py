@@ -1,27 +1,29 @@
 """A folder or archive of texts, images or tables: flat, or with a folder for each label."""
 
+import math
 import re
 from collections import Counter
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import replace
+from functools import cache, partial
 from itertools import takewhile
 from pathlib import Path
 from typing import Any
 
-import numpy as np
-import pyarrow as pa
-
-from lowdim.io.cells import TABLES, read_cells
-from lowdim.io.dataset import Cells, Dataset, Options
+from lowdim.io import source as sources
+from lowdim.io.cells import Cells
+from lowdim.io.dataset import Dataset, Pass
+from lowdim.io.file_formats import TABLES, read_cells, streamed_if_possible, unpacked_size
 from lowdim.io.formats import images
 from lowdim.io.formats.arrays import dataset_of_matrix
 from lowdim.io.formats.documents import text_of
+from lowdim.io.formats.json_records import read_json
 from lowdim.io.formats.reuters import read_reuters
 from lowdim.io.members import Member, is_clutter
-from lowdim.io.originals import Original, joined_originals
+from lowdim.io.options import Options
+from lowdim.io.schema import read_table
 from lowdim.io.source import Source, ending_of
-from lowdim.io.tables import dataset_of
 from lowdim.runtime.errors import InputError, counted, listed
-from lowdim.tables.columns import as_strings
 
 Parts = tuple[str, ...]
 Places = dict[Parts, tuple[str, str | None]]  # each file's split and label
@@ -36,121 +38,151 @@ def kind_of(parts: Parts) -> str | None:
     return "tables" if ending in TABLES else "images" if ending in images.ENDINGS else "texts"
 
 
-def read_folder(members: Iterable[Member], path: Path, options: Options) -> Dataset:
-    """Of the kind of file that it has most of. The others are skipped, and counted."""
-    shape = options.image_shape or options.remembered.get("image_shape")
-    files: dict[Parts, Any] = {}
-    kinds = {}
-    for member in members:
-        kinds[member.parts] = kind = kind_of(member.parts)
-        if kind is not None:
-            data = member.read()
-            files[member.parts] = images.small_image(data, shape) if kind == "images" else data
-    if sgml := [("/".join(at), files[at]) for at in files if at[-1].lower().endswith(".sgm")]:
-        return read_reuters(sgml, str(path), options.split)
+class Folder:
+    """Read as the kind of file that it has most of. The others are skipped, and counted."""
 
-    counts = Counter(kinds.values())
-    kind = max(("tables", "texts", "images"), key=counts.__getitem__)
-    notes: list[str] = []
-    skipped = ["/".join(parts) for parts in kinds if kinds[parts] != kind]
-    wanted = [parts for parts in files if kinds[parts] == kind]
-    if kind == "tables" and wanted:
-        dataset = _one_table({parts: files[parts] for parts in sorted(wanted)}, path, options)
-    else:
-        places = places_of(wanted, path, options.split, notes)
+    def __init__(
+        self, members: Iterable[Member], path: Path, options: Options, streams_from: float
+    ) -> None:
+        self._path, self._options, self._notes = path, options, list[str]()
+        self._shape = options.image_shape or options.remembered.get("image_shape")
+        self._files: dict[Parts, Callable[[], Any]] = {}  # each gives bytes, or a small image
+        kinds, is_packed = {}, not path.is_dir()
+        for member in members:
+            kinds[member.parts] = kind = kind_of(member.parts)
+            load = partial(self._small_image, member) if kind == "images" else member.read
+            self._files[member.parts] = load = cache(load) if is_packed else load
+            if kind and is_packed:
+                load()  # an archive can be read only in its own order
+        self._kind = max(("tables", "texts", "images"), key=Counter(kinds.values()).__getitem__)
+        self._wanted = sorted(parts for parts in kinds if kinds[parts] == self._kind)
+        self._skipped = {"/".join(parts) for parts in kinds if kinds[parts] != self._kind}
+        self._sgml = [x for x in kinds if kinds[x] and x[-1].lower().endswith(".sgm")]
+        sizes = (unpacked_size(path.joinpath(*parts)) for parts in self._wanted)
+        can_stream = not (is_packed or self._sgml or self._kind == "images")
+        self.is_streamed = can_stream and streams_from < math.inf and sum(sizes) >= streams_from
 
-        def content(parts: Parts) -> Any:
-            found = files.pop(parts)
-            return found if kind == "images" else text_of("/".join(parts), found, options.encoding)
+    def _small_image(self, member: Member) -> Any:
+        return images.small_image(member.read(), self._shape)
 
-        ids, contents, labels = _documents(places, content, skipped)
-        if not ids:
-            found = f", only {listed(sorted(skipped), 3)}" if skipped else ""
-            raise InputError(f"{path} holds no texts, images or tables that can be read{found}.")
-        if kind == "images":
-            dataset = dataset_of_matrix(images.pixels_of(contents, shape), None, str(path), options)
-            dataset.ids, dataset.labels = ids, labels
+    def opened(self) -> tuple[Pass, int]:
+        """A pass over the folder, and about how many rows it has."""
+        name, options = str(self._path), self._options
+        if self._sgml:
+            files = [("/".join(parts), self._files[parts]()) for parts in self._sgml]
+            return lambda: [read_reuters(files, name, options.split)], 0
+        if self._kind == "tables" and self._wanted:
+            tables = partial(self._cells, self._table_folders())
+            blocks, rows = read_table(tables, name, options, self.is_streamed)
         else:
-            dataset = Dataset(ids, labels, contents, options=options, name=str(path))
-    if skipped:
-        notes.append(
-            f"Skipped {counted(len(skipped), 'file')} as not {kind}, or not readable as such: "
-            f"{listed(sorted(skipped), 3)}."
+            blocks, rows = self._documents()
+        has_splits = options.split is None and all(
+            any(_is_split(x, level, side) for x in self._wanted for level in range(len(x) - 2))
+            for side in ("train", "test")
         )
-    dataset.notes += notes
-    dataset.has_splits = options.split is None and all(
-        any(_is_split(parts, level, side) for parts in wanted for level in range(len(parts) - 2))
-        for side in ("train", "test")
-    )
-    return dataset
 
+        def datasets() -> Iterator[Dataset]:
+            for dataset in blocks():
+                dataset.notes, dataset.has_splits = dataset.notes + self._notes, has_splits
+                yield dataset
 
-def _documents(
-    places: Places, content: Callable[[Parts], Any], skipped: list[str]
-) -> tuple[list[str], list[Any], list[Any] | None]:
-    documents: dict[Any, tuple[str, Any, list[str]]] = {}
-    for parts, (side, label) in sorted(places.items()):
-        name, found = "/".join(parts), content(parts)
+        return datasets, rows
+
+    def _note_skipped(self) -> None:
+        if skipped := sorted(self._skipped):
+            cause = f"as not {self._kind}, or not readable as such: {listed(skipped, 3)}"
+            self._notes.append(f"Skipped {counted(len(skipped), 'file')} {cause}.")
+
+    def _table_folders(self) -> dict[Parts, str | None]:
+        """The tables to read, each with the label that its folder gives it."""
+        wanted, split = self._wanted, self._options.split
+        if split is not None:
+            word = re.compile(f"(?<![a-z])(?i:{re.escape(split)})")
+            if not (wanted := [parts for parts in wanted if word.search("/".join(parts))]):
+                raise InputError(f"{self._path} has no table with {split!r} in its name.")
+        if len(wanted) > 1:
+            self._notes.append(f"Read {len(wanted):,} tables as one.")
+        self._note_skipped()
+        return {parts: x[1] for parts, x in places_of(wanted, self._path, None, []).items()}
+
+    def _cells(self, folders: dict[Parts, str | None], options: Options) -> Iterator[Cells]:
+        first, are_labels = next(iter(folders)), len(set(folders.values())) > 1
+        are_records = all(TABLES[ending_of(parts[-1])] is read_json for parts in folders)
+        expected: set[str] = set()
+        for parts, folder in folders.items():
+            if self.is_streamed:
+                source = streamed_if_possible(self._path.joinpath(*parts), options)
+            else:
+                source = Source.of("/".join(parts), self._files[parts]())
+            for number, cells in enumerate(read_cells(source, source.ending, options)):
+                names = {x for x in cells.table.column_names if not x.startswith("unnamed ")}
+                odd = sorted(names ^ (expected := expected or names))
+                if odd and not number and not (are_records and names & expected):
+                    raise InputError(
+                        f"{'/'.join(parts)} and {'/'.join(first)} differ in the columns "
+                        f"{listed(odd)}, so {self._path} is not one table. Name one file."
+                    )
+                yield replace(cells, folders=[folder] * len(cells) if are_labels else None)
+
+    def _content(self, parts: Parts) -> Any:
+        """A text or an image, or None for a file that cannot be read."""
+        found, name = self._files[parts](), "/".join(parts)
+        found = found if self._kind == "images" else text_of(name, found, self._options.encoding)
         if found is None:
-            skipped.append(name)
-            continue
-        # One file name with one text, under several labels, is one document.
-        content_key = found if isinstance(found, str) else found.tobytes()
-        key = (side, parts[-1], content_key) if label else name
-        labels = documents.setdefault(key, (name, found, []))[2]
-        labels += [label] if label and label not in labels else []
-    if not documents:
-        return [], [], None
-    ids, contents, lists = map(list, zip(*documents.values(), strict=True))
-    return ids, contents, _as_labels(lists)
+            self._skipped.add(name)
+        return found
 
+    def _documents(self) -> tuple[Pass, int]:
+        places = places_of(self._wanted, self._path, self._options.split, self._notes)
+        content = self._content if self.is_streamed else cache(self._content)
+        namesakes = Counter((side, parts[-1]) for parts, (side, _) in places.items())
+        documents: dict[Any, tuple[Parts, list[str]]] = {}
+        for parts, (side, label) in places.items():
+            key: Any = parts
+            if namesakes[side, parts[-1]] > 1 or not self.is_streamed:
+                if (found := content(parts)) is None:
+                    continue
+                if label:  # one file name with one content, under several labels, is one document
+                    key = (
+                        side,
+                        parts[-1],
+                        hash(found if isinstance(found, str) else found.tobytes()),
+                    )
+            some = documents.setdefault(key, (parts, []))[1]
+            some += [label] if label and label not in some else []
+        labels = _as_labels([some for _, some in documents.values()])
 
-def _one_table(files: dict[Parts, bytes], path: Path, options: Options) -> Dataset:
-    if options.split is not None:
-        word = re.compile(f"(?<![a-z])(?i:{re.escape(options.split)})")
-        files = {parts: data for parts, data in files.items() if word.search("/".join(parts))}
-        if not files:
-            raise InputError(f"{path} has no table with {options.split!r} in its name.")
-    sources = [Source.of("/".join(parts), data) for parts, data in files.items()]
-    parts = [read_cells(source, source.ending, options) for source in sources]
-    names = parts[0].table.column_names
-    records = all(source.ending in (".json", ".jsonl", ".ndjson") for source in sources)
-    for source, part in zip(sources, parts, strict=True):
-        odd = set(names) ^ set(part.table.column_names)
-        if odd and not (records and set(names) & set(part.table.column_names)):
-            raise InputError(
-                f"{source.name} and {sources[0].name} differ in the columns {listed(sorted(odd))}, "
-                f"so {path} is not one table. Name one file."
-            )
-    tables = [part.table for part in parts]
-    notes = list(dict.fromkeys(note for part in parts for note in part.notes))
-    if len(parts) > 1:
-        notes.append(f"Read {len(parts):,} tables as one.")
-    originals = [
-        x.original if options.verbatim else Original(hidden=x.original.hidden) for x in parts
-    ]
-    original = joined_originals(originals, tables)
-    whole = Cells(joined(tables), notes, parts[0].separator, original=original)
-    dataset = dataset_of(whole, str(path), options)
-    folders = [place[1] for place in places_of(files, path, None, []).values()]
-    if dataset.labels is None and len(set(folders)) > 1:
-        dataset.labels = np.repeat(np.array(folders, object), list(map(len, tables))).tolist()
-    return dataset
+        def blocks() -> Iterator[Dataset]:
+            rows: list[tuple[str, Any, Any]] = []
+            size, most = 0, sources.BLOCK_BYTES if self.is_streamed else math.inf
+            for at, (parts, _) in enumerate(documents.values()):
+                if (found := content(parts)) is not None:
+                    if size > most:
+                        yield self._dataset_of(rows, labels is not None)
+                        rows, size = [], 0
+                    rows.append(("/".join(parts), labels and labels[at], found))
+                    size += len(found) if self.is_streamed else 0
+            self._note_skipped()
+            yield self._dataset_of(rows, labels is not None)
 
+        return blocks, len(documents)
 
-def joined(tables: list[pa.Table]) -> pa.Table:
-    """A column whose type differs between them becomes text, to be understood anew."""
-    types = {(field.name, field.type) for table in tables for field in table.schema}
-    mixed = {name for name, count in Counter(name for name, _ in types).items() if count > 1}
-    alike = [
-        pa.table({c: as_strings(table[c]) if c in mixed else table[c] for c in table.column_names})
-        for table in tables
-    ]
-    return pa.concat_tables(alike, promote_options="default")
+    def _dataset_of(self, rows: list[tuple[str, Any, Any]], has_labels: bool) -> Dataset:
+        name = str(self._path)
+        if not rows:
+            found = f", only {listed(sorted(self._skipped), 3)}" if self._skipped else ""
+            raise InputError(f"{name} holds no texts, images or tables that can be read{found}.")
+        ids, labels, contents = map(list, zip(*rows, strict=True))
+        dataset = Dataset(texts=contents, options=self._options, name=name)
+        if self._kind == "images":
+            pixels = images.pixels_of(contents, self._shape)
+            dataset = dataset_of_matrix(pixels, None, name, self._options)
+        dataset.ids, dataset.labels = ids, labels if has_labels else None
+        return dataset
 
 
 def _as_labels(lists: list[Any]) -> list[Any] | None:
-    most = max(map(len, lists))
+    most = max(map(len, lists), default=0)
     if not most:
         return None
     return [(some if most > 1 else some[0]) if some else None for some in lists]

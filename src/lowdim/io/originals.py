@@ -50,7 +50,7 @@ def joined_originals(parts: Sequence[Original], tables: Sequence[pa.Table]) -> O
     return Original(
         {name: values(name) for name in {name for part in parts for name in part.values}},
         {name: formats(name) for name in {name for part in parts for name in part.formats}},
-        parts[0].titles,
+        {name: title for part in parts[::-1] for name, title in part.titles.items()},
         sorted({name for part in parts for name in part.hidden}),
         parts[0].separator,
         parts[0].has_byte_order_mark,

@@ -21,7 +21,7 @@ MARGIN = 254
 
 def shareable_ids(dataset: Dataset) -> list[str]:
     column = dataset.id_column
-    if dataset.roles.get(column) == IGNORED:
+    if column in dataset.columns(IGNORED):
         return numbered(len(dataset))
     if column in dataset.named or (column is None and dataset.ids == numbered(len(dataset))):
         return dataset.ids
@@ -40,7 +40,7 @@ def shareable_column(dataset: Dataset, name: str, column: Column) -> Column:
 
 
 def with_shareable_labels(dataset: Dataset) -> Dataset:
-    """A streamed file's label column is chosen before its later rows are seen."""
+    """In a map of format 1, a label column that was only inferred may hold contacts."""
     if not dataset.has_guessed_labels or set(dataset.columns(LABEL)) <= set(dataset.named):
         return dataset
     lists = (x if isinstance(x, list) else [x] for x in dataset.labels or ())

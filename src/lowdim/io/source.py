@@ -8,7 +8,7 @@ import sys
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
-from typing import Any, BinaryIO, Self
+from typing import Any, Self
 
 from lowdim.io.limits import check_size
 from lowdim.runtime.errors import InputError
@@ -16,13 +16,21 @@ from lowdim.runtime.errors import InputError
 STANDARD_INPUT = Path("-")
 GZIP = b"\x1f\x8b"
 MAPPED_FROM = 2**24
+BLOCK_BYTES = 2**24  # of a streamed source
+JUDGED_BYTES = 2**23  # the beginning of a text, which shows its encoding and layout
 
 
 @dataclass(frozen=True)
 class Source:
     name: str
-    path: Path | None = None  # if the bytes can be read from a file as they are
+    path: Path | None = None  # unless all of the bytes are in `content`
     content: bytes = b""
+    is_streamed: bool = False  # `data` is then only the beginning, and `open` gives all
+
+    @classmethod
+    def streamed(cls, path: Path) -> Self:
+        with cls(str(path), path).open() as file:
+            return cls(str(path), path, file.read(JUDGED_BYTES + 2), True)
 
     @classmethod
     def at(cls, path: Path) -> Self:
@@ -31,7 +39,7 @@ class Source:
         if not path.is_file():  # a pipe, which can be read only once
             return cls.of(str(path), path.read_bytes())
         source = cls(str(path), path)
-        return cls.of(str(path), path.read_bytes()) if source.start.startswith(GZIP) else source
+        return cls.of(str(path), path.read_bytes()) if source.is_gzipped else source
 
     @classmethod
     def of(cls, name: str, content: bytes) -> Self:
@@ -52,15 +60,22 @@ class Source:
     @cached_property
     def data(self) -> Any:
         """Bytes or, for a large file, a memory map that acts like them."""
-        if self.path is None:
+        if self.path is None or self.is_streamed:
             return self.content
         with self.path.open("rb") as file:
             if self.path.stat().st_size < MAPPED_FROM:
                 return file.read()
             return mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ)
 
-    def open(self) -> BinaryIO:
-        return io.BytesIO(self.content) if self.path is None else self.path.open("rb")
+    @cached_property
+    def is_gzipped(self) -> bool:
+        with io.BytesIO() if self.path is None else self.path.open("rb") as file:
+            return file.read(2) == GZIP
+
+    def open(self) -> Any:
+        if self.path is None:
+            return io.BytesIO(self.content)
+        return gzip.open(self.path) if self.is_gzipped else self.path.open("rb")
 
 
 def ending_of(name: str) -> str:

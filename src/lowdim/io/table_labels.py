@@ -10,17 +10,18 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from lowdim.io.dataset import Options
-from lowdim.runtime.errors import InputError
+from lowdim.runtime.errors import InputError, listed
 from lowdim.tables.columns import Column, coded, is_list, is_numeric, is_vector, written
 from lowdim.tables.numbers import MISSING_VALUES
+from lowdim.tables.roles import LABEL
 
 TICKS = {"1": True, "true": True, "yes": True, "x": True, "0": False, "false": False, "no": False}
 
 
-def labels_of(columns: pa.Table, cells: pa.Table, name: str, options: Options) -> Any:
+def labels_of(block: Any, sample: Any) -> Any:
     """One label for each row, on demand; from several columns or with a separator, a list each."""
-    names, separator = columns.column_names, options.label_separator
+    names, options, cells = block.columns(LABEL), block.options, block.cells
+    columns, separator = block.table.select(names), options.label_separator
     if separator:  # as written: "1,2" is two labels, not a number
         rows = zip(*(_split(cells[column], separator) for column in names), strict=True)
         return [_distinct(chain(*row), options.missing) or None for row in rows]
@@ -30,18 +31,24 @@ def labels_of(columns: pa.Table, cells: pa.Table, name: str, options: Options) -
         lists = (_distinct(chain(*row), options.missing) for row in rows)
         return [some if is_given else None for some, is_given in zip(lists, given, strict=True)]
 
+    def by_column(rows: Any) -> list[partial[list[Any]]]:
+        whole = (pa.types.is_integer(column.type) for column in sample.table.select(names).columns)
+        return [
+            partial(_as_labels, rows.table[name], rows.cells[name], are_whole, options.missing)
+            for name, are_whole in zip(names, whole, strict=True)
+        ]
+
     if len(names) == 1:
-        if separator is None:
-            _check_unsplit(columns[0], name)
-        return partial(_as_labels, columns[0], cells[names[0]], options.missing)
-    values = [_as_labels(columns[column], cells[column], options.missing) for column in names]
-    by_row = list(zip(*values, strict=True))
-    if {cell.lower() for row in by_row for cell in row if cell} <= TICKS.keys():
+        return by_column(block)[0]
+    by_row = zip(*(labels() for labels in by_column(block)), strict=True)
+    if {x.lower() for labels in by_column(sample) for x in labels() if x} <= TICKS.keys():
         return [_ticked(names, row) if any(row) else None for row in by_row]
     return [list(dict.fromkeys(filter(None, row))) or None for row in by_row]
 
 
 def _ticked(names: list[str], row: tuple[Any, ...]) -> list[str]:
+    if odd := [cell for cell in row if cell and cell.lower() not in TICKS]:
+        raise InputError(f"The label columns hold ticks such as 0 and 1, but also {listed(odd)}.")
     return [name for name, cell in zip(names, row, strict=True) if cell and TICKS[cell.lower()]]
 
 
@@ -59,12 +66,10 @@ def _distinct(labels: Iterable[str | None], missing: Sequence[str]) -> list[str]
     return [label for label in stripped if label and label not in missing]
 
 
-def _as_labels(parsed: Column, cells: Column, missing: Sequence[str]) -> list[Any]:
+def _as_labels(parsed: Column, cells: Column, are_whole: bool, missing: Sequence[str]) -> list[Any]:
     def as_written(cell: str) -> str | None:
         # Sections 1.1 and 1.10 are two labels, but pandas writes the class 3 as 3.0 beside a gap.
-        cell = (
-            re.sub(r"\.0+$", "", cell.strip()) if pa.types.is_integer(parsed.type) else cell.strip()
-        )
+        cell = re.sub(r"\.0+$", "", cell.strip()) if are_whole else cell.strip()
         return None if cell in missing or cell.lower() in MISSING_VALUES else cell
 
     values, codes = coded(cells if is_numeric(parsed) else parsed)
@@ -72,11 +77,11 @@ def _as_labels(parsed: Column, cells: Column, missing: Sequence[str]) -> list[An
     return np.array([*labels, None], object)[codes].tolist()
 
 
-def _check_unsplit(labels: Column, name: str) -> None:
+def check_unsplit(labels: list[str], name: str) -> None:
     """Refuse "wheat;corn" beside "wheat" and "corn": it may be one label or two."""
-    distinct = set() if is_numeric(labels) else set(labels.chunk(0).dictionary.to_pylist())
+    distinct = set(labels)
     for separator in ";|,":
-        for label in sorted(label for label in distinct if separator in label):
+        for label in (label for label in labels if separator in label):
             if all(part.strip() in distinct for part in label.split(separator)):
                 raise InputError(
                     f"{name} has the label {label!r}, which may be several. Say so with "

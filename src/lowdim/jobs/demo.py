@@ -16,7 +16,7 @@ from lowdim.io.dataset import Dataset, numbered
 from lowdim.io.output import replacing
 from lowdim.jobs.explore import explore
 from lowdim.jobs.fitted import FittedJob
-from lowdim.jobs.predictions import predict
+from lowdim.jobs.predictions import Predictions
 from lowdim.persistence.model_file import save
 from lowdim.plot.files import picture
 from lowdim.plot.scatter import side_by_side
@@ -77,7 +77,8 @@ def categorize_docstrings(folder: Path, seed: int) -> Categorized:
     job = FittedJob([("classify", model)], training_ids=train_ids)
     save(job.as_model(), saved)
     with replacing(table) as file:
-        predict(job, Dataset(test_ids, texts=test_texts), file, ".csv", True, None)
+        answers = Predictions.of(job, Dataset(test_ids, texts=test_texts), explain=True)
+        file.writelines(answers.written(".csv"))
     files = {saved: "the model", table: "its answers for the held-out docstrings, with reasons"}
     return Categorized(len(train_texts), model.evaluate(test_texts, test_labels), files)
 

@@ -11,6 +11,7 @@ from lowdim.runtime.errors import counted
 from lowdim.runtime.types import Array
 
 Steps = list[tuple[str, Any]]
+SAVED_SETTINGS = "A saved model has its own method and settings. Leave those out."
 
 # Users are handed a scikit-learn estimator, which carries each field as one of these attributes.
 _ATTRIBUTES = {

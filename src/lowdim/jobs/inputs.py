@@ -1,8 +1,9 @@
-"""From a Dataset to what a new model, or a saved one, takes."""
+"""From whatever a caller passes to a Dataset, and from that to what a fitted model takes."""
 
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, field
+from functools import partial
 from os import PathLike
 from typing import Any, Self
 
@@ -10,19 +11,20 @@ import numpy as np
 import pyarrow as pa
 import scipy.sparse as sp
 
-from lowdim.features.text import TextVectorizer, check_texts
-from lowdim.io.dataset import Cells, Dataset, numbered
+from lowdim.features.text import check_texts
+from lowdim.io.cells import Cells
+from lowdim.io.dataset import Dataset, numbered
 from lowdim.io.formats.arrays import dataset_of_matrix
 from lowdim.io.formats.h5ad import dataset_of_anndata, is_anndata
-from lowdim.io.read import options_from, read
-from lowdim.io.tables import dataset_of
-from lowdim.jobs.fitted import FittedJob, Steps
-from lowdim.rows.blocks import dense
+from lowdim.io.options import Options
+from lowdim.io.read import Reader, read
+from lowdim.io.schema import dataset_of
+from lowdim.jobs.fitted import FittedJob
+from lowdim.rows.outside import in_order
 from lowdim.runtime.errors import InputError, counted, listed
-from lowdim.runtime.estimator import ReadsTexts
 from lowdim.runtime.types import Array, Matrix
 from lowdim.tables.columns import check_columns
-from lowdim.tables.encoder import TableEncoder
+from lowdim.tables.encoder import TableEncoder, gap_notes
 from lowdim.tables.frames import is_frame
 from lowdim.tables.measures import numbers_in
 from lowdim.tables.roles import NUMBER, VECTOR
@@ -36,9 +38,9 @@ def as_dataset(data: Any, flags: dict[str, Any], like: Any = None) -> Dataset:
     if isinstance(data, str | PathLike):
         return read(data, like=like, **flags)
     if is_frame(data):
-        return dataset_of(Cells.of_frame(data), "The data", options_from(flags, like))
+        return dataset_of(Cells.of_frame(data), "The data", Options.of(flags, like))
     if is_anndata(data):
-        return dataset_of_anndata(data, "The data", options_from(flags, like))
+        return dataset_of_anndata(data, "The data", Options.of(flags, like))
     if flags.keys() - {"scale", "image_shape", "keep_contacts"} or (
         flags and isinstance(data, Dataset)
     ):
@@ -50,47 +52,14 @@ def as_dataset(data: Any, flags: dict[str, Any], like: Any = None) -> Dataset:
         data = data.to_pylist() if isinstance(data, pa.Array | pa.ChunkedArray) else data
         is_column = len(getattr(data, "shape", "1")) == 1 and isinstance(data, Iterable)
         if is_column and any(isinstance(item, str) for item in data):
-            texts, options = check_texts(data), options_from(flags, like)
+            texts, options = check_texts(data), Options.of(flags, like)
             return Dataset(numbered(len(texts)), texts=texts, options=options)
         try:
             is_masked = np.ma.is_masked(data)
             data = data.astype(float).filled(np.nan) if is_masked else np.asarray(data)
         except ValueError:
             raise InputError("The rows are not all of one length.") from None
-    return dataset_of_matrix(data, None, "The data", options_from(flags, like))
-
-
-def encoded(dataset: Dataset, notes: list[str], scale: str | None = None) -> tuple[Steps, Matrix]:
-    """The rows as numbers, and the fitted step, if any, that made them so."""
-    if dataset.is_tabular:
-        encoder = TableEncoder(dataset.roles, scale=scale or dataset.options.scale).fit(
-            dataset.table
-        )
-        notes += notes_on(encoder)
-        return [("encode", encoder)], encoder.transform(dataset.table)
-    if dataset.matrix is not None:
-        return [], dataset.matrix
-    vectorizer = for_topics()
-    terms = vectorizer.fit_transform(dataset.texts)
-    if empty := int(np.count_nonzero(np.diff(terms.indptr) == 0)):
-        notes.append(f"With no term to go by: {counted(empty, 'text')}, all in one place.")
-    return [("encode", vectorizer)], terms
-
-
-def for_topics() -> TextVectorizer:
-    return TextVectorizer(sublinear_tf=True, addresses=False)
-
-
-def notes_on(encoder: TableEncoder) -> list[str]:
-    scale = (
-        "Numbers were standardised." if encoder.standardized_ else "Numbers keep their own scale."
-    )
-    return ([scale] if encoder.numbers_ else []) + _about_gaps(encoder.gaps_)
-
-
-def _about_gaps(gaps: dict[str, int]) -> list[str]:
-    count = counted(sum(gaps.values()), "gap")
-    return [f"{count} in {listed(gaps, 3)}: the column's median stands in."] if gaps else []
+    return dataset_of_matrix(data, None, "The data", Options.of(flags, like))
 
 
 @dataclass
@@ -121,7 +90,7 @@ class ImputationCounts:
             f"{counted(self.unseen.total(), 'cell')} in {listed(self.unseen, 3)} with a category "
             "that the model never saw, which counts as none."
         )
-        notes = _about_gaps(self.gaps) + ([unseen] if self.unseen else [])
+        notes = gap_notes(self.gaps) + ([unseen] if self.unseen else [])
         if self.absent_genes:
             notes.append(
                 f"Not in this file, and taken as zero: {counted(self.absent_genes, 'gene')}."
@@ -131,10 +100,10 @@ class ImputationCounts:
 
 def input_for(job: FittedJob, dataset: Dataset) -> Any:
     """The part of the dataset that a fitted model takes."""
-    first = job.first
-    if isinstance(first, ReadsTexts):
+    reads = getattr(first := job.first, "reads", "matrix")
+    if reads == "texts":
         return dataset.require_texts()
-    if isinstance(first, TableEncoder):
+    if reads == "table":
         if dataset.table is None:
             raise InputError(
                 f"The model was fitted on the columns of a table, and {dataset.name} has none."
@@ -154,8 +123,7 @@ def input_for(job: FittedJob, dataset: Dataset) -> Any:
     else:
         raise InputError(
             f"The model was fitted on an array, so the named columns of {dataset.name} cannot be "
-            "matched to it. "
-            "Give an array, or a table with no header."
+            "matched to it. Give an array, or a table with no header."
         )
     check_columns(names, dataset.table.column_names)
     numbers = {name: numbers_in(dataset.table, name) for name in names}
@@ -188,16 +156,20 @@ def _columns_at(matrix: Matrix, places: Array) -> Matrix:
     return columns @ sp.diags_array(present) if sp.issparse(columns) else columns * present
 
 
-def prepared_for(job: FittedJob, dataset: Dataset) -> Any:
-    """What the last step of a fitted model takes."""
-    rows = input_for(job, dataset)
-    for _, step in job.steps[:-1]:
-        rows = step.transform(rows)
-    return rows
+def over_blocks(
+    function: Callable[[FittedJob, Dataset], Any],
+    job: FittedJob,
+    source: Reader,
+    client: Any,
+    notes: list[str],
+) -> Iterator[Any]:
+    """`function` of each block, here or on a cluster. At the end, `notes` says what was imputed."""
+    imputed, call = ImputationCounts(), partial(_with_imputation_counts, function, job)
+    for result, more in in_order(call, zip(source, strict=True), client):
+        imputed.add(more)
+        yield result
+    notes += source.notes + imputed.notes
 
 
-def apply(job: FittedJob, dataset: Dataset) -> Array:
-    """Transform the dataset with a fitted model, fitting nothing."""
-    if not hasattr(job.last, "transform"):
-        raise InputError("This model is a categoriser. Use it with predict or evaluate.")
-    return dense(job.last.transform(prepared_for(job, dataset)))
+def _with_imputation_counts(function: Any, job: FittedJob, block: Dataset) -> tuple[Any, Any]:
+    return function(job, block), ImputationCounts.of(job, block)

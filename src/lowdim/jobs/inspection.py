@@ -16,9 +16,10 @@ from lowdim.rows.blocks import dense
 from lowdim.rows.lengths import distances_to, middle_of
 from lowdim.runtime.errors import counted, listed
 from lowdim.runtime.types import Array
-from lowdim.tables.columns import as_strings, coded, is_numeric, is_vector, sampled
+from lowdim.tables.columns import as_strings, coded, is_numeric, is_vector
 from lowdim.tables.measures import numbers_in
 from lowdim.tables.roles import CATEGORY, IGNORED, NUMBER, TEXT, VECTOR, label_candidates
+from lowdim.tables.sampling import sampled
 
 # In spans of the middle nine tenths of the values, beyond either end of those.
 FAR = 10

@@ -1,20 +1,17 @@
 """What of a dataset can name its regions, and the component planes of its SOM."""
 
-from typing import Any
-
 import numpy as np
 import pyarrow as pa
 
 from lowdim.cluster.regions import Region
 from lowdim.cluster.traits import Columns, Label, Terms, Traits, image_zones
-from lowdim.features.text import TextVectorizer
+from lowdim.features.topics import topic_vectorizer
 from lowdim.io.dataset import Dataset
 from lowdim.io.sharing import shareable_column
-from lowdim.jobs.fitted import Steps
-from lowdim.jobs.inputs import for_topics
+from lowdim.jobs.features import Features
 from lowdim.rows.blocks import dense
 from lowdim.runtime.errors import InputError
-from lowdim.runtime.types import Array, Matrix
+from lowdim.runtime.types import Array
 from lowdim.tables.columns import is_numeric
 from lowdim.tables.groups import Groups
 from lowdim.tables.measures import numbers_in
@@ -23,10 +20,10 @@ from lowdim.tables.roles import CATEGORY, NUMBER
 MOST_PLANES = 24
 
 
-def traits_of(dataset: Dataset, encoder: Any, terms: Matrix | None) -> list[Traits]:
-    """The most telling first. `terms` are the texts as the `encoder` weighed them, if it did."""
-    if terms is not None:
-        return [Terms(terms, encoder.words_)]
+def traits_of(dataset: Dataset, features: Features) -> list[Traits]:
+    """The most telling first."""
+    if features.terms is not None:
+        return [Terms(features.terms, features.encoder.words_)]
     traits: list[Traits] = []
     images = dataset.images()
     if dataset.texts is not None:
@@ -44,7 +41,7 @@ def traits_of(dataset: Dataset, encoder: Any, terms: Matrix | None) -> list[Trai
 
 
 def _terms(texts: list[str]) -> list[Traits]:
-    vectorizer = for_topics()
+    vectorizer = topic_vectorizer()
     try:
         return [Terms(vectorizer.fit_transform(texts), vectorizer.words_)]
     except InputError:  # they have no terms
@@ -67,12 +64,10 @@ def _column_names(dataset: Dataset, count: int) -> list[str]:
     return dataset.matrix_columns or [f"{word} {number + 1}" for number in range(count)]
 
 
-def planes_of(
-    dataset: Dataset, steps: Steps, rows: Matrix, regions: list[Region]
-) -> dict[str, Array]:
+def planes_of(dataset: Dataset, features: Features, regions: list[Region]) -> dict[str, Array]:
     """Named directions among the rows' columns, along which a neuron's weights can be read."""
-    encoder = steps[0][1] if steps else None
-    if isinstance(encoder, TextVectorizer):
+    encoder, steps, rows = features.encoder, features.steps, features.rows
+    if features.terms is not None:
         column_of = {word: column for column, word in enumerate(encoder.words_)}
         said = [region.name.split(", ") for region in regions]
         words = [some[at] for at in range(3) for some in said if at < len(some)]

@@ -1,6 +1,6 @@
 """A map of an input that comes a block at a time."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
@@ -10,15 +10,16 @@ import numpy as np
 
 from lowdim.io.dataset import Dataset
 from lowdim.io.output import MATRIX_ENDINGS
-from lowdim.io.streaming import LARGE, Streamed
+from lowdim.io.read import Reader
+from lowdim.jobs.features import Features
 from lowdim.jobs.fitted import FittedJob
-from lowdim.jobs.large import SAMPLED_ROWS, thinned
+from lowdim.jobs.large import LARGE, SAMPLED_ROWS, sample_of
 from lowdim.jobs.layouts import layout_on
 from lowdim.jobs.map import Map
+from lowdim.jobs.mapping import MapRequest
 from lowdim.jobs.predictions import Predictions
 from lowdim.report.scene import Layout
 from lowdim.rows.outside import in_order
-from lowdim.runtime.checks import check_count
 from lowdim.runtime.errors import InputError
 from lowdim.runtime.memory import memory_limit
 from lowdim.runtime.types import Array
@@ -33,50 +34,43 @@ class Placed(NamedTuple):
     predictions: dict[str, list[Any]]
 
 
-def streams_from(job: FittedJob | None, output: Path | None) -> int:
+def streams_from(request: MapRequest, output: Path | None) -> int:
     """The size in bytes from which the input is streamed.
 
     A streamed page has no texts or columns, so for a page that is only when memory demands it.
     """
-    is_map = job is not None and not job.is_categorizer
-    if is_map and output and output.suffix.lower() in MATRIX_ENDINGS:
+    if request.saved_map is not None and output and output.suffix.lower() in MATRIX_ENDINGS:
         return LARGE
     return memory_limit() // 5
 
 
-def map_of_sample(
-    source: Streamed,
-    map_of: Callable[[Dataset], Map],
-    job: FittedJob | None,
-    size: int | None,
-    seed: Any,
-) -> Map:
-    if size is None:
-        size = JUDGED_ROWS if job else SAMPLED_ROWS
-    sample = thinned(source, check_count("sample", size, 2), seed)
-    made = map_of(replace(sample, path=source.path.absolute()))
-    notes = list(dict.fromkeys(source.notes + made.notes))
+def map_of_sample(source: Reader, request: MapRequest) -> Map:
+    """Of all rows, unless the input is streamed."""
+    if not source.is_streamed:
+        return request.map_of(source.first)
+    size = request.sample or (SAMPLED_ROWS if request.saved_map is None else JUDGED_ROWS)
+    sample = replace(sample_of(source, size, request.seed), notes=source.notes)
+    made = replace(request, sample=None).map_of(sample)
     if len(sample) < source.rows:
         if len(made.layouts) > 1:
             raise InputError(f"{source.path} is too large to hold at once, so give one --method.")
-        notes.append(f"The verdict is that of a sample of {len(sample):,} rows.")
-    return replace(made, notes=notes)
+        made.notes.append(f"The verdict is that of a sample of {len(sample):,} rows.")
+    return made
 
 
 def placed_blocks(
-    source: Streamed, sampled: Map, job: FittedJob | None, client: Any
+    source: Reader, sampled: Map, request: MapRequest, client: Any
 ) -> Iterator[Placed]:
     """Where each block's rows lie on the map of a sample, and what a categoriser says of them."""
-    categorizer = job if job and job.is_categorizer else None
-    place = partial(_placed, FittedJob.of(sampled.model), categorizer)
+    place = partial(_placed, FittedJob.of(sampled.model), request.categorizer)
     return in_order(place, zip(source, strict=True), client)
 
 
-def with_all_rows(source: Streamed, sampled: Map, job: FittedJob | None, client: Any) -> Map:
+def with_all_rows(source: Reader, sampled: Map, request: MapRequest, client: Any) -> Map:
     """The map with every row's point, id and label, which fit in memory where the rows do not."""
     if len(sampled.dataset) == source.rows:
         return sampled
-    rows, points, predicted = zip(*placed_blocks(source, sampled, job, client), strict=True)
+    rows, points, predicted = zip(*placed_blocks(source, sampled, request, client), strict=True)
     labels = [label for some in rows for label in some.labels or ()] or None
     like, every_id = sampled.dataset, [id_ for some in rows for id_ in some.ids]
     predictions = {name: [x for some in predicted for x in some[name]] for name in predicted[0]}
@@ -86,13 +80,9 @@ def with_all_rows(source: Streamed, sampled: Map, job: FittedJob | None, client:
         every_id, labels, roles=roles, options=like.options, name=like.name, path=like.path,
         id_column=like.id_column, named=like.named,
     )  # fmt: skip
-    unknown = np.full(len(every_id), np.nan, np.float32)
-    assessment = sampled.assessment and replace(
-        sampled.assessment,
-        per_row=unknown,
-        trustworthiness_per_row=unknown,
-        triplets_per_row=unknown,
-    )
+    unknown: Any = np.full(len(every_id), np.nan, np.float32)
+    by_row = dict.fromkeys(["per_row", "trustworthiness_per_row", "triplets_per_row"], unknown)
+    assessment = sampled.assessment and replace(sampled.assessment, **by_row)
     layout = Layout(sampled.method, np.concatenate(points), assessment)
     no_neighbors = np.empty((len(every_id), 0), np.int32)
     return replace(
@@ -103,5 +93,5 @@ def with_all_rows(source: Streamed, sampled: Map, job: FittedJob | None, client:
 
 def _placed(job: FittedJob, categorizer: FittedJob | None, block: Dataset) -> Placed:
     predictions = {} if categorizer is None else Predictions.of(categorizer, block).columns()
-    points = layout_on(job, block)[0].coordinates
+    points = layout_on(job, Features.of(job, block)).coordinates
     return Placed(Dataset(block.ids, block.labels), points, predictions)

@@ -3,7 +3,7 @@
 import codecs
 import json
 from collections.abc import Iterator
-from dataclasses import asdict, dataclass, field
+from dataclasses import asdict, dataclass
 from functools import partial
 from typing import Any, BinaryIO, Self
 
@@ -14,11 +14,11 @@ from lowdim.categorize.scores import score
 from lowdim.features.labels import Labels
 from lowdim.io.dataset import Dataset
 from lowdim.io.handing_back import as_csv, as_sheet
+from lowdim.io.read import Reader
 from lowdim.io.spreadsheets import MOST_ROWS, too_large, write_workbook
-from lowdim.io.streaming import Streamed
+from lowdim.jobs.features import Features
 from lowdim.jobs.fitted import FittedJob
-from lowdim.jobs.inputs import ImputationCounts, prepared_for
-from lowdim.rows.outside import in_order
+from lowdim.jobs.inputs import over_blocks
 from lowdim.runtime.errors import counted
 
 ENDINGS = (".csv", ".xlsx", ".jsonl")
@@ -36,20 +36,15 @@ class Predictions:
 
     @classmethod
     def of(cls, job: FittedJob, dataset: Dataset, explain: bool = False) -> Self:
-        judge, inputs = job.last, prepared_for(job, dataset)
+        judge, inputs = job.last, Features.of(job, dataset).rows
         verdicts, blank = judge.judge(inputs)
-        lists, probabilities = (
-            judge.label_lists(verdicts),
-            verdicts.probabilities.astype(float).round(4),
-        )
-        ranked = -np.sort(np.where(verdicts.chosen, -probabilities, 0), axis=1)[
-            :, : max(map(len, lists))
-        ]
+        lists = judge.label_lists(verdicts)
+        probabilities = verdicts.probabilities.astype(float).round(4)
+        ranked = -np.sort(np.where(verdicts.chosen, -probabilities, 0), axis=1)
+        ranked = ranked[:, : max(1, *map(len, lists))]
         scores = [row[: len(some)] for row, some in zip(ranked.tolist(), lists, strict=True)]
-        doubts = np.round(1 - probabilities.max(axis=1), 4).tolist()
-        confidence = [
-            some[0] if some else doubt for some, doubt in zip(scores, doubts, strict=True)
-        ]
+        doubts = np.round(1 - probabilities.max(axis=1), 4)
+        confidence = np.where(verdicts.chosen.any(axis=1), ranked[:, 0], doubts).tolist()
         explanations = judge.explain(inputs) if explain else None
         return cls(dataset, job, lists, scores, confidence, int(blank.sum()), explanations)
 
@@ -117,65 +112,47 @@ class Predictions:
         return columns | {"mistakes": outcomes}
 
 
-@dataclass
-class Labelled:
-    first: Dataset  # the input, or its first block
-    documents: int = 0
-    notes: list[str] = field(default_factory=list)
-    records: list[dict[str, Any]] = field(default_factory=list)
-
-
 def predict(
     job: FittedJob,
-    source: Dataset | Streamed,
+    source: Reader,
     file: BinaryIO,
     ending: str | None,
     explain: bool,
     client: Any,
     keeps_mark: bool = False,
-) -> Labelled:
-    """Write the answers as they come. With no `ending`, they are kept as records instead.
+) -> tuple[list[dict[str, Any]], list[str]]:
+    """Write the answers as they come. Returns them as records if there is no `ending`, and notes.
 
     With `keeps_mark`, a CSV file has a byte-order mark if the input has.
     """
-    if ending == ".xlsx" and _has_more_rows_than(source, MOST_ROWS):
+    if ending == ".xlsx" and source.rows > MOST_ROWS:
         raise too_large("This input")
-    blocks = [source] if isinstance(source, Dataset) else source
-    done, blind, imputed = Labelled(next(iter(blocks))), 0, ImputationCounts()
+    notes, records, blind = list[str](), [], 0
 
     def contents() -> Iterator[Any]:
         nonlocal blind
-        answer = partial(_answered, job, ending, explain)
-        for content, count, without, more in in_order(answer, zip(blocks, strict=True), client):
+        answer = partial(_answered, ending, explain)
+        for content, count in over_blocks(answer, job, source, client, notes):
+            blind += count
             yield content
-            done.documents, blind = done.documents + count, blind + without
-            imputed.add(more)
 
     if ending == ".xlsx":
         write_workbook(contents(), file)
     elif ending == ".jsonl":
         file.writelines(contents())
     elif ending == ".csv":
-        if keeps_mark and done.first.original and done.first.original.has_byte_order_mark:
+        if keeps_mark and source.first.original and source.first.original.has_byte_order_mark:
             file.write(codecs.BOM_UTF8)
-        for header, rows in contents():
-            file.writelines([rows] if done.documents else [header, rows])
+        for number, (header, rows) in enumerate(contents()):
+            file.writelines([rows] if number else [header, rows])
     else:
-        done.records = [record for records in contents() for record in records]
-    done.notes = source.notes + imputed.notes
+        records = [record for some in contents() for record in some]
     if blind:
         answer = "no label" if job.last.multilabel_ else "the commonest label"
-        done.notes.append(f"Given {answer}, for want of known terms: {counted(blind, 'document')}.")
-    return done
+        notes.append(f"Given {answer}, for want of known terms: {counted(blind, 'document')}.")
+    return records, notes
 
 
-def _has_more_rows_than(source: Dataset | Streamed, limit: int) -> bool:
-    return len(source) > limit if isinstance(source, Dataset) else source.has_more_rows_than(limit)
-
-
-def _answered(
-    job: FittedJob, ending: str | None, explain: bool, block: Dataset
-) -> tuple[Any, int, int, ImputationCounts]:
+def _answered(ending: str | None, explain: bool, job: FittedJob, block: Dataset) -> tuple[Any, int]:
     predictions = Predictions.of(job, block, explain)
-    imputed = ImputationCounts.of(job, block)
-    return predictions.written(ending), len(block), predictions.without_known_terms, imputed
+    return predictions.written(ending), predictions.without_known_terms

@@ -3,20 +3,21 @@
 import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from functools import partial
+from itertools import chain
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 import scipy.sparse as sp
 
-from lowdim.features.text import TextVectorizer
 from lowdim.io.dataset import Dataset
 from lowdim.io.output import ResultBlock, write_matrix
-from lowdim.io.streaming import Streamed
-from lowdim.jobs.fitted import FittedJob, Steps
-from lowdim.jobs.inputs import ImputationCounts, apply, encoded
+from lowdim.io.read import Reader
+from lowdim.jobs.features import Features, text_decides
+from lowdim.jobs.fitted import FittedJob
+from lowdim.jobs.inputs import over_blocks
 from lowdim.jobs.large import encoded_in_blocks
 from lowdim.linear.kernel_pca import KernelPCA
 from lowdim.linear.lsi import LSI
@@ -25,7 +26,7 @@ from lowdim.linear.pca import PCA
 from lowdim.linear.random_mapping import RandomLSI, RandomMapping
 from lowdim.linear.rank import MOST_AUTOMATIC
 from lowdim.persistence.records import parameters_of
-from lowdim.rows.blocks import Rows
+from lowdim.rows.blocks import Rows, dense
 from lowdim.rows.lengths import squared_lengths
 from lowdim.rows.outside import in_order
 from lowdim.runtime.errors import InputError, check_choice, counted, listed
@@ -45,17 +46,11 @@ SAMPLED_VALUES = 2**24
 
 @dataclass(frozen=True)
 class Reduction:
-    dataset: Dataset  # or its first block
-    rows: int
+    job: FittedJob
     k: int
     notes: list[str]
-    steps: Steps = field(default_factory=list)  # that were fitted
     variance_kept: float | None = None  # for kpca, in the kernel's space
     distance_error: float | None = None  # of a random mapping: the median relative change
-
-    @property
-    def job(self) -> FittedJob:
-        return FittedJob(self.steps, self.dataset.as_remembered())
 
 
 @dataclass(frozen=True)
@@ -67,9 +62,8 @@ class ReduceRequest:
     seed: int
     settings: dict[str, Any]
 
-    def reducer(self, steps: Steps, shape: tuple[int, int]) -> Any:
-        is_text = steps and isinstance(steps[0][1], TextVectorizer)
-        method, k = self.method or ("lsi" if is_text else "pca"), self.k
+    def reducer(self, dataset: Dataset, shape: tuple[int, int]) -> Any:
+        method, k = self.method or ("lsi" if text_decides(dataset) else "pca"), self.k
         check_choice("method", method, METHODS)
         is_chosen_by_rule = method in ("pca", "lsi") or (method, k) == ("rm", "auto")
         if not (isinstance(k, int | None) or is_chosen_by_rule):
@@ -80,58 +74,45 @@ class ReduceRequest:
         return METHODS[method](k, random_state=self.seed, **self.settings)
 
 
-def reduce(
-    source: Dataset | Streamed, request: ReduceRequest, output: Path, client: Any
-) -> Reduction:
+def reduce(source: Reader, request: ReduceRequest, output: Path, client: Any) -> Reduction:
     """Fit a reducer, and write the rows with fewer columns."""
-    notes: list[str] = []
-    if isinstance(source, Dataset):
-        dataset, (steps, rows) = source, encoded(source, notes)
-        reducer, shape = request.reducer(steps, rows.shape), rows.shape
+    notes, dataset = list[str](), source.first
+    if not source.is_streamed:
+        features = Features.fit(dataset, notes)
+        steps, rows = features.steps, features.rows
+        reducer = request.reducer(dataset, rows.shape)
         with _noting_warnings(notes):
             reduced = reducer.fit_transform(rows)
         write_matrix(output, [ResultBlock(dataset.ids, reduced)])
         notes += _about_outliers(reducer, reduced, dataset) if isinstance(reducer, PCA) else []
     else:
-        with encoded_in_blocks(source, output.parent, client, notes) as found:
-            dataset, steps, shape = found.first, found.steps, found.rows.shape
-            reducer = request.reducer(steps, shape)
+        with encoded_in_blocks(source, output.parent, client, notes) as (steps, blocks, parts):
+            reducer = request.reducer(dataset, blocks.shape)
             with _noting_warnings(notes):
-                reducer.fit(_to_fit(reducer, found.rows, request.seed, notes))
-            write_matrix(output, in_order(partial(_reduced, reducer), found.parts, client))
-            rows = next(iter(found.parts)).matrix
-            reduced = reducer.transform(rows)
+                reducer.fit(_to_fit(reducer, blocks, request.seed, notes))
+            write_matrix(output, in_order(partial(_reduced, reducer), parts(), client))
+            reduced = reducer.transform(rows := next(iter(parts())).matrix)
 
-    notes += [_why(reducer, shape[0], reduced.shape[1])] if request.k == "auto" else []
-    kept = float(np.sum(getattr(reducer, "explained_variance_ratio_", np.nan)))
-    return Reduction(
-        dataset,
-        shape[0],
-        reduced.shape[1],
-        source.notes + notes,
-        [*steps, ("reduce", reducer)],
-        None if np.isnan(kept) else kept,
-        _distance_error(rows, reduced) if isinstance(reducer, RandomMapping | RandomLSI) else None,
+    k, kept = reduced.shape[1], float(np.sum(getattr(reducer, "explained_variance_ratio_", np.nan)))
+    notes += [_why(reducer, source.rows, k)] if request.k == "auto" else []
+    job = FittedJob([*steps, ("reduce", reducer)], dataset.as_remembered())
+    error = (
+        _distance_error(rows, reduced) if isinstance(reducer, RandomMapping | RandomLSI) else None
     )
+    return Reduction(job, k, source.notes + notes, None if np.isnan(kept) else kept, error)
 
 
-def reduce_with(job: FittedJob, source: Dataset | Streamed, output: Path, client: Any) -> Reduction:
+def reduce_with(job: FittedJob, source: Reader, output: Path, client: Any) -> Reduction:
     """Write the rows as a fitted model reduces them."""
-    blocks = [source] if isinstance(source, Dataset) else source
-    imputed, widths = ImputationCounts(), []
-
-    def parts() -> Iterator[ResultBlock]:
-        for part, more in in_order(partial(_applied, job), zip(blocks, strict=True), client):
-            imputed.add(more)
-            widths.append(part.matrix.shape[1])
-            yield part
-
-    count = write_matrix(output, parts())
-    return Reduction(next(iter(blocks)), count, widths[0], source.notes + imputed.notes)
+    if not hasattr(job.last, "transform"):
+        raise InputError("This model is a categoriser. Use it with predict or evaluate.")
+    parts = over_blocks(_transformed, job, source, client, notes := list[str]())
+    write_matrix(output, chain([first := next(parts)], parts))
+    return Reduction(job, first.matrix.shape[1], notes)
 
 
-def _applied(job: FittedJob, block: Dataset) -> tuple[ResultBlock, ImputationCounts]:
-    return ResultBlock(block.ids, apply(job, block)), ImputationCounts.of(job, block)
+def _transformed(job: FittedJob, block: Dataset) -> ResultBlock:
+    return ResultBlock(block.ids, dense(job.last.transform(Features.of(job, block).rows)))
 
 
 def _reduced(reducer: Any, ids: Any, rows: Matrix, more: Any) -> ResultBlock:

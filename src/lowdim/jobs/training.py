@@ -9,8 +9,8 @@ from lowdim.categorize.som_classifier import SOMClassifier
 from lowdim.features.labels import Labels
 from lowdim.io.dataset import Dataset, numbered
 from lowdim.io.sharing import shareable_ids
+from lowdim.jobs.features import Features, text_decides
 from lowdim.jobs.fitted import FittedJob, Steps
-from lowdim.jobs.inputs import encoded, prepared_for
 from lowdim.persistence.records import parameters_of
 from lowdim.runtime.errors import InputError, listed
 from lowdim.tables.roles import CATEGORY, NUMBER
@@ -25,7 +25,7 @@ def train(
     """
     labels = dataset.require_labels()
     labels = with_a_label(labels, settings.get("top")) if labelled_only else labels
-    if dataset.texts is not None and dataset.vectors() is None and not dataset.options.features:
+    if text_decides(dataset, is_supervised=True):
         if unused := dataset.columns(NUMBER, CATEGORY):
             notes.append(
                 f"Learned from the text alone. To use {listed(unused, 3)} too, name them with "
@@ -36,8 +36,8 @@ def train(
     else:
         if unused := sorted(settings.keys() - parameters_of(SOMClassifier)):
             raise InputError(f"{dataset.name} is no corpus of texts, so {unused[0]} cannot be set.")
-        steps, rows = encoded(dataset, notes)
-        classifier = SOMClassifier(**settings).fit(rows, labels)
+        features = Features.fit(dataset, notes)
+        steps, classifier = features.steps, SOMClassifier(**settings).fit(features.rows, labels)
     ids = shareable_ids(dataset)
     training_ids = None if ids == numbered(len(dataset)) else ids
     return FittedJob([*steps, ("classify", classifier)], dataset.as_remembered(), training_ids)
@@ -47,15 +47,12 @@ def with_a_label(labels: list[Any], top: int | None) -> list[Any]:
     """With None for the rows that have none of the `top` most frequent labels."""
     parsed = Labels.parse(labels, len(labels))
     kept = parsed.only(parsed.by_frequency()[:top])
-    narrowed: list[Any] = [None] * len(labels)
-    for row, some in zip(kept.rows, kept.lists, strict=True):
-        narrowed[row] = (some if parsed.several else some[0]) if some else None
-    return narrowed
+    return [x if x != [] else None for x in kept.by_row(len(labels), parsed.several)]
 
 
 def evaluate(job: FittedJob, dataset: Dataset, labelled_only: bool) -> Evaluation:
     labels = dataset.require_labels()
-    return job.last.evaluate(prepared_for(job, dataset), labels, labelled_only=labelled_only)
+    return job.last.evaluate(Features.of(job, dataset).rows, labels, labelled_only=labelled_only)
 
 
 def as_record(scores: Evaluation, dataset: Dataset) -> dict[str, Any]:

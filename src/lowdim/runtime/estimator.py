@@ -62,6 +62,8 @@ class GivesSparseRows:
 class ReadsTexts:
     """Marks an estimator whose input is a sequence of strings."""
 
+    reads: ClassVar[str] = "texts"
+
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()  # type: ignore[misc]
         tags.input_tags.string = True

@@ -3,13 +3,15 @@
 import zlib
 
 import numpy as np
+import pyarrow as pa
 import pyarrow.compute as pc
 
 from lowdim.features.labels import loose_key
 from lowdim.runtime.types import Array
-from lowdim.tables.columns import Column, coded, is_list
+from lowdim.tables.columns import Column, coded, is_list, is_numeric
 from lowdim.tables.private import masked_strings
 from lowdim.tables.roles import FEW_VALUES
+from lowdim.tables.spelling import respelled, spellings_of, value_counts
 
 
 def _entries(column: Column) -> tuple[Array, list[str], Array]:
@@ -24,6 +26,8 @@ def _entries(column: Column) -> tuple[Array, list[str], Array]:
 
 
 def commonest(column: Column) -> list[str]:
+    if not (is_numeric(column) or pa.types.is_nested(column.type)):
+        column = respelled(column, spellings_of("", value_counts(column), (), []))
     _, values, codes = _entries(column)
     counts = np.bincount(codes, minlength=len(values))
     kinds: dict[str, str] = {}

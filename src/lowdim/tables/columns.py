@@ -1,9 +1,8 @@
 """Small things to ask of an Arrow column, or do to one."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
 from typing import Any, TypeAlias
 
-import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
@@ -12,9 +11,7 @@ from lowdim.runtime.types import Array
 
 Column: TypeAlias = Any  # an Arrow array, chunked or not; Arrow ships no types
 
-# What a column holds is judged by this many of its cells.
-SAMPLED_ROWS, SAMPLED_RUNS = 10_000, 20
-CATEGORIES = pa.dictionary(pa.int32(), pa.string())
+CATEGORIES, LISTS = pa.dictionary(pa.int32(), pa.string()), pa.list_(pa.string())
 
 
 def is_numeric(column: Column) -> bool:
@@ -30,18 +27,6 @@ def is_list(column: Column) -> bool:
     return pa.types.is_list(column.type)
 
 
-def sampled(rows: Any) -> Any:
-    """Of a column or a table: runs of rows from end to end, or all if they are few."""
-    if len(rows) <= SAMPLED_ROWS:
-        return rows
-    length = SAMPLED_ROWS // SAMPLED_RUNS
-    starts = np.linspace(0, len(rows) - length, SAMPLED_RUNS).astype(int)
-    runs = [rows.slice(start, length) for start in starts]
-    if isinstance(rows, pa.Table):
-        return pa.concat_tables(runs).combine_chunks()
-    return pa.chunked_array([chunk for run in runs for chunk in getattr(run, "chunks", [run])])
-
-
 def share_matching(cells: Column, pattern: str) -> float:
     return pc.mean(pc.match_substring_regex(cells, pattern)).as_py() or 0.0
 
@@ -49,13 +34,47 @@ def share_matching(cells: Column, pattern: str) -> float:
 def as_strings(column: Column) -> Column:
     """With gaps as nulls."""
     if is_vector(column) or is_list(column):
-        return pc.binary_join(column.cast(pa.list_(pa.string())), ";")
+        return pc.binary_join(column.cast(LISTS), ";")
     return column.cast(pa.string())
 
 
 def written(column: Column) -> Column:
     """With gaps as empty strings."""
     return pc.fill_null(as_strings(column), "")
+
+
+def trimmed(column: Column) -> list[str]:
+    return pc.utf8_trim_whitespace(written(column)).to_pylist()
+
+
+def as_type(column: Column, kind: pa.DataType) -> Column:
+    """A cast, in which a lone value becomes a list of one, and gaps become gaps of any type."""
+    if column.type == kind:
+        return column
+    if column.null_count == len(column):
+        return pa.chunked_array([pa.nulls(len(column), kind)])
+    if kind == LISTS and not pa.types.is_nested(column.type):
+        return pc.split_pattern(as_strings(column), "\0")
+    return as_strings(column) if kind == pa.string() else column.cast(kind)
+
+
+def joined(tables: Sequence[pa.Table]) -> pa.Table:
+    """One below the other. A column whose type differs between them becomes text, or lists."""
+    seen: dict[str, set[pa.DataType]] = {}
+    for table in tables:
+        for name, column in zip(table.column_names, table.columns, strict=True):
+            kinds = seen.setdefault(name, set())
+            if column.null_count < len(column):
+                kinds.add(column.type)
+
+    def common(kinds: set[pa.DataType]) -> pa.DataType:
+        if len(kinds) == 1:
+            return next(iter(kinds))
+        return LISTS if any(map(pa.types.is_nested, kinds)) else pa.string()
+
+    types = {name: common(kinds) for name, kinds in seen.items()}
+    alike = [pa.table({x: as_type(t[x], types[x]) for x in t.column_names}) for t in tables]
+    return pa.concat_tables(alike, promote_options="default")
 
 
 def coded(column: Column) -> tuple[list[str], Array]:
@@ -71,12 +90,12 @@ def _in_one_piece(column: Column) -> Column:
     return chunks[0] if len(chunks) == 1 else column.combine_chunks()
 
 
-def recoded(column: Column, change: Callable[[Column], list[str | None]]) -> Column:
-    """Categories, changed once for each distinct value. `change` gets a dictionary array."""
+def recoded(column: Column, change: Callable[[list[str]], Sequence[str | None]]) -> Column:
+    """The column as categories, with `change` applied once to the list of distinct values."""
     if column.type != CATEGORIES:
         column = as_strings(column).dictionary_encode()
-    changed = change(column := _in_one_piece(column))
-    if changed != column.dictionary.to_pylist():
+    values = (column := _in_one_piece(column)).dictionary.to_pylist()
+    if (changed := change(values)) != values:
         new = pa.array(changed, pa.string()).dictionary_encode()
         column = pa.DictionaryArray.from_arrays(new.indices.take(column.indices), new.dictionary)
     return pa.chunked_array([column])

@@ -5,15 +5,14 @@ from typing import Any, ClassVar, Self
 
 import numpy as np
 import pyarrow as pa
-from sklearn.base import BaseEstimator, TransformerMixin
 from sklearn.utils.validation import check_is_fitted
 
-from lowdim.features.text import TextVectorizer
-from lowdim.linear.lsi import LSI
+from lowdim.features.encoder import Encoder
+from lowdim.features.topics import fit_topics, topic_vectorizer
 from lowdim.rows.dask import blockwise, no_rows
 from lowdim.rows.lengths import unit_rows
 from lowdim.runtime.checks import record_columns, refuse_lazy, validated
-from lowdim.runtime.errors import InputError, check_choice, listed
+from lowdim.runtime.errors import InputError, check_choice, counted, listed
 from lowdim.runtime.estimator import plain_output
 from lowdim.runtime.memory import check_fits
 from lowdim.runtime.state import INPUT_COLUMNS, Saved, declared
@@ -21,11 +20,11 @@ from lowdim.runtime.threads import parallel_map, spans
 from lowdim.runtime.types import Array
 from lowdim.tables.categories import commonest, places_among
 from lowdim.tables.columns import check_columns, joined_texts
+from lowdim.tables.formats import parse_columns
 from lowdim.tables.frames import cells_of, is_frame
 from lowdim.tables.measures import numbers_in, sharing_a_unit, summary_of
-from lowdim.tables.numbers import parse_columns
 from lowdim.tables.pandas_index import index_columns
-from lowdim.tables.private import contact_columns
+from lowdim.tables.private import private_columns
 from lowdim.tables.roles import (
     CATEGORY,
     FEW_VALUES,
@@ -39,14 +38,15 @@ from lowdim.tables.roles import (
     all_roles,
     role_of,
 )
-from lowdim.tables.spelling import one_spelling
+from lowdim.tables.sampling import sampled
 from lowdim.tables.vectors import vectors_in
 
 SCALES = ("auto", "standard", "none")
 TEXT_COMPONENTS = 50
+SHORTEST_EMBEDDING = 16  # shorter vectors are positions or measurements
 
 
-class TableEncoder(TransformerMixin, BaseEstimator):
+class TableEncoder(Encoder):
     """Encode the columns of a table by their roles, and later find them again by name.
 
     Two standardised numbers, two different categories and two unrelated texts are all about
@@ -75,6 +75,7 @@ class TableEncoder(TransformerMixin, BaseEstimator):
     [[-1.0, 1.0, 0.0], [0.0, 0.0, 1.0], [1.0, 1.0, 0.0]]
     """
 
+    reads: ClassVar[str] = "table"
     saved_state: ClassVar = INPUT_COLUMNS | declared(
         "roles_", "vectors_", "numbers_", "texts_", "categories_", "vectorizer_", "lsi_", "gaps_",
         Saved("fill_", "numbers"), Saved("offset_", "numbers"), Saved("divisor_", "numbers"),
@@ -106,12 +107,12 @@ class TableEncoder(TransformerMixin, BaseEstimator):
                 "No column holds numbers, categories or text to compare the rows by. "
                 "Name some with --features or --text."
             )
-        self.categories_ = {x: commonest(one_spelling(x, table[x], [])) for x in categories}
+        self.categories_ = {x: commonest(table[x]) for x in categories}
         self.vectorizer_ = self.lsi_ = None
         if self.texts_:
-            self.vectorizer_ = TextVectorizer(sublinear_tf=True)
+            self.vectorizer_ = topic_vectorizer()
             terms = self.vectorizer_.fit_transform(joined_texts(table, self.texts_))
-            self.lsi_ = LSI(min(TEXT_COMPONENTS, *terms.shape)).fit(terms)
+            self.lsi_ = fit_topics(terms, TEXT_COMPONENTS)
         measures = self.measure(table)
         self.fill_ = measures[:, 0].copy()
         return self.rescale([measures])
@@ -142,10 +143,10 @@ class TableEncoder(TransformerMixin, BaseEstimator):
         if len(given) == table.num_columns and not named:
             return given
         # A category is lost to the distances only if its name says plainly that it is the answer.
-        parsed = parse_columns(table)
-        private = contact_columns(table, parsed, (x for x in table.column_names if x not in given))
+        parsed = parse_columns(sample := sampled(table))
+        private = private_columns(sample, parsed, [], given, [])
         given = dict.fromkeys(index_columns(table), ID) | dict.fromkeys(private, IGNORED) | given
-        roles = all_roles(parsed, given, features_named=named)
+        roles = all_roles(parsed, given, named, False, len(table))
         guessed = [name for name, role in roles.items() if role == LABEL and name not in given]
         return roles | {
             name: IGNORED if named else role_of(name, parsed[name])
@@ -223,6 +224,15 @@ class TableEncoder(TransformerMixin, BaseEstimator):
             rows[:, first:] = unit_rows(self.lsi_.transform(terms))
         return rows
 
+    @property
+    def usual_metric(self) -> str:
+        return "cosine" if self.vectors_ and len(self.fill_) >= SHORTEST_EMBEDDING else "euclidean"
+
+    @property
+    def notes(self) -> list[str]:
+        scale = "were standardised" if self.standardized_ else "keep their own scale"
+        return ([f"Numbers {scale}."] if self.numbers_ else []) + gap_notes(self.gaps_)
+
     def unseen(self, table: pa.Table) -> dict[str, int]:
         """For each column of few categories, how many cells hold one that the fit never saw."""
         counts = {
@@ -244,6 +254,11 @@ class TableEncoder(TransformerMixin, BaseEstimator):
         tags.input_tags.allow_nan = True
         tags.transformer_tags.preserves_dtype = ["float64", "float32"]
         return tags
+
+
+def gap_notes(gaps: dict[str, int]) -> list[str]:
+    count = counted(sum(gaps.values()), "gap")
+    return [f"{count} in {listed(gaps, 3)}: the column's median stands in."] if gaps else []
 
 
 def _names(given: Any) -> list[str]:

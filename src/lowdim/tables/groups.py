@@ -34,10 +34,8 @@ class Groups:
         if column is None or is_list(column):
             labels = Labels.parse(values, count)
             rank = {label: place for place, label in enumerate(labels.by_frequency())}
-            shown: list[Any] = [None] * count
-            for row, some in zip(labels.rows, labels.lists, strict=True):
-                shown[row] = min(some, key=rank.__getitem__, default=None)
-            column = column_of(shown)
+            lists = labels.by_row(count, as_lists=True)
+            column = column_of([min(x or (), key=rank.__getitem__, default=None) for x in lists])
         if len(column) != count:
             raise InputError(f"There are {count:,} rows but {len(column):,} labels.")
         names, codes = coded(column)

@@ -13,6 +13,7 @@ from lowdim.tables.columns import is_numeric
 from lowdim.tables.dates import days_in
 from lowdim.tables.numbers import looks_like_number
 from lowdim.tables.roles import DATE, role_of
+from lowdim.tables.sampling import sampled
 
 
 def numbers_in(table: pa.Table, name: str, orders: dict[str, bool] | None = None) -> Array:
@@ -21,7 +22,7 @@ def numbers_in(table: pa.Table, name: str, orders: dict[str, bool] | None = None
     if is_numeric(column) or column.null_count == len(column):
         wanted = column.type if column.type == pa.float32() else pa.float64()
         return column.cast(wanted, safe=False).to_numpy()
-    if role_of(name, column) == DATE:
+    if role_of(name, sampled(table.select([name]))[0]) == DATE:
         return days_in(column, name, orders)
     cells = [str(x) for x in pc.unique(column.drop_null()[:1000]).to_pylist()]
     words = [x for x in cells if not looks_like_number(x)] or cells
@@ -48,4 +49,25 @@ def sharing_a_unit(names: list[str], ranges: Array) -> list[list[int]]:
         some
         for some in alike.values()
         if len(some) >= 10 and np.median(ranges[some]) >= ranges[some].max() / 20
+    ]
+
+
+def stand_in_notes(numbers: pa.Table) -> list[str]:
+    """Notes on values such as -200 or 9999 that lie far beyond all others, and recur."""
+    suspects: dict[int, list[str]] = {}
+    for name in numbers.column_names:
+        if not is_numeric(numbers[name]):
+            continue  # dates
+        values = numbers[name].drop_null().to_numpy()
+        for extreme in {values.min(), values.max()} if len(values) else ():
+            others = values[values != extreme]
+            if len(values) - len(others) < 3 or not len(others) or extreme != round(extreme):
+                continue
+            below = extreme <= -9 and others.min() > extreme / 4
+            if below or (re.fullmatch("99+", str(int(extreme))) and extreme > 2 * others.max()):
+                suspects.setdefault(int(extreme), []).append(name)
+    return [
+        f"{value} in {listed(names, 3)} may stand for a gap, and would draw a false cluster. If "
+        f"so, add --missing={value}."
+        for value, names in suspects.items()
     ]

@@ -3,18 +3,15 @@
 import re
 from collections.abc import Collection
 from contextlib import suppress
-from typing import Any
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
 from lowdim.runtime.errors import counted, listed
-from lowdim.runtime.threads import parallel_map
 from lowdim.runtime.types import Array
-from lowdim.tables.columns import CATEGORIES, Column, is_numeric, recoded, sampled, share_matching
+from lowdim.tables.columns import Column, share_matching
 from lowdim.tables.private import masked_strings
-from lowdim.tables.vectors import parse_vectors
 
 MISSING_VALUES = frozenset([
     "", "na", "n/a", "n.a.", "nan", "null", "none", "missing", "?", "-", "--", "\u2013", "\u2014",
@@ -51,71 +48,10 @@ def looks_like_number(cell: str) -> bool:
     return bool(_ANY_STYLE.match(cell))
 
 
-def parse_columns(
-    cells: pa.Table,
-    missing: Collection[str] = (),
-    separator: str = ",",
-    notes: dict[str, str] | None = None,
-    *,
-    numbers: Collection[str] = (),
-    words: Collection[str] = (),
-    marks: dict[str, str] | None = None,
-) -> pa.Table:
-    """Trimmed text with nulls for blanks, or numbers or vectors wherever a column holds them.
-
-    The columns `numbers` are known to hold numbers, however few, and `words` to hold none.
-    `marks` has the decimal marks that columns had earlier, and gains those that are found.
-    """
-    notes, marks = ({} if given is None else given for given in (notes, marks))
-    columns = dict(zip(cells.column_names, cells.columns, strict=True))
-    votes = {}
-    for name, column in columns.items():
-        if name not in words and (
-            column.type == pa.string() or (column.type == CATEGORIES and name in numbers)
-        ):
-            sample = _filled(_with_nulls(sampled(column).cast(pa.string()), missing))
-            if unit := _unit_of(sample):
-                sample, columns[name] = (_without_unit(x, unit) for x in (sample, column))
-            votes[name] = _vote(sample, name in numbers)
-    # "1,234" means one thing or another, so a column of only such values follows the others.
-    evident = [some[0] for some in votes.values() if len(some) == 1]
-    usual = max(sorted(set(evident)), key=evident.count) if evident else None
-    for name, some in votes.items():
-        if len(some) == 1:
-            marks[name] = some[0]
-        elif some and name not in marks:
-            mark = usual or _likelier_mark(name, columns[name], separator, notes)
-            marks |= {name: mark} if mark else {}
-    stand_ins = [
-        float(value.replace(",", "."))
-        for value in missing
-        if re.fullmatch(r"-?\d+([.,]\d+)?", value)
-    ]
-
-    def parsed(name: str) -> Column:
-        column = columns[name]
-        if votes.get(name):
-            column = _parse(name, column.cast(pa.string()), marks.get(name, "."), missing, notes)
-        if is_numeric(column):
-            return _without(column, stand_ins)
-        if column.type == CATEGORIES:
-            return recoded(column, lambda cells: _with_nulls(cells.dictionary, missing).to_pylist())
-        if column.type != pa.string():
-            return column
-        vectors = None if name in words else parse_vectors(column)
-        if vectors is not None:
-            return vectors
-        # Ids and texts are used as written, so a long column of them is not worth two copies.
-        some = sampled(column)
-        is_free = len(some) < len(column) and 2 * pc.count_distinct(some).as_py() > len(some)
-        return _blanks_as_nulls(column) if is_free and not missing else _with_nulls(column, missing)
-
-    return pa.table(parallel_map(parsed, cells.column_names), cells.column_names)
-
-
-def _without(column: Column, stand_ins: list[float]) -> Column:
-    """With nulls for these values, and for any that is not finite."""
-    if stand_ins:
+def without_stand_ins(column: Column, missing: Collection[str]) -> Column:
+    """Numbers with nulls for the `missing` values, and for any that is not finite."""
+    numbers = (value for value in missing if re.fullmatch(r"-?\d+([.,]\d+)?", value))
+    if stand_ins := [float(value.replace(",", ".")) for value in numbers]:
         gaps = pc.is_in(column.cast(pa.float64(), safe=False), pa.array(stand_ins))
         column = pc.if_else(gaps, None, column)
     if pa.types.is_floating(column.type) and not np.isfinite(pc.sum(column, min_count=0).as_py()):
@@ -123,24 +59,9 @@ def _without(column: Column, stand_ins: list[float]) -> Column:
     return column
 
 
-def _with_nulls(column: Column, missing: Collection[str]) -> Column:
+def with_nulls(column: Column, missing: Collection[str]) -> Column:
     trimmed = pc.utf8_trim_whitespace(column)
     return pc.if_else(pc.is_in(trimmed, pa.array(["", *missing])), None, trimmed)
-
-
-def _blanks_as_nulls(column: Column) -> Column:
-    """Without a copy of the text."""
-
-    def of(chunk: Any) -> Any:
-        _, offsets, letters = chunk.buffers()
-        filled = pc.and_kleene(chunk.is_valid(), pc.greater(pc.binary_length(chunk), 0))
-        if chunk.offset or filled.offset:
-            return pc.if_else(filled, chunk, None)
-        return pa.Array.from_buffers(
-            chunk.type, len(chunk), [filled.buffers()[1], offsets, letters]
-        )
-
-    return pa.chunked_array(map(of, column.chunks), column.type)
 
 
 def _in_plain_digits(column: Column) -> Column:
@@ -149,7 +70,7 @@ def _in_plain_digits(column: Column) -> Column:
     return pc.coalesce(pc.utf8_normalize(pc.if_else(full_width, column, None), "NFKC"), column)
 
 
-def _filled(column: Column) -> Column:
+def filled(column: Column) -> Column:
     column = column.drop_null()
     return column.filter(
         pc.invert(pc.is_in(pc.ascii_lower(column), pa.array(list(MISSING_VALUES))))
@@ -163,21 +84,20 @@ def _are_codes(values: Column) -> bool:
     return max(lengths) > 2 and (padded >= 0.05 or (padded > 0 and len(lengths) == 1))
 
 
-def _unit_of(values: Column) -> str | None:
+def unit_of(values: Column) -> str | None:
     """A pattern for the unit or currency that nearly all of the numbers have, if they have one."""
-    first = values[0].as_py() if len(values) else ""
-    found = _WITH_UNIT.fullmatch(first) if len(first) < 40 else None
-    if not found or not (found[1] or found[2]):
+    matches = (_WITH_UNIT.fullmatch(x) for x in values[:5].to_pylist() if len(x) < 40)
+    if (found := next((x for x in matches if x and (x[1] or x[2])), None)) is None:
         return None
     pattern = f"^{re.escape(found[1])} ?" if found[1] else f" ?{re.escape(found[2])}$"
     return pattern if share_matching(values, pattern) >= MOSTLY else None
 
 
-def _without_unit(column: Column, unit: str) -> Column:
+def without_unit(column: Column, unit: str) -> Column:
     return pc.replace_substring_regex(pc.utf8_trim_whitespace(column.cast(pa.string())), unit, "")
 
 
-def _vote(values: Column, expected: bool) -> list[str]:
+def possible_marks(values: Column, expected: bool) -> list[str]:
     """The decimal marks under which these filled cells are numbers."""
     if not len(values):
         return list(_STYLES) if expected else []
@@ -199,7 +119,7 @@ def _has_one_word(values: Column) -> bool:
     return is_all and pc.count_distinct(words).as_py() == 1 < pc.count_distinct(values).as_py() / 12
 
 
-def _likelier_mark(name: str, column: Column, separator: str, notes: dict[str, str]) -> str | None:
+def likelier_mark(name: str, column: Column, separator: str, notes: dict[str, str]) -> str | None:
     """For values such as 1,234 or 1.234. None if there are none."""
     column = column.cast(pa.string())
     example = column.filter(pc.match_substring_regex(column, r"\d[.,]\d"))[:1].to_pylist()
@@ -213,7 +133,7 @@ def _likelier_mark(name: str, column: Column, separator: str, notes: dict[str, s
     return mark
 
 
-def _parse(
+def parse_numbers(
     name: str, column: Column, mark: str, missing: Collection[str], notes: dict[str, str]
 ) -> Column:
     if mark == "." and not missing:
@@ -223,7 +143,7 @@ def _parse(
             if not pc.any(pc.starts_with(column, "+")).as_py():
                 return _as_column(column.cast(pa.float64()).to_numpy())
     # Each distinct spelling is parsed once.
-    column = _with_nulls(column, missing)
+    column = with_nulls(column, missing)
     encoded = pc.dictionary_encode(column).combine_chunks()
     spellings = _in_plain_digits(encoded.dictionary)
     valid = pc.match_substring_regex(spellings, _STYLES[mark])
@@ -233,7 +153,7 @@ def _parse(
         and pc.mean(is_phone_number.take(encoded.indices)).as_py() < 0.5
     ):
         valid = pc.and_not(valid, is_phone_number)  # typed into the wrong column
-    strays = _filled(spellings.filter(pc.invert(valid)))
+    strays = filled(spellings.filter(pc.invert(valid)))
     if len(strays):
         count = pc.sum(pc.is_in(column, strays)).as_py()
         examples = listed(masked_strings(strays.to_pylist()), 3)

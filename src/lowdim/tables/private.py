@@ -1,23 +1,22 @@
 """Columns of e-mail addresses or phone numbers, and such values astray in other columns."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Collection
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
 from lowdim.features.contacts import masked
+from lowdim.runtime.errors import listed
 from lowdim.tables.columns import (
     CATEGORIES,
     Column,
     as_strings,
-    coded,
     is_list,
     is_numeric,
     is_vector,
     recoded,
-    sampled,
     share_matching,
 )
 from lowdim.tables.dates import DATE_PATTERN
@@ -34,9 +33,19 @@ _NUMBER_WORDS = {"number", "numbers", "nummer", "num", "no", "nr", "home", "work
 _WORD = re.compile(r"[A-Z]+(?![a-z])|[^\W\d_][^\W\d_A-Z]*")  # so that workMobile is two
 
 
-def contact_columns(cells: pa.Table, parsed: pa.Table, names: Iterable[str]) -> list[str]:
-    """Those of these columns that hold addresses or phone numbers, and little else."""
-    return [name for name in names if _holds_contacts(name, cells[name], parsed[name])]
+def private_columns(
+    cells: pa.Table, parsed: pa.Table, hidden: list[str], exempt: Collection[str], notes: list[str]
+) -> list[str]:
+    """The `hidden` columns, and those whose sample is addresses or phone numbers."""
+    hidden = [name for name in hidden if name not in exempt]
+    others = (name for name in parsed.column_names if name not in exempt and name not in hidden)
+    contacts = [name for name in others if _holds_contacts(name, cells[name], parsed[name])]
+    outcome = "and so kept out of pages and new models unless a flag names them"
+    if hidden:
+        notes.append(f"Hidden in the workbook, {outcome}: {listed(hidden)}.")
+    if contacts:
+        notes.append(f"Addresses or phone numbers, {outcome}: {listed(contacts)}.")
+    return hidden + contacts
 
 
 def _holds_contacts(name: str, cells: Column, parsed: Column) -> bool:
@@ -46,8 +55,7 @@ def _holds_contacts(name: str, cells: Column, parsed: Column) -> bool:
     names_phones = any(map(_PHONE_WORD.fullmatch, words)) or words in ({"cell"}, {"contact"})
     if is_numeric(parsed) and not (names_phones or _may_begin_with_plus(cells)):
         return False
-    some = sampled(cells).filter(sampled(parsed).is_valid())
-    some = some.take(np.arange(0, len(some), 1 + len(some) // JUDGED_CELLS))
+    some = cells.filter(parsed.is_valid())[:JUDGED_CELLS]
     if names_phones and _are_of_phone_length(some, is_beyond_doubt=len(words) == 1):
         return True
     some = as_strings(some)
@@ -83,14 +91,6 @@ def _are_of_phone_length(cells: Column, is_beyond_doubt: bool) -> bool:
     return bool(np.mean(fit & (lengths >= 9) & (abs(lengths - np.median(lengths)) <= 1)) >= 0.8)
 
 
-def has_contacts(column: Column) -> bool:
-    """Whether any of these categories holds an address or a phone number."""
-    if is_numeric(column) or is_vector(column):
-        return False
-    values = coded(column)[0]
-    return masked_strings(values) != values
-
-
 def masked_strings(values: list[str], bare_numbers: bool = True) -> list[str]:
     """As `masked`, but most tables then need no kernel."""
     return (
@@ -103,7 +103,7 @@ def masked_column(column: Column, bare_numbers: bool) -> Column:
     if is_numeric(column) or is_vector(column):
         return column
     if column.type == CATEGORIES:
-        return recoded(column, lambda x: [*masked_strings(x.dictionary.to_pylist(), bare_numbers)])
+        return recoded(column, lambda values: masked_strings(values, bare_numbers))
     if not share_matching(as_strings(column), _MAY_HOLD_CONTACT):
         return column
     if is_list(column):

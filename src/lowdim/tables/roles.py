@@ -1,7 +1,8 @@
 """What each column of a table is for."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
+from itertools import chain
 
 import numpy as np
 import pyarrow as pa
@@ -9,14 +10,11 @@ import pyarrow.compute as pc
 
 from lowdim.runtime.types import Array
 from lowdim.tables.columns import (
-    SAMPLED_ROWS,
-    SAMPLED_RUNS,
     as_strings,
     coded,
     is_list,
     is_numeric,
     is_vector,
-    sampled,
     share_matching,
     written,
 )
@@ -61,15 +59,18 @@ def is_id_name(name: str) -> bool:
 
 
 def all_roles(
-    table: pa.Table, given: Mapping[str, str], features_named: bool, texts_named: bool = False
+    table: pa.Table, given: Mapping[str, str], features_named: bool, texts_named: bool, rows: int
 ) -> dict[str, str]:
-    """Naming the columns to compare by leaves out the others. A feature is given as NUMBER."""
-    table, given = sampled(table), dict(given)
+    """The role of each column, from a sample of a table of so many `rows`.
+
+    Naming the columns to compare by leaves out the others. A feature is given as NUMBER.
+    """
+    given = dict(given)
     for name, role in given.items():
         if role == NUMBER and not is_numeric(table[name]):
             found = role_of(name, table[name])
             given[name] = {DATE: NUMBER, TEXT: TEXT, VECTOR: VECTOR}.get(found, CATEGORY)
-    roles = infer_roles(table, given)
+    roles = infer_roles(table, given, rows)
     spared = {LABEL} if features_named else {LABEL, VECTOR}
     if features_named or texts_named:
         ids = (name for name, role in roles.items() if role == ID and is_id_name(name))
@@ -82,13 +83,38 @@ def all_roles(
     return roles | dict.fromkeys(vectors[1:], IGNORED)
 
 
+def id_column_of(
+    cells: pa.Table,
+    parsed: pa.Table,
+    roles: Mapping[str, str],
+    given: Mapping[str, str],
+    spare: Collection[str],
+    rows: int,
+) -> str | None:
+    """The first column of ids that tells the sampled rows apart.
+
+    Failing that, an ignored column may serve, though its values then stay off pages: one that is
+    `spare`, or that would have been an id and was not `given` another role.
+    """
+    ignored = (name for name, role in roles.items() if role == IGNORED)
+    candidates = chain(
+        (name for name, role in roles.items() if role == ID),
+        (
+            x
+            for x in ignored
+            if x in spare or (x not in given and role_of(x, parsed[x], rows) == ID)
+        ),
+    )
+    return next((name for name in candidates if are_distinct(cells[name])), None)
+
+
 def are_distinct(column: pa.ChunkedArray) -> bool:
     return pc.count_distinct(written(column)).as_py() == len(column)
 
 
-def infer_roles(table: pa.Table, given: Mapping[str, str]) -> dict[str, str]:
+def infer_roles(table: pa.Table, given: Mapping[str, str], rows: int = 0) -> dict[str, str]:
     """The role of every column. Those that are `given` stand."""
-    roles = {name: given.get(name) or role_of(name, table[name]) for name in table.column_names}
+    roles = {x: given.get(x) or role_of(x, table[x], rows) for x in table.column_names}
     if LABEL not in roles.values():
         free = {name: role for name, role in roles.items() if name not in given}
         candidates = label_candidates(table, free)
@@ -131,23 +157,23 @@ def label_candidates(table: pa.Table, roles: Mapping[str, str]) -> list[str]:
     return [name for name, role in roles.items() if is_candidate(name, role)]
 
 
-def role_of(name: str, column: pa.ChunkedArray) -> str:
-    filled = len(column) - column.null_count
-    if not filled:
+def role_of(name: str, column: pa.ChunkedArray, rows: int = 0) -> str:
+    """From a sample of a column that has so many `rows`, or from all of it."""
+    if column.null_count == len(column):
         return IGNORED
-    named_as_id = bool(_ID_NAME.fullmatch(name))
     if is_numeric(column):
-        return _role_of_numbers(name, column.drop_null().to_numpy(), len(column))
+        return _role_of_numbers(
+            name, column.drop_null().to_numpy(), len(column), rows or len(column)
+        )
     if is_vector(column) or is_list(column):
         return CATEGORY if is_list(column) or is_label_name(name) else VECTOR
 
-    sample = as_strings(sampled(column)).drop_null()
+    sample = as_strings(column).drop_null()
     if share_matching(sample.filter(pc.greater(pc.utf8_length(sample), 3)), DATE_PATTERN) >= 0.9:
         return DATE
     distinct, filled = pc.count_distinct(sample).as_py(), len(sample)
-    sample = sample.take(np.arange(0, filled, max(1, filled // SAMPLED_CELLS)))
-    varied = distinct > filled / 2
-    if named_as_id and varied:
+    sample, varied = sample[:SAMPLED_CELLS], distinct > filled / 2
+    if _ID_NAME.fullmatch(name) and varied:
         return ID
     if is_label_name(name):
         return CATEGORY
@@ -160,26 +186,24 @@ def role_of(name: str, column: pa.ChunkedArray) -> str:
     return ID if varied and distinct > 5 else CATEGORY
 
 
-def _role_of_numbers(name: str, values: Array, rows: int) -> str:
+def _role_of_numbers(name: str, values: Array, sampled: int, rows: int) -> str:
     may_be_date = (low < values.min() <= values.max() < high for low, high in _NUMBERED_DATES)
     if _DATE_NAME.fullmatch(name) and any(may_be_date):
         return DATE
     if (values != values.round()).any():
         return NUMBER
-    steps = np.diff(values)
-    # A sample is made of runs, and jumps between them.
-    jumps = SAMPLED_RUNS if rows == SAMPLED_ROWS else 0
-    counts_rows = len(values) >= 20 and values[0] in (0, 1) and np.sum(steps != 1) <= jumps
+    distinct = len(np.unique(values))
+    counts_rows = distinct == sampled >= 20 and values.min() >= 0 and values.max() <= rows
     if counts_rows or name in ("unnamed 1", "Unnamed: 0", "index"):
         return ID
     # Whole numbers of sixteen digits are codes, about half of which are odd. Amounts of that size
     # are rounded, and so all even.
     are_codes = values.dtype.kind in "iu" and np.mean((values > 10**15) & (values % 2 == 1)) > 0.2
     if are_codes or is_id_name(name):
-        return ID if len(np.unique(values)) > min(FEW_VALUES, len(values) / 2) else CATEGORY
+        return ID if distinct > min(FEW_VALUES, len(values) / 2) else CATEGORY
     # A word that only ends so, such as "lipid" or "casino", counts if its values run densely.
     is_dense = np.ptp(values) < 3 * rows and len(values) >= 20
     may_be_id = _ID_NAME.fullmatch(name) or (
         len(values) >= 20 and re.search(_DENSE_ID_ENDING if is_dense else _ID_ENDING, name)
     )
-    return ID if may_be_id and len(np.unique(values)) == len(values) else NUMBER
+    return ID if may_be_id and distinct == len(values) else NUMBER

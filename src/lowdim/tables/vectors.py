@@ -6,7 +6,7 @@ import pyarrow.compute as pc
 
 from lowdim.runtime.errors import InputError
 from lowdim.runtime.types import Array
-from lowdim.tables.columns import Column, is_vector, sampled, share_matching
+from lowdim.tables.columns import Column, is_vector, share_matching
 
 _NUMBER = r"([-+]?[0-9.]+([eE][-+]?[0-9]+)?|nan)"
 _WRITTEN = rf"^\s*(\[\s*{_NUMBER}([,\s]+{_NUMBER})+\s*\])?\s*$"
@@ -26,7 +26,7 @@ def as_vectors(lists: Column) -> Column | None:
 
 def parse_vectors(cells: Column) -> Column | None:
     """From "[0.5, 1.5]" or "[0.5 1.5]", as pandas writes a list or an array into a CSV file."""
-    sample = sampled(cells)[:50]
+    sample = cells.filter(pc.match_substring_regex(cells, r"\S"))[:50]
     if share_matching(sample, r"\[") == 0 or share_matching(sample, _WRITTEN) < 1:
         return None
     inner = pc.ascii_trim_whitespace(

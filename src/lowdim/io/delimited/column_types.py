@@ -8,18 +8,21 @@ import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.csv
 
-from lowdim.io.dataset import Options, numbered
+from lowdim.io.dataset import numbered
 from lowdim.io.delimited.header import Row
 from lowdim.io.delimited.layout import TableLayout
 from lowdim.io.delimited.tidying import blank_rows
+from lowdim.io.options import Options
 from lowdim.tables.columns import CATEGORIES, is_numeric, share_matching
-from lowdim.tables.numbers import MISSING_VALUES, parse_columns
+from lowdim.tables.formats import formats_of, parsed
+from lowdim.tables.numbers import MISSING_VALUES
 from lowdim.tables.roles import ID, NUMBER, is_label_name, role_of
 
 _MISSING_VALUES = sorted(
     {spell(gap) for gap in MISSING_VALUES for spell in (str, str.upper, str.title)} | {"NaN"}
 )
 MOST_RETRIES = 2
+WINDOWS, ROWS_PER_WINDOW = 40, 12
 
 
 @dataclass(frozen=True)
@@ -30,8 +33,8 @@ class ColumnTypes:
     retries: int = 0
 
     @classmethod
-    def judged(cls, rows: list[Row], layout: TableLayout, options: Options) -> Self:
-        if len(rows) < 10 or any(len(row) != layout.width for row in rows):
+    def judged(cls, data: memoryview, layout: TableLayout, options: Options) -> Self:
+        if len(rows := _rows_from_all_over(data, layout)) < 10:
             return cls()
         keys = list(map(str, range(layout.width)))
         cells = pa.table(list(map(list, zip(*rows, strict=True))), keys)
@@ -40,17 +43,17 @@ class ColumnTypes:
         marks = {
             key: earlier[name] for key, name in zip(keys, names, strict=True) if name in earlier
         }
-        parsed = parse_columns(cells, separator=layout.dialect.separator, marks=marks)
+        formats = formats_of(cells, separator=layout.dialect.separator, marks=marks)
+        table = parsed(cells, formats, (), {})
         mark = "," if "," in marks.values() and layout.dialect.separator != "," else "."
         # Ids and labels count as they were written.
+        roles = options.remembered.get("roles", {})
         as_written = {*options.label, *options.text, options.id}
-        as_written |= {
-            c for c, role in options.remembered.get("roles", {}).items() if role != NUMBER
-        }
+        as_written |= {name for name, role in roles.items() if role != NUMBER}
 
         types = {}
         for position, (key, name) in enumerate(zip(keys, names, strict=True)):
-            column, numbers = cells[key], parsed[key]
+            column, numbers = cells[key], table[key]
             if not is_numeric(numbers):
                 repeats = 4 * pc.count_distinct(column).as_py() < len(rows)
                 if repeats and numbers.null_count < len(rows):
@@ -61,10 +64,7 @@ class ColumnTypes:
                 and marks.get(key, mark) == mark
                 and _are_plain(column, mark)
             ):
-                whole = pa.types.is_integer(numbers.type) and not share_matching(
-                    column, r"\d[.,eE]"
-                )
-                types[key] = pa.int64() if whole else pa.float64()
+                types[key] = pa.float64() if share_matching(column, r"\d[.,eE]") else pa.int64()
         named = dict(zip(keys, names, strict=True))
         return cls(types, mark, {named[key]: marks[key] for key in types if key in marks})
 
@@ -93,7 +93,16 @@ class ColumnTypes:
         return not len(blank_rows(cells))
 
 
+def _rows_from_all_over(data: memoryview, layout: TableLayout) -> list[Row]:
+    """A window may begin inside a quoted cell, and then gives rows of another width, or none."""
+    size = ROWS_PER_WINDOW * 2**18 // (1 + bytes(data[: 2**18]).count(b"\n"))
+    starts = range(size, len(data), max(size, (len(data) - 2 * size) // WINDOWS))
+    windows = (bytes(data[start : start + size]).decode(errors="replace") for start in starts)
+    found = (list(layout.dialect.rows(text.partition("\n")[2]))[:-1] for text in windows)
+    return [row for rows in found for _, row in rows if len(row) == layout.width]
+
+
 def _are_plain(cells: pa.ChunkedArray, mark: str) -> bool:
-    """Whether each is a gap, or a number with no unit and no separator of thousands."""
+    """Whether each is a gap, or a number with no unit, leading zero or separator of thousands."""
     filled = cells.filter(pc.invert(pc.is_in(cells, pa.array(_MISSING_VALUES))))
-    return share_matching(filled, rf"^ *(-?\d+(\{mark}\d+)?([eE][-+]?\d+)?)? *$") == 1
+    return share_matching(filled, rf"^ *(-?(0|[1-9]\d*)(\{mark}\d+)?([eE][-+]?\d+)?)? *$") == 1

@@ -1,33 +1,22 @@
-"""A large text file, in pieces that end where a row does."""
+"""A text in UTF-8, whole or in pieces that end where a row does."""
 
 import codecs
-import gzip
+import re
 from collections.abc import Callable, Iterator
-from pathlib import Path
 from typing import Any, NamedTuple
 
-from lowdim.io.decoding import JUDGED_BYTES, sample_of
+from lowdim.io import source as sources
+from lowdim.io.decoding import decode
 from lowdim.io.delimited.layout import Dialect
 from lowdim.io.delimited.quoting import quoting_of
-from lowdim.io.source import GZIP, Source
+from lowdim.io.source import Source
 from lowdim.runtime.errors import InputError
-
-BLOCK_BYTES = 2**24
 
 
 class Piece(NamedTuple):
-    data: bytes  # in UTF-8
+    data: Any  # bytes, or a memory map
     line: int  # the number of its first
     is_last: bool
-
-
-def _opened(path: Path) -> Any:
-    return gzip.open(path) if Source(str(path), path).start.startswith(GZIP) else path.open("rb")
-
-
-def start_of(path: Path) -> Source:
-    with _opened(path) as file:
-        return Source(str(path), None, file.read(JUDGED_BYTES + 2))
 
 
 def line_end(data: bytes, before: int | None = None) -> int:
@@ -38,7 +27,7 @@ def line_end(data: bytes, before: int | None = None) -> int:
 def row_end(dialect: Dialect, data: bytes) -> int:
     """After the last line break that is outside quotes."""
     end = line_end(data)
-    quotes = data.count(b'"', 0, end) * dialect.quoted
+    quotes = data.count(b'"', 0, end) if dialect.quoted else 0
     while quotes % 2:
         start = line_end(data, data.rfind(b'"', 0, end) + 1)
         quotes, end = quotes - data.count(b'"', start, end), start
@@ -51,19 +40,26 @@ def row_end(dialect: Dialect, data: bytes) -> int:
 
 
 def pieces_of(
-    path: Path, encoding: str | None, end_of: Callable[[bytes], int] = line_end
+    source: Source, encoding: str, end_of: Callable[[bytes], int] = line_end
 ) -> Iterator[Piece]:
-    encoding = sample_of(start_of(path), encoding)[1]
+    """The last piece is at least a block long, so that it holds all that stands below a table."""
+    if not source.is_streamed:
+        is_utf_8 = re.fullmatch(r"(?i)utf[-_]?8([-_]sig)?|ascii", encoding)
+        data = source.data if is_utf_8 else decode(source.data, source.name, encoding).encode()
+        yield Piece(data, 1, True)
+        return
     decoder, rest, line = codecs.getincrementaldecoder(encoding)(), b"", 1
-    with _opened(path) as file:
-        while data := file.read(BLOCK_BYTES):
-            is_last = not file.peek(1)
+    with source.open() as file:
+        ahead = file.read(sources.BLOCK_BYTES)
+        while data := ahead:
+            ahead = file.read(sources.BLOCK_BYTES)
+            if is_last := len(ahead) < sources.BLOCK_BYTES:
+                data, ahead = data + ahead, b""
             try:
                 rest += decoder.decode(data, is_last).encode()
             except UnicodeError as error:
-                raise InputError(
-                    f"{path} is not {encoding} text ({error}). Name its --encoding."
-                ) from None
+                message = f"{source.name} is not {encoding} text ({error}). Name its --encoding."
+                raise InputError(message) from None
             end = len(rest) if is_last else end_of(rest)
             piece, rest = rest[:end], rest[end:]
             if piece.strip(b" \t\r\n\0\x1a"):

@@ -2,7 +2,8 @@
 
 import io
 import math
-from functools import partial
+from collections.abc import Callable, Iterator
+from functools import cache, partial
 from tokenize import TokenError
 from typing import Any, BinaryIO
 
@@ -12,15 +13,19 @@ import scipy
 import scipy.sparse as sp
 
 from lowdim.features.labels import is_blank
-from lowdim.io.dataset import Dataset, Options, numbered
+from lowdim.io import source as sources
+from lowdim.io.dataset import Dataset, Pass, numbered
 from lowdim.io.limits import DAMAGE, check_size
+from lowdim.io.options import Options
 from lowdim.io.source import Source
-from lowdim.rows.blocks import dense
+from lowdim.rows.blocks import chosen_rows, dense
 from lowdim.runtime.errors import InputError, counted, listed
 from lowdim.runtime.memory import check_fits
 from lowdim.runtime.threads import spans
 from lowdim.runtime.types import Array, Matrix
 from lowdim.tables.roles import NUMBER
+
+SAMPLED_VALUES = 2**24  # from which the medians of a larger array come
 
 
 def read_arrays(source: Source, options: Options) -> Dataset:
@@ -35,6 +40,31 @@ def read_arrays(source: Source, options: Options) -> Dataset:
             "objects are not read."
         ) from None
     return dataset_of_matrix(matrix, labels, source.name, options)
+
+
+def array_blocks(source: Source, options: Options) -> tuple[Pass, int]:
+    """A pass over a .npy file, and its number of rows."""
+
+    def mapped() -> Any:
+        # Each block has a map of its own, since the pages that a map has touched stay resident.
+        try:
+            return np.load(str(source.path), mmap_mode="r")
+        except ValueError:
+            raise InputError(f"{source.name} is cut off, or is not a file of numbers.") from None
+
+    (count, *rest), medians = mapped().shape or (0,), cache(lambda: _medians(mapped()))
+    if not count:
+        raise InputError(f"{source.name} is empty.")
+    size = max(1, sources.BLOCK_BYTES // 2 // max(1, math.prod(rest)))
+
+    def blocks() -> Iterator[Dataset]:
+        for span in spans(count, size):
+            rows = np.array(mapped()[span], order="C")
+            block = dataset_of_matrix(rows, None, source.name, options, medians)
+            block.ids = partial(numbered, len(block), span.start + 1)
+            yield block
+
+    return blocks, count
 
 
 def npy_header(file: Any) -> tuple[tuple[int, ...], bool, np.dtype]:
@@ -99,8 +129,9 @@ def _check_sparse_size(name: str, rows: int, columns: int, entries: int = 0) -> 
 
 
 def dataset_of_matrix(
-    matrix: Matrix, labels: Any, name: str, options: Options, fill: bool = True
+    matrix: Matrix, labels: Any, name: str, options: Options, medians: Any = None
 ) -> Dataset:
+    """If the matrix is one block of many, `medians()` gives what fills the gaps of all."""
     if matrix.dtype.kind not in "biuf":
         raise InputError(f"{name} holds values of the type {matrix.dtype}, not numbers.")
     if not matrix.ndim or 0 in matrix.shape:
@@ -122,7 +153,7 @@ def dataset_of_matrix(
         )
         dataset.roles = dict.fromkeys(dataset.table.column_names, NUMBER)
     else:
-        dataset.matrix = _without_gaps(matrix, dataset.notes) if fill else matrix
+        dataset.matrix = _without_gaps(matrix, medians or partial(_medians, matrix), dataset.notes)
     if labels is not None:
         if labels.shape not in ((count,), (count, 1)):
             raise InputError(f"{name} has {count:,} rows, but its y has the shape {labels.shape}.")
@@ -149,7 +180,7 @@ def _as_image(shape: tuple[int, ...]) -> tuple[int, ...] | None:
     return shape if shape[2:] == (3,) else shape[:2]
 
 
-def _without_gaps(matrix: Matrix, notes: list[str]) -> Matrix:
+def _without_gaps(matrix: Matrix, medians: Callable[[], Array], notes: list[str]) -> Matrix:
     values = matrix.data if sp.issparse(matrix) else matrix
     with np.errstate(over="ignore", invalid="ignore"):
         if np.isfinite(values.sum()) or not (gaps := ~np.isfinite(values)).any():
@@ -158,13 +189,15 @@ def _without_gaps(matrix: Matrix, notes: list[str]) -> Matrix:
         f"{counted(int(gaps.sum()), 'gap')} (NaN or infinity): the column's median stands in."
     )
     if not sp.issparse(matrix):
-        return np.where(gaps, _medians(matrix), matrix).astype(matrix.dtype)
+        return np.where(gaps, medians(), matrix).astype(matrix.dtype)
     columns, places = np.unique(matrix.indices[gaps], return_inverse=True)
     by_column, filled = matrix.tocsc(), matrix.copy()
-    medians = [_medians(by_column[:, columns[span]].toarray()) for span in spans(len(columns), 16)]
-    filled.data[gaps] = np.concatenate(medians)[places]
+    parts = [_medians(by_column[:, columns[span]].toarray()) for span in spans(len(columns), 16)]
+    filled.data[gaps] = np.concatenate(parts)[places]
     return filled
 
 
 def _medians(matrix: Array) -> Array:
-    return np.ma.median(np.ma.masked_invalid(matrix), axis=0).filled(0)
+    size = max(1000, SAMPLED_VALUES // matrix[0].size)
+    sample = matrix[chosen_rows(len(matrix), size, np.random.default_rng(0))]
+    return np.ma.median(np.ma.masked_invalid(sample), axis=0).filled(0).reshape(-1)

@@ -1,15 +1,30 @@
-"""The text of one file among documents: plain text, PDF or Word."""
+"""Documents: a file each, in plain text, PDF or Word, or a line each."""
 
 import io
 import logging
+import re
 import zipfile
+from collections.abc import Iterator
 
-from lowdim.io.decoding import decode, is_binary
+from lowdim.io.dataset import Dataset
+from lowdim.io.decoding import decode, is_binary, sample_of
+from lowdim.io.delimited.pieces import pieces_of
 from lowdim.io.limits import check_size
 from lowdim.io.members import is_our_page
 from lowdim.io.source import Source, ending_of
 from lowdim.runtime.errors import InputError
 from lowdim.runtime.extras import extra
+
+
+def read_lines(source: Source, encoding: str | None) -> Iterator[Dataset]:
+    """A document a line, whose id is the line's number."""
+    for data, first, _ in pieces_of(source, sample_of(source, encoding)[1]):
+        lines = re.split(r"\r\n?|\n", decode(data, source.name, "utf-8").rstrip("\0\x1a"))
+        documents = {str(at): line for at, line in enumerate(lines, first) if line.strip()}
+        if not (documents or source.is_streamed):
+            raise InputError(f"{source.name} is empty.")
+        if documents:
+            yield Dataset(list(documents), texts=list(documents.values()), name=source.name)
 
 
 def text_of(name: str, data: bytes, encoding: str | None) -> str | None:

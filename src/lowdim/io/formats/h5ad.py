@@ -15,11 +15,13 @@ import numpy as np
 import pyarrow as pa
 import scipy.sparse as sp
 
-from lowdim.io.dataset import Cells, Dataset, Options
+from lowdim.io.cells import Cells
+from lowdim.io.dataset import Dataset
 from lowdim.io.formats.arrays import dataset_of_matrix
+from lowdim.io.options import Options
 from lowdim.io.output import replacing
+from lowdim.io.schema import dataset_of
 from lowdim.io.source import Source
-from lowdim.io.tables import dataset_of
 from lowdim.neighbors.duplicates import row_hashes
 from lowdim.runtime.errors import InputError, listed
 from lowdim.runtime.extras import extra

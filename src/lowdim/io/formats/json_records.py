@@ -7,10 +7,13 @@ from typing import Any
 
 import pyarrow as pa
 
-from lowdim.io.dataset import Cells, Options, numbered
-from lowdim.io.decoding import decode
+from lowdim.io.cells import Cells
+from lowdim.io.dataset import numbered
+from lowdim.io.decoding import decode, sample_of
+from lowdim.io.delimited.pieces import pieces_of
 from lowdim.io.formats.json_shapes import rows_in
 from lowdim.io.limits import MOST_COLUMNS, MOST_NESTED
+from lowdim.io.options import Options
 from lowdim.io.originals import Original
 from lowdim.io.source import Source
 from lowdim.runtime.errors import InputError, counted
@@ -23,12 +26,19 @@ _BETWEEN = re.compile(r"[\s,\0\x1a\x1e\ufeff]*")
 _TOO_DEEP = f"is nested deeper than the limit of {MOST_NESTED} levels."
 
 
-def read_json(source: Source, options: Options) -> Cells:
-    text = decode(source.data, source.name, options.encoding)
-    return cells_of_json(text, source.name)
+def read_json(source: Source, options: Options) -> Iterator[Cells]:
+    for data, line, _ in pieces_of(source, sample_of(source, options.encoding)[1]):
+        text = decode(data, source.name, "utf-8")
+        yield _cells_of(text, source.name, line, lines=source.is_streamed)
 
 
-def cells_of_json(text: str, name: str, first_line: int = 1, lines: bool = False) -> Cells:
+def has_a_record_a_line(source: Source, options: Options) -> bool:
+    """Whatever its name, only such JSON can be cut into blocks."""
+    first, _, rest = sample_of(source, options.encoding)[0].lstrip().partition("\n")
+    return first.startswith("{") and first.rstrip().endswith("}") and bool(rest.strip())
+
+
+def _cells_of(text: str, name: str, first_line: int, lines: bool) -> Cells:
     """With `lines`, even a lone value is one row."""
     notes: list[str] = []
     try:
@@ -56,7 +66,7 @@ def cells_of_json(text: str, name: str, first_line: int = 1, lines: bool = False
     names = [key.encode(errors="replace").decode() for key in columns]
     table = cells_of(pa.table(list(map(column_of, columns.values())), names))
     original = Original(dict(zip(table.column_names, columns.values(), strict=True)))
-    return Cells(table, notes, original=original)
+    return Cells(table, notes, original)
 
 
 def _values(text: str) -> Iterator[Any]:

@@ -4,6 +4,7 @@ import csv
 import io
 import re
 import zipfile
+from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import replace
 from itertools import accumulate
@@ -11,11 +12,12 @@ from typing import Any
 
 import python_calamine as calamine
 
-from lowdim.io.dataset import Cells, Options
+from lowdim.io.cells import Cells
 from lowdim.io.delimited.layout import Dialect
 from lowdim.io.delimited.reader import read_delimited
 from lowdim.io.formats.sheet_details import SheetDetails, column_number, details_of
 from lowdim.io.limits import check_size
+from lowdim.io.options import Options
 from lowdim.io.originals import as_text, is_zero_padded
 from lowdim.io.source import Source
 from lowdim.runtime.errors import InputError, counted, listed
@@ -24,7 +26,7 @@ from lowdim.runtime.memory import check_fits
 BYTES_PER_CELL = 100
 
 
-def read_workbook(source: Source, options: Options) -> Cells:
+def read_workbook(source: Source, options: Options) -> Iterator[Cells]:
     if source.start.startswith(b"PK"):
         _check_extent(source)
     try:
@@ -51,10 +53,9 @@ def read_workbook(source: Source, options: Options) -> Cells:
     if details.hidden_rows:
         cells.notes.append(f"Read too, though hidden: {counted(details.hidden_rows, 'row')}.")
     if others := [other.name for other in sheets if other is not sheet and other.height]:
-        cells.notes.insert(
-            0, f"Read the sheet {sheet.name!r}. --sheet picks another: {listed(others)}."
-        )
-    return cells
+        hint = f"Read the sheet {sheet.name!r}. --sheet picks another: {listed(others)}."
+        cells.notes.insert(0, hint)
+    yield cells
 
 
 def _details(source: Source, sheet: Any, options: Options) -> SheetDetails:
@@ -79,14 +80,14 @@ def _cells_of(rows: list[list[Any]], details: SheetDetails, name: str, options: 
             texts[row][column] = as_text(rows[row][column], code)
     csv.writer(text := io.StringIO()).writerows(texts)
     saved = Source(name, None, text.getvalue().encode())
-    cells = read_delimited(saved, replace(options, encoding="utf-8"), Dialect(","))
+    (cells,) = read_delimited(saved, replace(options, encoding="utf-8"), Dialect(","))
 
-    assert cells.kept is not None
-    columns = dict(zip(cells.table.column_names, cells.kept[1], strict=True))
+    assert cells.rows is not None
+    columns = dict(zip(cells.table.column_names, cells.places or (), strict=True))
     hidden = [name for name, at in columns.items() if at in details.hidden_columns]
     original = replace(cells.original, hidden=hidden)
     if options.verbatim:
-        kept = (cells.kept[0] + _row_at_line(texts, cells.layout.body_line)).tolist()
+        kept = (cells.rows + _row_at_line(texts, cells.body_line)).tolist()
         values = {name: [rows[row][at] for row in kept] for name, at in columns.items()}
         formats = {x: [details.formats.get((row, at)) for row in kept] for x, at in columns.items()}
         original = replace(original, values=values, formats=formats)

@@ -1,0 +1,165 @@
+"""A table's schema: the format and role of each column, decided once for all of its blocks.
+
+A sample of the whole table decides formats, roles and the id column. Categories and labels are then
+counted in every row, to find the usual spelling of each.
+"""
+
+from collections import Counter
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass, replace
+from functools import partial
+from typing import Any, Self
+
+import pyarrow as pa
+
+from lowdim.io.cells import Cells, joined_cells
+from lowdim.io.dataset import Dataset, Pass, numbered
+from lowdim.io.given_roles import flagged_roles, with_remembered
+from lowdim.io.options import Options
+from lowdim.io.table_labels import check_unsplit, labels_of
+from lowdim.runtime.threads import parallel_map
+from lowdim.tables.columns import as_type, is_numeric, is_vector, joined_texts, trimmed
+from lowdim.tables.formats import Format, formats_of, parsed
+from lowdim.tables.measures import stand_in_notes
+from lowdim.tables.private import masked_strings, private_columns
+from lowdim.tables.roles import (
+    CATEGORY,
+    ID,
+    IGNORED,
+    LABEL,
+    NUMBER,
+    TEXT,
+    VECTOR,
+    all_roles,
+    id_column_of,
+)
+from lowdim.tables.sampling import in_canonical_order, reservoir_sample
+from lowdim.tables.spelling import spellings_of, value_counts
+
+CellPass = Callable[[], Iterable[Cells]]
+
+
+def dataset_of(cells: Cells, name: str, options: Options, key: str | None = None) -> Dataset:
+    """Of a whole table. `key` is the column that its format names the rows by, if it has one."""
+    return Schema.of(lambda: [cells], name, options, key).dataset_of(cells, 0)
+
+
+def read_table(
+    blocks: Callable[[Options], Iterable[Cells]], name: str, options: Options, is_streamed: bool
+) -> tuple[Pass, int]:
+    """A pass over the table, and its number of rows."""
+    if not is_streamed:
+        whole = dataset_of(joined_cells(list(blocks(options))), name, options)
+        return lambda: [whole], len(whole)
+    schema = Schema.of(partial(blocks, replace(options, verbatim=True)), name, options)
+
+    def datasets() -> Iterator[Dataset]:
+        rows = 0
+        for cells in blocks(replace(options, remembered=schema.sample.as_remembered())):
+            yield schema.dataset_of(cells, rows)
+            rows += len(cells)
+
+    return datasets, schema.rows
+
+
+@dataclass(frozen=True)
+class Schema:
+    sample: Dataset  # whose roles, options and notes every block shares
+    formats: dict[str, Format]
+    rows: int
+
+    @classmethod
+    def of(cls, blocks: CellPass, name: str, options: Options, key: str | None = None) -> Self:
+        parts, rows = reservoir_sample(blocks(), Cells.sampled)
+        found = joined_cells(parts)
+        cells, notes = in_canonical_order(found.table), list[str]()
+        flagged = flagged_roles(cells.column_names, name, options)
+        given, options = with_remembered(flagged, cells, name, options)
+        remembered, remarks = options.remembered, dict[str, str]()
+        numbers = {x for x, role in (remembered.get("roles", {}) | given).items() if role == NUMBER}
+        formats = formats_of(
+            cells, options.missing, found.original.separator, remarks, numbers=numbers,
+            words={column for column, role in given.items() if role in (TEXT, CATEGORY)},
+            marks=(marks := found.marks | remembered.get("marks", {})),
+            evident=found.marks.values(), has_declared_types=found.places is None,
+        )  # fmt: skip
+        table = parsed(cells, formats, options.missing, {})
+
+        named = [column for column, role in flagged.items() if role != IGNORED]
+        named += [x for x in remembered.get("named", ()) if x in given and x not in flagged]
+        # A model cannot do without the texts and the labels that it was trained on.
+        exempt = {*named, *(x for x, role in given.items() if role in (TEXT, LABEL, IGNORED))}
+        private = private_columns(cells, table, found.original.hidden, exempt, notes)
+        roles = dict.fromkeys(found.index, ID) | given | dict.fromkeys(private, IGNORED)
+        roles = all_roles(table, roles, bool(options.features), bool(options.text), rows)
+        # The column that gave a model's ids gives them again, even if the model ignores it.
+        spare = {*private, *({remembered.get("id", "")} - flagged.keys())}
+        key = next((column for column, role in flagged.items() if role == ID), key)
+        sample = Dataset(
+            table=table, cells=cells, roles=roles, options=options, notes=notes, name=name,
+            image_shape=options.image_shape, marks=marks, named=named,
+            id_column=key or id_column_of(cells, table, roles, given, spare, rows),
+            original=replace(found.original, values={}, formats={}),
+        )  # fmt: skip
+
+        _count_categories(blocks, sample, formats, given)
+        # Notes quote values and reach the page, so they speak only of columns that are in use.
+        notes += [remarks[column] for column in sample.columns(NUMBER) if column in remarks]
+        notes += stand_in_notes(table.select(sample.columns(NUMBER)[:200]))
+        notes += [f"The distances come from {x!r} alone." for x in sample.columns(VECTOR)]
+        return cls(sample, formats, rows)
+
+    def dataset_of(self, block: Cells, earlier_rows: int) -> Dataset:
+        sample: Any = self.sample
+        present, blank = set(block.table.column_names), pa.nulls(len(block))
+        cells = pa.table({
+            name: block.table[name] if name in present else as_type(blank, column.type)
+            for name, column in zip(sample.cells.column_names, sample.cells.columns, strict=True)
+        })  # fmt: skip
+        table = parsed(cells, self.formats, sample.options.missing, remarks := dict[str, str]())
+        notes = [remarks[column] for column in sample.columns(NUMBER) if column in remarks]
+        own = block.original
+        original = replace(sample.original, values=own.values, formats=own.formats)
+        dataset = replace(
+            sample, table=table, cells=cells, roles=dict(sample.roles), labels=block.folders,
+            notes=block.notes + sample.notes + notes,
+            original=original if sample.options.verbatim else None,
+        )  # fmt: skip
+        dataset.ids = partial(numbered, len(block), earlier_rows + 1)
+        if sample.id_column is not None:
+            dataset.ids = partial(trimmed, cells[sample.id_column])
+        if texts := sample.columns(TEXT):
+            dataset.texts = partial(joined_texts, cells, texts)
+        if sample.columns(LABEL):
+            dataset.labels = labels_of(dataset, sample)
+        return dataset
+
+
+def _count_categories(
+    blocks: CellPass, sample: Dataset, formats: dict[str, Format], given: dict[str, str]
+) -> None:
+    """Add the categories' spellings to `formats`, and check the labels against all rows."""
+    table: Any = sample.table
+    names = sample.columns(CATEGORY, LABEL)
+    counts = {x: Counter[str]() for x in names if not (is_numeric(table[x]) or is_vector(table[x]))}
+    for block in blocks() if counts else ():
+        present = list(counts.keys() & block.table.column_names)
+        found = parallel_map(value_counts, block.table.select(present).columns)
+        for name, more in zip(present, found, strict=True):
+            counts[name].update(more)
+    for name in counts:
+        values, has_lists = list(counts[name]), formats[name].nested is not None
+        if not has_lists:
+            spellings = spellings_of(name, counts[name], sample.options.missing, sample.notes)
+            formats[name] = formats[name]._replace(spellings=spellings)
+            values = sorted(set(filter(None, spellings.values())))
+        if sample.roles[name] != LABEL:
+            continue
+        # A model must spell out its labels, so these would reach its file.
+        if name not in given and masked_strings(values) != values:
+            sample.roles[name] = CATEGORY
+            sample.notes.append(
+                f"{name!r} has an address or a phone number, so only --label makes it the label."
+            )
+        elif sample.columns(LABEL) == [name] and sample.options.label_separator is None:
+            check_unsplit([] if has_lists else values, sample.name)

@@ -1,0 +1,129 @@
+"""How the cells of each column are written, judged by a sample, and parsing them accordingly."""
+
+from collections.abc import Collection, Iterable
+from contextlib import suppress
+from typing import Any, NamedTuple
+
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from lowdim.runtime.threads import parallel_map
+from lowdim.tables import numbers as number
+from lowdim.tables.columns import CATEGORIES, Column, as_strings, as_type, is_numeric, recoded
+from lowdim.tables.sampling import SAMPLED_ROWS, sampled
+from lowdim.tables.spelling import Spellings, respelled
+from lowdim.tables.vectors import parse_vectors
+
+
+class Format(NamedTuple):
+    """A column with none of these holds plain words."""
+
+    mark: str | None = None  # the decimal mark, if it holds numbers
+    unit: str | None = None  # a pattern for what stands beside each number
+    nested: pa.DataType | None = None  # the type of its vectors or lists
+    spellings: Spellings | None = None  # of its categories
+    is_free_text: bool = False  # so long and varied that a trimmed copy is not worth its memory
+
+
+def formats_of(
+    sample: pa.Table,
+    missing: Collection[str] = (),
+    separator: str = ",",
+    notes: dict[str, str] | None = None,
+    *,
+    numbers: Collection[str] = (),
+    words: Collection[str] = (),
+    marks: dict[str, str] | None = None,
+    evident: Iterable[str] = (),
+    has_declared_types: bool = True,
+) -> dict[str, Format]:
+    """The columns `numbers` are known to hold numbers, however few, and `words` to hold none.
+
+    `marks` has the decimal marks that columns had earlier, and gains those that are found. The
+    `evident` marks are those of columns that have been parsed already. With `has_declared_types`, a
+    column of categories is one by its owner's choice, even if they are numbers.
+    """
+    notes, marks = ({} if given is None else given for given in (notes, marks))
+    formats, possible, evident = {}, {}, list(evident)
+    for name, column in zip(sample.column_names, sample.columns, strict=True):
+        if is_numeric(column) or pa.types.is_nested(column.type):
+            formats[name] = Format(".") if is_numeric(column) else Format(nested=column.type)
+            continue
+        is_declared = column.type == CATEGORIES and has_declared_types and name not in numbers
+        column = as_strings(column)
+        is_varied = len(column) >= SAMPLED_ROWS < 2 * pc.count_distinct(column).as_py()
+        formats[name] = Format(is_free_text=is_varied and not missing)
+        if name in words or is_declared:
+            continue
+        values = number.filled(number.with_nulls(column, missing))
+        if unit := number.unit_of(values):
+            values = number.without_unit(values, unit)
+        if some := number.possible_marks(values, name in numbers):
+            possible[name] = some, unit, values
+            evident += some if len(some) == 1 else []
+        elif (vectors := parse_vectors(column)) is not None:
+            formats[name] = Format(nested=vectors.type)
+    # "1,234" means one thing or another, so a column of only such values follows the others.
+    usual = max(sorted(set(evident)), key=evident.count, default=None)
+    for name, (some, unit, values) in possible.items():
+        mark = some[0] if len(some) == 1 else marks.get(name, usual)
+        if mark := mark or number.likelier_mark(name, values, separator, notes):
+            marks[name] = mark
+        formats[name] = Format(mark or ("," if separator == ";" else "."), unit)
+    return formats
+
+
+def parsed(
+    cells: pa.Table, formats: dict[str, Format], missing: Collection[str], notes: dict[str, str]
+) -> pa.Table:
+    """Numbers, vectors, lists, categories, or trimmed text, with nulls for gaps."""
+
+    def parse(name: str) -> Column:
+        column, (mark, unit, nested, spellings, is_free_text) = cells[name], formats[name]
+        if mark is not None:
+            if not is_numeric(column):
+                column = number.without_unit(column, unit) if unit else as_strings(column)
+                column = number.parse_numbers(name, column, mark, missing, notes)
+            return number.without_stand_ins(column, missing)
+        if nested is not None:
+            return _as_nested(column, nested)
+        if spellings is not None:
+            return respelled(column, spellings)
+        if column.type == CATEGORIES:
+            return recoded(
+                column, lambda x: number.with_nulls(pa.array(x, "str"), missing).tolist()
+            )
+        column = as_strings(column)
+        return _blanks_as_nulls(column) if is_free_text else number.with_nulls(column, missing)
+
+    return pa.table(parallel_map(parse, cells.column_names), cells.column_names)
+
+
+def parse_columns(cells: pa.Table, **known: Any) -> pa.Table:
+    """Of a whole table. The keywords are those of `formats_of`."""
+    is_plain = all(is_numeric(x) or pa.types.is_nested(x.type) for x in cells.columns)
+    return parsed(cells, formats_of(cells if is_plain else sampled(cells), **known), (), {})
+
+
+def _as_nested(column: Column, kind: pa.DataType) -> Column:
+    """Cells that do not fit are left as they are, and refused if the column is put to use."""
+    if pa.types.is_fixed_size_list(kind) and not pa.types.is_nested(column.type):
+        column = parse_vectors(strings := as_strings(column)) or number.with_nulls(strings, ())
+    with suppress(pa.ArrowException):
+        return as_type(column, kind)
+    return column
+
+
+def _blanks_as_nulls(column: Column) -> Column:
+    """Without a copy of the text."""
+
+    def of(chunk: Any) -> Any:
+        _, offsets, letters = chunk.buffers()
+        filled = pc.and_kleene(chunk.is_valid(), pc.greater(pc.binary_length(chunk), 0))
+        if chunk.offset or filled.offset:
+            return pc.if_else(filled, chunk, None)
+        return pa.Array.from_buffers(
+            chunk.type, len(chunk), [filled.buffers()[1], offsets, letters]
+        )
+
+    return pa.chunked_array(map(of, column.chunks), column.type)
