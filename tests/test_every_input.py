@@ -14,9 +14,9 @@ from sklearn.neighbors import KNeighborsClassifier
 
 import lowdim
 from lowdim.cli import main
+from lowdim.jobs.features import Features
 from lowdim.jobs.inputs import as_dataset
 from lowdim.jobs.predictions import Predictions
-from lowdim.jobs.features import Features
 from lowdim.jobs.training import train
 from tests.inputs import FILES, LABELS, OBJECTS, ROWS
 

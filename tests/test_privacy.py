@@ -242,7 +242,9 @@ def test_an_address_late_in_a_streamed_label_column_needs_the_flag(flags, monkey
     made = lowdim.explore("in.csv", sample=30, **flags)
     shared = ["page.html", "picture.svg", "map.lowdim"]
     made.save(shared[0]), made.save(shared[1]), lowdim.save(made, shared[2])
-    assert made.dataset.labels == lowdim.read("in.csv", **flags).labels == (labels if flags else None)
+    assert (
+        made.dataset.labels == lowdim.read("in.csv", **flags).labels == (labels if flags else None)
+    )
     assert leaks(*shared) == (shared if flags else [])
 
 

@@ -9,7 +9,7 @@ from scipy.stats import entropy
 from lowdim import TSNE, neighbor_graph
 from lowdim.maps.affinities import conditional_probabilities
 from lowdim.maps.field import Field
-from lowdim.maps.pairs import STUDENT, Law, Pairs, force_tasks
+from lowdim.maps.pairs import TSNE_ATTRACTION, Loss, Pairs, force_tasks
 from lowdim.maps.points import from_planes, to_planes
 from lowdim.maps.repulsion import Repulsion
 from lowdim.neighbors.top_k import Nearest
@@ -57,7 +57,9 @@ def test_the_forces_are_the_gradient_of_the_divergence(columns, rng):
     points = to_planes(Y)
     pull, repulsion = np.zeros_like(points), Repulsion(points)
     for task in (
-        force_tasks([(Pairs(sp.csr_array(P * len(Y))), Law(STUDENT), points)], points, pull)
+        force_tasks(
+            [(Pairs(sp.csr_array(P * len(Y))), Loss(TSNE_ATTRACTION), points)], points, pull
+        )
         + repulsion.tasks()
     ):
         task()

@@ -16,11 +16,11 @@ from lowdim.maps.umap import curve
 from lowdim.neighbors.top_k import Nearest
 
 
-def measured(motion, step, columns):
-    motion.gradient[:] = 0
-    for task in motion.measure(step):
+def measured(optimizer, step, columns):
+    optimizer.gradient[:] = 0
+    for task in optimizer.measure(step):
         task()
-    return from_planes(motion.gradient, columns)
+    return from_planes(optimizer.gradient, columns)
 
 
 def slope(loss, Y):
@@ -39,11 +39,11 @@ def ties(rng):
 @pytest.mark.parametrize("columns", [2, 3])
 def test_umap_pulls_along_the_gradient_of_the_cross_entropy(columns, ties, rng):
     Y, (a, b) = rng.normal(size=(25, columns)), curve(1.0, 0.1)
-    motion = UMAP(repulsion_strength=0)._optimizer(
+    optimizer = UMAP(repulsion_strength=0)._optimizer(
         sp.csr_array(ties), to_planes(Y), FitContext(Y, rng)
     )
     expected = slope(lambda squares: np.sum(ties * np.log1p(a * squares**b)), Y)
-    np.testing.assert_allclose(measured(motion, 0, columns), expected, atol=5e-3)
+    np.testing.assert_allclose(measured(optimizer, 0, columns), expected, atol=5e-3)
 
 
 def test_umap_pushes_along_that_gradient_on_average(ties, rng):
@@ -98,7 +98,7 @@ def test_pacmap_follows_the_gradient_of_its_loss(step, near, mid, columns, ties,
     # Three far partners for each of four neighbours, both ways, make every pair a far pair.
     model = PaCMAP(n_neighbors=4, FP_ratio=3)
     points = to_planes(Y)
-    motion = model._optimizer(
+    optimizer = model._optimizer(
         sp.csr_array(ties), points, FitContext(components, np.random.default_rng(1))
     )
     points[:] = to_planes(Y)
@@ -112,7 +112,7 @@ def test_pacmap_follows_the_gradient_of_its_loss(step, near, mid, columns, ties,
             near * ties / 2 * d / (10 + d) + mid * mid_near * d / (10_000 + d) + 0.5 / (1 + d)
         )
 
-    np.testing.assert_allclose(measured(motion, step, columns), slope(loss, Y), atol=1e-3)
+    np.testing.assert_allclose(measured(optimizer, step, columns), slope(loss, Y), atol=1e-3)
 
 
 def test_a_crowd_of_partners_gives_as_good_a_map(digits, monkeypatch):

@@ -43,6 +43,6 @@ def test_the_limit_of_any_enclosing_cgroup_is_seen(version, limited, write, tmp_
 @pytest.mark.parametrize("method", [lowdim.UMAP, lowdim.PaCMAP])
 def test_a_graph_that_cannot_fit_is_refused_before_the_search(method, rng, monkeypatch):
     monkeypatch.setattr(memory, "memory_limit", lambda: 4 * GIGABYTE)
-    monkeypatch.delattr(neighborhoods.Neighborhoods, "_in_parts")
+    monkeypatch.delattr(neighborhoods._Searched, "nearest")
     with pytest.raises(lowdim.InputError, match=r"the limit here is 4\.0 GB"):
         method(n_neighbors=20_000).fit(rng.random((100_000, 2), np.float32))

@@ -1,4 +1,9 @@
-"""The accurate recipe: linear machines, a map that knows their scores, and a blend of the two."""
+"""The accurate recipe: a linear SVM for each label, stacked with a SOM of the SVMs' scores.
+
+The SVMs are cross-validated (`svm`). A SOM learns from their held-out scores, and counts the labels
+of the rows on each neuron. A logistic regression turns the scores and those counts into calibrated
+probabilities (`blend`).
+"""
 
 from dataclasses import dataclass
 from typing import ClassVar, Self
@@ -18,11 +23,11 @@ from lowdim.runtime.types import Array, Sparse
 from lowdim.som.grid import Neurons
 from lowdim.som.som import SOM
 
-STEEPNESS = 4.0  # from a machine's score to a rough chance
+STEEPNESS = 4.0  # the slope of the sigmoid from an SVM's score to a rough probability
 CONTENT_WEIGHT, CONTENT_COLUMNS = 0.5, 50
 FINAL_RADIUS = 0.5
 NEAREST_NEURONS, FALL_OFF = 10, 10.0
-# The blend's factors before any row is seen: the score, its lead over the best rival, the map's.
+# The blend's factors before any row is seen: the score, its margin, the SOM's label share.
 USUAL_FACTORS = np.array([STEEPNESS, 0, 0])
 THRESHOLDS = np.arange(20, 61, 5) / 100
 
@@ -69,70 +74,70 @@ class Accurate:
         """
         folds = svm.folds_for(truth, rng, duplicate_keys)
         weights, scores = svm.train(features, truth, folds, settings, rng)
-        places = _places(rows, scores)
+        som_input = _som_input(rows, scores)
         shape, seed = shape_for(len(truth)), int(rng.integers(2**31))
         som = SOM(shape, training=training, final_radius=FINAL_RADIUS, random_state=seed)
-        som.fit(places)
-        near, own = _nearness(som, places), np.column_stack([truth, np.ones(len(truth))])
-        won = _first(near)
-        counts = sp.csr_array((own[:, -1], (won, np.arange(len(won)))), near.shape[::-1]) @ own
+        som.fit(som_input)
+        near, own = _neuron_weights(som, som_input), np.column_stack([truth, np.ones(len(truth))])
+        bmus = _bmus(near)
+        counts = sp.csr_array((own[:, -1], (bmus, np.arange(len(bmus)))), near.shape[::-1]) @ own
         # Each row is taken out of the neuron that it fell on, and so are its copies.
         left_out = near.data[near.indptr[:-1], None] * summed_over_duplicates(own, duplicate_keys)
-        kinds = _kinds(scores, near @ counts - left_out)
-        blend = Blend.fit(kinds, truth, USUAL_FACTORS, exclusive, rng)
-        rule = (0.5, True) if exclusive else _best_rule(blend(kinds), truth, threshold)
+        inputs = _blend_input(scores, near @ counts - left_out)
+        blend = Blend.fit(inputs, truth, USUAL_FACTORS, exclusive, rng)
+        rule = (0.5, True) if exclusive else _best_rule(blend(inputs), truth, threshold)
         fitted = cls(weights, som, counts.astype(np.float32), blend, *rule)
         second = svm.second_opinion(features, truth, folds, settings, scores, rng)
-        verdicts = fitted._decide(kinds, won)
+        verdicts = fitted._decide(inputs, bmus)
         if second is scores:
             return fitted, verdicts, verdicts.probabilities
-        kinds = _kinds(second, counts=0 * own)  # without the map, which knows the doubted labels
-        return fitted, verdicts, Blend.fit(kinds, truth, USUAL_FACTORS, exclusive, rng)(kinds)
+        inputs = _blend_input(
+            second, counts=0 * own
+        )  # without the map, which knows the doubted labels
+        return fitted, verdicts, Blend.fit(inputs, truth, USUAL_FACTORS, exclusive, rng)(inputs)
 
     def __call__(self, rows: Array, features: Sparse | None) -> Verdicts:
         scores = product(features, self.weights)
-        near = _nearness(self.som, _places(rows, scores))
-        return self._decide(_kinds(scores, near @ self.counts), _first(near))
+        near = _neuron_weights(self.som, _som_input(rows, scores))
+        return self._decide(_blend_input(scores, near @ self.counts), _bmus(near))
 
-    def _decide(self, kinds: Array, neurons: Array) -> Verdicts:
-        probabilities = self.blend(kinds)
+    def _decide(self, inputs: Array, neurons: Array) -> Verdicts:
+        probabilities = self.blend(inputs)
         threshold = np.inf if self.blend.exclusive else self.threshold
-        return Verdicts(
-            probabilities,
-            probabilities,
-            _chosen(probabilities, threshold, self.at_least_one),
-            neurons,
-        )
+        chosen = _chosen(probabilities, threshold, self.at_least_one)
+        return Verdicts(probabilities, probabilities, chosen, neurons)
 
     @property
     def shape(self) -> tuple[int, ...]:
         return self.som.weights_.shape[:2]
 
 
-def _places(rows: Array, scores: Array) -> Array:
-    """Rows with the same likely labels lie together, and among those, rows of like content."""
-    parts = (
-        unit_rows(expit(STEEPNESS * scores)),
-        CONTENT_WEIGHT * unit_rows(rows[:, :CONTENT_COLUMNS]),
+def _som_input(rows: Array, scores: Array) -> Array:
+    """The SOM's input: each row's rough probabilities, beside some of its content.
+
+    So rows with the same likely labels lie together, and among those, rows of like content.
+    """
+    content = CONTENT_WEIGHT * unit_rows(rows[:, :CONTENT_COLUMNS])
+    return np.hstack([unit_rows(expit(STEEPNESS * scores)), content], dtype=np.float32)
+
+
+def _neuron_weights(som: SOM, som_input: Array) -> Sparse:
+    """The (rows, neurons) Gaussian weights of each row's nearest neurons, its BMU first."""
+    neurons = Neurons(som.weights_.reshape(-1, som_input.shape[1]))
+    indices, distances = neurons.nearest(som_input, NEAREST_NEURONS)
+    weights = np.exp(-FALL_OFF * (distances**2 - distances[:, :1] ** 2))
+    starts = np.arange(len(som_input) + 1) * NEAREST_NEURONS
+    return sp.csr_array(
+        (weights.ravel(), indices.ravel(), starts), (len(som_input), len(neurons.weights))
     )
-    return np.hstack(parts, dtype=np.float32)
 
 
-def _nearness(som: SOM, places: Array) -> Sparse:
-    """(rows, neurons): how much say each of a row's nearest neurons has, the nearest first."""
-    neurons = Neurons(som.weights_.reshape(-1, places.shape[1]))
-    indices, distances = neurons.nearest(places, NEAREST_NEURONS)
-    say = np.exp(-FALL_OFF * (distances**2 - distances[:, :1] ** 2))
-    starts = np.arange(len(places) + 1) * NEAREST_NEURONS
-    return sp.csr_array((say.ravel(), indices.ravel(), starts), (len(places), len(neurons.weights)))
-
-
-def _first(near: Sparse) -> Array:
+def _bmus(near: Sparse) -> Array:
     return near.indices[near.indptr[:-1]]
 
 
-def _kinds(scores: Array, counts: Array) -> Array:
-    """(kinds, rows, labels): what the blend has to go by."""
+def _blend_input(scores: Array, counts: Array) -> Array:
+    """The blend's (3, rows, labels) input: each score, its margin, and the SOM's label share."""
     top = np.sort(np.pad(scores, [(0, 0), (0, 1)], constant_values=-1), axis=1)[:, -2:]
     rival = np.where(scores == top[:, 1:], top[:, :1], top[:, 1:])
     shares = (np.maximum(counts[:, :-1], 0) + 0.05) / (counts[:, -1:] + 1)
@@ -144,7 +149,7 @@ def _chosen(probabilities: Array, threshold: float, at_least_one: bool) -> Array
 
 
 def _best_rule(probabilities: Array, truth: Array, threshold: float | None) -> tuple[float, bool]:
-    """Where every training row has a label, so does every answer."""
+    """The threshold, and whether a row always gets a label, as nearly all in training do."""
     at_least_one = bool(truth.any(axis=1).mean() > 0.99)
     if threshold is None:
         found = np.array(

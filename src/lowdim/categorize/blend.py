@@ -1,4 +1,4 @@
-"""From several kinds of score to probabilities that come true as often as they say."""
+"""Stacking: from several kinds of held-out score to calibrated probabilities."""
 
 from dataclasses import dataclass
 from typing import ClassVar, Self
@@ -32,14 +32,14 @@ class Blend:
         cls, scores: Array, truth: Array, usual: Array, exclusive: bool, rng: np.random.Generator
     ) -> Self:
         """`scores` are (kinds, rows, labels), from models that did not see those rows."""
-        # A label's only example was judged by machines that had none, and would teach distrust.
+        # A label's only example was judged by SVMs that had none, and would teach distrust.
         rows = np.flatnonzero(~truth[:, truth.sum(axis=0) == 1].any(axis=1))
         if not len(rows):
             return cls(usual, np.zeros(truth.shape[1]), exclusive)
         rows = np.sort(rng.permutation(rows)[: max(500, MOST_PAIRS // truth.shape[1])])
         flat, truth = scores[:, rows].reshape(len(scores), -1).astype(np.float64), truth[rows]
         start = np.append(usual, np.zeros(truth.shape[1]))
-        firmness = np.append(
+        penalties = np.append(
             np.full(len(usual), FACTOR_PRIOR), np.full(truth.shape[1], OFFSET_PRIOR)
         )
         # The factors bear on every label, so they take smaller steps than the offsets.
@@ -51,12 +51,12 @@ class Blend:
             logits = (factors @ flat).reshape(truth.shape) + offsets
             if exclusive:
                 logs = log_softmax(logits, axis=1)
-                surprise, errors = -logs[truth].sum(), np.exp(logs) - truth
+                log_loss, errors = -logs[truth].sum(), np.exp(logs) - truth
             else:
                 logs = log_expit(logits)
-                surprise, errors = logits[~truth].sum() - logs.sum(), np.exp(logs) - truth
-            slope = np.append(flat @ errors.reshape(-1), errors.sum(axis=0)) + firmness * away
-            return surprise + firmness @ away**2 / 2, slope * steps
+                log_loss, errors = logits[~truth].sum() - logs.sum(), np.exp(logs) - truth
+            gradient = np.append(flat @ errors.reshape(-1), errors.sum(axis=0)) + penalties * away
+            return log_loss + penalties @ away**2 / 2, gradient * steps
 
         # A score never speaks against its label, however few rows there are to learn from.
         least = (0.1 * usual - usual) / steps[: len(usual)]

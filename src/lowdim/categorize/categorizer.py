@@ -1,7 +1,7 @@
 """Texts to categories."""
 
 import hashlib
-from dataclasses import replace
+from dataclasses import KW_ONLY, dataclass, replace
 from typing import Any, ClassVar, Self
 
 import numpy as np
@@ -10,7 +10,7 @@ from sklearn.base import clone
 from sklearn.pipeline import make_pipeline
 
 from lowdim.categorize.accurate import Accurate
-from lowdim.categorize.labelling import Labelling, Seen, taken
+from lowdim.categorize.labelling import Encoded, Labelling, taken
 from lowdim.categorize.row_features import RowFeatures
 from lowdim.categorize.som_classifier import FOR_NUMBERS
 from lowdim.categorize.svm import Settings
@@ -34,13 +34,14 @@ FOR_TEXTS = Settings(cost=0.5, by_contrast=True, balance=0.5)
 MIN_DF = 5  # the classic recipe's, for ten thousand documents; fewer get it in proportion
 
 
+@dataclass(eq=False, repr=False)
 class Categorizer(ReadsTexts, Labelling):
     """Learn the categories of texts: one for each text, or any number.
 
     Parameters
     ----------
     recipe : "accurate" or "classic"
-        "accurate" is a linear machine for each label, blended with a self-organising map that
+        "accurate" is a linear SVM for each label, blended with a self-organising map that
         knows their scores. "classic" is that of Luo and Zincir-Heywood: tf-idf, a reducer, a
         two-level map, and the cosine between a text's hit histogram and each category's.
     vectorizer : a transformer of texts, or None
@@ -82,43 +83,27 @@ class Categorizer(ReadsTexts, Labelling):
     ['crude']
     """
 
+    recipe: str = "accurate"
+    _: KW_ONLY
+    vectorizer: Any = None
+    reducer: Any = "lsi"
+    n_components: int | None = None
+    n_random: int | None = None
+    threshold: float | str = "auto"
+    normalize: bool = True
+    training: str = "batch"
+    top: int | None = None
+    language: str = "english"
+    random_state: Any = 0
+    n_jobs: int | None = -1
+    verbose: bool | None = None
+
     saved_state: ClassVar = Labelling.saved_state | declared(
         "vectorizer_",
         "reducer_",
         Saved("_contrasts", "terms labels", optional=True),
         text_features=Saved("_features", part=TextFeatures, optional=True),
     )
-
-    def __init__(
-        self,
-        recipe: str = "accurate",
-        *,
-        vectorizer: Any = None,
-        reducer: Any = "lsi",
-        n_components: int | None = None,
-        n_random: int | None = None,
-        threshold: float | str = "auto",
-        normalize: bool = True,
-        training: str = "batch",
-        top: int | None = None,
-        language: str = "english",
-        random_state: Any = 0,
-        n_jobs: int | None = -1,
-        verbose: bool | None = None,
-    ) -> None:
-        self.recipe = recipe
-        self.vectorizer = vectorizer
-        self.reducer = reducer
-        self.n_components = n_components
-        self.n_random = n_random
-        self.threshold = threshold
-        self.normalize = normalize
-        self.training = training
-        self.top = top
-        self.language = language
-        self.random_state = random_state
-        self.n_jobs = n_jobs
-        self.verbose = verbose
 
     @threaded
     def fit(self, X: Any, y: Any) -> Self:
@@ -156,31 +141,31 @@ class Categorizer(ReadsTexts, Labelling):
         elif not sp.issparse(terms):
             self._features, settings = RowFeatures.fit(self._scaled(rows), rng), FOR_NUMBERS
         self._learn(
-            self._seen(texts, terms, rows, features), self._keys(texts), labels, settings, rng
+            self._encoded(texts, terms, rows, features), self._keys(texts), labels, settings, rng
         )
         return self
 
     def _checked(self, X: Any) -> list[str]:
         return check_texts(X)
 
-    def _see(self, X: list[str]) -> Seen:
+    def _encode(self, X: list[str]) -> Encoded:
         terms = check_matrix(self.vectorizer_.transform(X))
         rows = terms if self.reducer_ is None else self.reducer_.transform(terms)
-        return self._seen(X, terms, rows, None)
+        return self._encoded(X, terms, rows, None)
 
-    def _seen(self, texts: list[str], terms: Matrix, reduced: Any, features: Matrix) -> Seen:
+    def _encoded(self, texts: list[str], terms: Matrix, reduced: Any, features: Matrix) -> Encoded:
         rows, blank = self._scaled(reduced), np.array([not text.strip() for text in texts])
         if isinstance(self._features, RowFeatures):
-            return Seen(*self._features(rows), blank)
+            return Encoded(*self._features(rows), blank)
         if self.recipe == "classic":
-            return Seen(rows, None, np.diff(terms.indptr) == 0 if sp.issparse(terms) else blank)
+            return Encoded(rows, None, np.diff(terms.indptr) == 0 if sp.issparse(terms) else blank)
         if features is None:
             of_texts = self._text_features()
             features = of_texts(texts) if of_texts else with_bias(unit_rows(terms))
-        return Seen(dense(rows), features, np.diff(features.indptr) == 1)
+        return Encoded(dense(rows), features, np.diff(features.indptr) == 1)
 
     def _text_features(self) -> TextFeatures | None:
-        """It keeps only hashes of its terms, so it takes its stems from the vectorizer."""
+        """The SVMs' features, with the vectorizer's stems, since they keep only hashes."""
         if not isinstance(features := self._features, TextFeatures):
             return None
         fitted = self.vectorizer_.analyzer()

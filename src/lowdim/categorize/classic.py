@@ -72,12 +72,8 @@ class Classic:
         probabilities, neurons = self.calibration(cosines), hits.indices[hits.indptr[:-1]]
         if not self.exclusive:
             return Verdicts(cosines, probabilities, cosines >= self.threshold, neurons)
-        return Verdicts(
-            cosines,
-            probabilities / probabilities.sum(axis=1, keepdims=True),
-            highest(cosines),
-            neurons,
-        )
+        probabilities /= probabilities.sum(axis=1, keepdims=True)
+        return Verdicts(cosines, probabilities, highest(cosines), neurons)
 
     @property
     def shape(self) -> tuple[int, ...]:
@@ -97,9 +93,9 @@ class Histograms:
         return cls((truth.T @ hits).toarray().astype(np.float64))
 
     def cosines(self, hits: Sparse, own: Array | None = None) -> Array:
-        """(documents, categories). Training documents give their `own` labels, and are left out.
+        """The (documents, categories) cosines. With their `own` labels, they are leave-one-out.
 
-        Otherwise each would match itself, and look more certain than a new document does.
+        Otherwise a training document would match itself, and look more certain than a new one does.
         """
         products, sizes = hits @ self.counts.T, hits.sum(axis=1)[:, None]
         squares = np.square(self.counts).sum(axis=1)
@@ -110,7 +106,7 @@ class Histograms:
 
 @dataclass(frozen=True)
 class Calibration:
-    """A rising curve from a cosine to the chance that the document has the category."""
+    """Platt scaling: a rising curve from a cosine to the probability of the category."""
 
     slope: float
     intercept: float

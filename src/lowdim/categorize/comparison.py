@@ -78,15 +78,12 @@ class Comparison:
     @property
     def finding(self) -> str:
         best, smallest = self.best, self.smallest
-        size = (
-            "No smaller k is as good"
-            if best == smallest
-            else f"{smallest[0]} at k = {smallest[1]} is as good ({self.of(*smallest).mean():.3f})"
-        )
+        top, small = (f"{reducer} at k = {k}" for reducer, k in (best, smallest))
+        size = f"{small} is as good ({self.of(*smallest).mean():.3f})"
         return (
-            f"The best is {best[0]} at k = {best[1]}, with a micro-F1 of "
-            f"{self.of(*best).mean():.3f}. "
-            f"{size}. A linear SVM on all terms gets {self.baseline_micro_f1:.3f}."
+            f"The best is {top}, with a micro-F1 of {self.of(*best).mean():.3f}. "
+            f"{'No smaller k is as good' if best == smallest else size}. "
+            f"A linear SVM on all terms gets {self.baseline_micro_f1:.3f}."
         )
 
 
@@ -129,18 +126,8 @@ def compare(
                 )
                 strengths, truth = verdicts.strengths[scores.scored], truth[scores.scored]
                 sweep = {f"{cut:.2f}": micro_f1(strengths >= cut, truth) for cut in SWEEP}
-                runs.append(
-                    Run(
-                        name,
-                        k,
-                        seed,
-                        seconds,
-                        scores.micro_f1,
-                        scores.macro_f1,
-                        model.threshold_,
-                        sweep,
-                    )
-                )
+                figures = scores.micro_f1, scores.macro_f1, model.threshold_
+                runs.append(Run(name, k, seed, seconds, *figures, sweep))
                 advance()
 
     sizes = sorted({max(1, round(share * len(labels))) for share in SIZES})
@@ -150,17 +137,8 @@ def compare(
         for size in sizes
     ]
     svm = _linear_svm(unit_rows(terms), known, unit_rows(new_terms), asked, model)
-    return Comparison(
-        runs,
-        costs,
-        svm.micro_f1,
-        svm.macro_f1,
-        recipe,
-        len(labels),
-        svm.documents,
-        terms.shape[1],
-        model.multilabel_,
-    )
+    shape = len(labels), svm.documents, terms.shape[1]
+    return Comparison(runs, costs, svm.micro_f1, svm.macro_f1, recipe, *shape, model.multilabel_)
 
 
 def _linear_svm(

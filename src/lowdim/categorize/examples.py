@@ -45,7 +45,7 @@ class Examples:
         )
 
     def nearest(self, rows: Matrix, count: int) -> Nearest:
-        """By cosine distance."""
+        """The training rows nearest to each row, by cosine distance."""
         index = DenseIndex(self.rows.astype(np.float32), "cosine")
         return index.search(_directions(rows), min(count, len(self.rows)), EXACT)
 

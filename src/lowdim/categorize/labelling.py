@@ -1,7 +1,7 @@
 """What the categoriser of texts and the classifier of numbers have in common."""
 
 from dataclasses import dataclass, replace
-from itertools import pairwise
+from itertools import pairwise, starmap
 from typing import Any, ClassVar
 
 import numpy as np
@@ -33,12 +33,12 @@ CHARACTERS_AT_ONCE, ROWS_AT_ONCE = 2**22, 8192
 
 
 @dataclass(frozen=True, eq=False)
-class Seen:
+class Encoded:
     """An input as a recipe takes it."""
 
     rows: Matrix  # reduced
-    features: Sparse | None  # for the accurate recipe's machines
-    blank: Array  # which have nothing to go by
+    features: Sparse | None  # for the accurate recipe's SVMs
+    blank: Array  # which are texts with no known term
 
 
 @dataclass(frozen=True)
@@ -89,7 +89,7 @@ class Labelling(ClassifierMixin, BaseEstimator):
     def _checked(self, X: Any) -> Any:
         raise NotImplementedError
 
-    def _see(self, X: Any) -> Seen:
+    def _encode(self, X: Any) -> Encoded:
         raise NotImplementedError
 
     def _keys(self, X: Any) -> Array:
@@ -97,7 +97,7 @@ class Labelling(ClassifierMixin, BaseEstimator):
         raise NotImplementedError
 
     def _credit(self, X: Any, row: int) -> tuple[list[str], Array]:
-        """Words, and (words, labels): how much each spoke for each."""
+        """The words of one text, and (words, labels): what each added to each label's score."""
         return [], np.empty((0, len(self.classes_)))
 
     def _learn_classes(self, y: Any, count: int) -> Labels:
@@ -112,11 +112,8 @@ class Labelling(ClassifierMixin, BaseEstimator):
         labels = labels.only(ranked[:top])
         classes = labels.classes()
         if len({frozenset(some) for some in labels.lists}) < 2:
-            found = (
-                f"Every row has the same label: {listed(classes)}"
-                if classes
-                else "No row has a label"
-            )
+            same = f"Every row has the same label: {listed(classes)}"
+            found = same if classes else "No row has a label"
             raise InputError(f"{found}. Training needs examples of more than one class.")
         if len(classes) > MOST_LABELS:
             raise InputError(
@@ -129,7 +126,7 @@ class Labelling(ClassifierMixin, BaseEstimator):
 
     def _learn(
         self,
-        seen: Seen,
+        seen: Encoded,
         keys: Array,
         labels: Labels,
         settings: svm.Settings,
@@ -158,7 +155,7 @@ class Labelling(ClassifierMixin, BaseEstimator):
     def som_(self) -> Any:
         return self._recipe.som
 
-    def _judge(self, seen: Seen) -> Verdicts:
+    def _judge(self, seen: Encoded) -> Verdicts:
         verdicts = self._recipe(seen.rows, seen.features)
         verdicts.strengths[seen.blank] = 0
         verdicts.probabilities[seen.blank] = self._base_rates
@@ -167,20 +164,16 @@ class Labelling(ClassifierMixin, BaseEstimator):
 
     @threaded
     def judge(self, X: Any) -> tuple[Verdicts, Array]:
-        """Everything that `predict` and `predict_proba` go by, and which rows had nothing."""
+        """Everything that `predict` and `predict_proba` go by, and which rows had no known term."""
         check_is_fitted(self, "cross_validation_")
         return self._judge_in_parts(self._checked(X))
 
     def _judge_in_parts(self, X: Any) -> tuple[Verdicts, Array]:
         """A text's features are many times its size, so only some texts' are held at a time."""
-        parts = (
-            text_spans(X, CHARACTERS_AT_ONCE)
-            if isinstance(X, list)
-            else spans(X.shape[0], ROWS_AT_ONCE)
-        )
-        found = []
+        is_text, found = isinstance(X, list), []
+        parts = text_spans(X, CHARACTERS_AT_ONCE) if is_text else spans(X.shape[0], ROWS_AT_ONCE)
         for part in parts:
-            seen = self._see(X[part])
+            seen = self._encode(X[part])
             found.append((*vars(self._judge(seen)).values(), seen.blank))
         *fields, blank = map(np.concatenate, zip(*found, strict=True))
         return Verdicts(*fields), blank
@@ -206,39 +199,30 @@ class Labelling(ClassifierMixin, BaseEstimator):
 
     @threaded
     def explain(self, X: Any, n_similar: int = 3) -> list[Explanation]:
-        """For each row: its labels with the words for each, its neuron, and like training rows."""
+        """Each row's labels with the words for each, its neuron, and similar training rows."""
         check_is_fitted(self, "cross_validation_")
         X, examples = self._checked(X), self._examples
-        verdicts = self._judge(seen := self._see(X))
+        verdicts = self._judge(seen := self._encode(X))
         nearest = examples.nearest(seen.rows, check_count("n_similar", n_similar))
         column = {label: number for number, label in enumerate(self.classes_.tolist())}
         explanations = []
         for row, labels in enumerate(self.label_lists(verdicts)):
             words, credit = self._credit(X, row)
+            probabilities = verdicts.probabilities[row].tolist()
             reasons = [
-                Reason(
-                    label,
-                    float(verdicts.probabilities[row, column[label]]),
-                    _strongest(words, credit[:, column[label]]),
-                )
-                for label in labels
+                Reason(label, probabilities[at], _strongest(words, credit[:, at]))
+                for label, at in zip(labels, map(column.__getitem__, labels), strict=True)
             ]
-            similar = [
-                Similar(
-                    int(examples.positions[at]),
-                    self._labels_of_example(at),
-                    round(1 - float(far), 4),
-                )
-                for at, far in zip(nearest.indices[row], nearest.distances[row], strict=True)
-                if not seen.blank[row]
-            ]
+            near = zip(nearest.indices[row], nearest.distances[row], strict=True)
+            similar = [] if seen.blank[row] else list(starmap(self._similar, near))
             neuron = divmod(int(verdicts.neurons[row]), self._recipe.shape[1])
             explanations.append(Explanation(reasons, neuron, similar))
         return explanations
 
-    def _labels_of_example(self, at: int) -> list[Any]:
-        labels = self._examples.labels
-        return self.classes_[labels.indices[labels.indptr[at] : labels.indptr[at + 1]]].tolist()
+    def _similar(self, at: int, distance: float) -> Similar:
+        labels, row = self._examples.labels, int(self._examples.positions[at])
+        own = self.classes_[labels.indices[labels.indptr[at] : labels.indptr[at + 1]]]
+        return Similar(row, own.tolist(), round(1 - float(distance), 4))
 
     @threaded
     def evaluate(self, X: Any, y: Any, *, labelled_only: bool = False) -> Evaluation:
@@ -272,15 +256,10 @@ class Labelling(ClassifierMixin, BaseEstimator):
         doubts = np.abs(given - probabilities).max(axis=1)
         disputed = (likely != given).any(axis=1) & (self.multilabel_ | given.any(axis=1))
         rows = scores.scored[disputed[scores.scored]]
-        suspects = [
-            Suspect(
-                int(truth.rows[row]),
-                truth.lists[row],
-                self.classes_[likely[row]].tolist(),
-                float(doubts[row]),
-            )
-            for row in rows[np.argsort(-doubts[rows], kind="stable")]
-        ]
+        suspects = []
+        for row in rows[np.argsort(-doubts[rows], kind="stable")]:
+            labels = truth.lists[row], self.classes_[likely[row]].tolist()
+            suspects.append(Suspect(int(truth.rows[row]), *labels, float(doubts[row])))
         return replace(scores, suspects=suspects)
 
     def score(self, X: Any, y: Any) -> float:

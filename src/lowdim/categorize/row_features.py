@@ -15,6 +15,7 @@ from lowdim.runtime.memory import check_fits
 from lowdim.runtime.state import Lengths, Saved, declared
 from lowdim.runtime.threads import parallel_map, spans
 from lowdim.runtime.types import Array, Matrix, Sparse
+from lowdim.tables.measures import have_one_unit
 
 LANDMARKS = 1000
 COMPONENTS = 200
@@ -86,20 +87,11 @@ class RowFeatures:
 
 
 def _divisors(sample: Matrix) -> Array:
-    """Each column's spread, unless they are many and alike, as pixels are, or sparse."""
-    if sp.issparse(sample):
+    """Each column's standard deviation, or ones if the rows are sparse or share a unit."""
+    # With no names to go by, the ranges must be closer than those of a table's columns.
+    if sp.issparse(sample) or have_one_unit(ranges := np.ptp(sample, axis=0), leeway=5):
         return np.ones(sample.shape[1])
-    ranges = np.ptp(sample, axis=0)
-    if len(ranges) >= 20 and _are_alike(ranges[ranges > 0]):
-        return np.ones(len(ranges))
-    ranges[ranges == 0] = 1
-    spreads = (sample / ranges).std(axis=0) * ranges
-    return np.where(np.ptp(sample, axis=0) > 0, spreads, 1)
-
-
-def _are_alike(ranges: Array) -> bool:
-    """A few may be slight, as a picture's corners are."""
-    return not len(ranges) or bool(np.quantile(ranges, 0.15) >= ranges.max() / 5)
+    return np.where(ranges > 0, (sample / np.where(ranges > 0, ranges, 1)).std(axis=0) * ranges, 1)
 
 
 def _divided(rows: Matrix, divisors: Array) -> Matrix:

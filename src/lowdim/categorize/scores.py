@@ -45,7 +45,7 @@ class Suspect:
     row: int
     given: list[Any]
     likely: list[Any]
-    doubt: float  # the chance, by the model, that the given labels are wrong
+    doubt: float  # the model's probability that the given labels are wrong
 
     saved_state: ClassVar = declared("row", "given", "likely", "doubt")
 

@@ -1,11 +1,12 @@
 """Rows of numbers to categories."""
 
+from dataclasses import KW_ONLY, dataclass
 from typing import Any, ClassVar, Self
 
 import numpy as np
 from sklearn.utils.validation import column_or_1d
 
-from lowdim.categorize.labelling import Labelling, Seen
+from lowdim.categorize.labelling import Encoded, Labelling
 from lowdim.categorize.row_features import RowFeatures
 from lowdim.categorize.svm import Settings
 from lowdim.neighbors.duplicates import row_hashes
@@ -18,6 +19,7 @@ from lowdim.runtime.types import Array, Matrix
 FOR_NUMBERS = Settings(cost=2.0, by_contrast=False, balance=0.5)
 
 
+@dataclass(eq=False, repr=False)
 class SOMClassifier(Labelling):
     """Learn the categories of rows of numbers: one for each row, or any number.
 
@@ -39,26 +41,16 @@ class SOMClassifier(Labelling):
     True
     """
 
-    saved_state: ClassVar = INPUT_COLUMNS | Labelling.saved_state
+    recipe: str = "accurate"
+    _: KW_ONLY
+    threshold: float | str = "auto"
+    training: str = "batch"
+    top: int | None = None
+    random_state: Any = 0
+    n_jobs: int | None = -1
+    verbose: bool | None = None
 
-    def __init__(
-        self,
-        recipe: str = "accurate",
-        *,
-        threshold: float | str = "auto",
-        training: str = "batch",
-        top: int | None = None,
-        random_state: Any = 0,
-        n_jobs: int | None = -1,
-        verbose: bool | None = None,
-    ) -> None:
-        self.recipe = recipe
-        self.threshold = threshold
-        self.training = training
-        self.top = top
-        self.random_state = random_state
-        self.n_jobs = n_jobs
-        self.verbose = verbose
+    saved_state: ClassVar = INPUT_COLUMNS | Labelling.saved_state
 
     @threaded
     def fit(self, X: Any, y: Any) -> Self:
@@ -71,15 +63,15 @@ class SOMClassifier(Labelling):
         labels = self._learn_classes(y, X.shape[0])
         X = X[labels.rows] if self.n_unlabelled_ else X
         self._features = RowFeatures.fit(X, rng) if self.recipe == "accurate" else None
-        self._learn(self._see(X), self._keys(X), labels, FOR_NUMBERS, rng)
+        self._learn(self._encode(X), self._keys(X), labels, FOR_NUMBERS, rng)
         return self
 
     def _checked(self, X: Any) -> Matrix:
         return check_matrix(X, self, fitting=False)
 
-    def _see(self, X: Matrix) -> Seen:
+    def _encode(self, X: Matrix) -> Encoded:
         rows, features = (X, None) if self._features is None else self._features(X)
-        return Seen(rows, features, np.zeros(X.shape[0], bool))
+        return Encoded(rows, features, np.zeros(X.shape[0], bool))
 
     def _keys(self, X: Matrix) -> Array:
         return row_hashes(X, "euclidean")

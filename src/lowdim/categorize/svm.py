@@ -18,10 +18,10 @@ from lowdim.runtime.types import Array, Sparse
 
 FOLDS = 5
 MOST_EPOCHS = 30
-TOLERANCE = 0.04  # the mean violation of optimality among the rows that matter
-SETTLED_EPOCHS = 4  # on the rows that matter alone, between two on all
-DENIED = 0.3  # a score this far on the wrong side
-NOISY = 0.015  # the share of labels denied from which a second opinion is worth having
+TOLERANCE = 0.04  # the mean violation of optimality among the support vectors
+SETTLED_EPOCHS = 4  # on the support vectors alone, between two epochs on all rows
+CONTRADICTED = 0.3  # a held-out score this far on the wrong side contradicts its label
+NOISY = 0.015  # the share of contradicted labels from which a second opinion is worth having
 FEW_EXAMPLES = 20
 SMOOTHING = 0.5
 CONTRAST_POWER = 0.7
@@ -51,18 +51,16 @@ def second_opinion(
     held_out: Array,
     rng: np.random.Generator,
 ) -> Array:
-    """Held-out scores again, without the labels that the first flatly deny, if those are many.
+    """Held-out scores from SVMs that skip the labels which the first scores contradict.
 
-    They find wrong labels better. They would flatter an estimate, since each row had a say in
-    which others were dropped.
+    They find wrong labels better, and are worth their cost only if many labels are contradicted.
+    They would flatter an estimate, since each row had a say in which others were skipped.
     """
-    trusted = np.where(truth, held_out, -held_out) > -DENIED
+    trusted = np.where(truth, held_out, -held_out) > -CONTRADICTED
     trusted |= (truth & trusted).sum(axis=0) < np.maximum(truth.sum(axis=0) / 2, FEW_EXAMPLES)
-    return (
-        held_out
-        if np.mean(~trusted) < NOISY
-        else train(rows, truth, folds, settings, rng, trusted)[1]
-    )
+    if np.mean(~trusted) < NOISY:
+        return held_out
+    return train(rows, truth, folds, settings, rng, trusted)[1]
 
 
 def train(
@@ -73,7 +71,7 @@ def train(
     rng: np.random.Generator,
     trusted: Array | None = None,
 ) -> tuple[Array, Array]:
-    """(columns, labels) weights from all rows, and each row's scores from the other folds.
+    """Returns (columns, labels) weights from all rows, and each row's held-out scores.
 
     The last column of `rows` is constant, and carries the bias.
     """
@@ -120,24 +118,27 @@ def _solve(
         is_settled = violation <= TOLERANCE * np.count_nonzero(duals)
         if is_settled and not skipping:
             break
-        # Rows far beyond the margin seldom come back, so where most are, they wait their turn.
+        # Shrinking: rows far beyond the margin seldom come back, so most epochs skip them.
         is_turn = is_settled or epoch % (SETTLED_EPOCHS + 1) == SETTLED_EPOCHS
         skipping = not is_turn and bool(duals.any(axis=1).mean() < 0.6)
     return np.ascontiguousarray(table[:, 0, :lanes])
 
 
 def _start(rows: Sparse, sides: list[Array], by_contrast: bool) -> Array:
-    """(columns, 2, lanes): each column's weights, all zero, and its worth."""
+    """The solver's (columns, 2, lanes) table: weights of zero, and each column's scale.
+
+    With `by_contrast` the scale comes from naive Bayes log-count ratios.
+    """
     table = aligned((rows.shape[1], 2, WIDTH), np.float32)
     table.fill(0)
-    worth: Array | float = 1.0
+    scale: Array | float = 1.0
     if by_contrast:
         _count(*kernel_arrays(rows), sides[0], sides[1], table)
         table += SMOOTHING
         totals = table.sum(axis=0, dtype=np.float64)
         ratios = table[:, 0] / table[:, 1] * (totals[1] / totals[0]).astype(np.float32)
-        worth = np.abs(np.log(ratios)) ** CONTRAST_POWER
-    table[:, 0], table[:, 1] = 0, worth
+        scale = np.abs(np.log(ratios)) ** CONTRAST_POWER
+    table[:, 0], table[:, 1] = 0, scale
     table[-1, 1] = 1
     return table
 
@@ -175,8 +176,8 @@ def _epoch(
         if not curvatures[row, 0]:  # on the first visit, while its columns are in the cache
             curvature = load(slacks, here) + 1e-12
             for entry in range(first, last):
-                worth = load(table, 2 * WIDTH * indices[entry] + WIDTH)
-                curvature += values[entry] * values[entry] * worth
+                scale = load(table, 2 * WIDTH * indices[entry] + WIDTH)
+                curvature += values[entry] * values[entry] * scale
             store(curvatures, here, curvature)
         sign, dual, curvature = load(signs, here), load(duals, here), load(curvatures, here)
         # A row that a lane leaves out has the sign 0, and so never moves there.

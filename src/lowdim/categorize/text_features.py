@@ -15,20 +15,20 @@ from lowdim.runtime.types import Array, Sparse
 
 # A text's first words are most often its title, and count this many times.
 LEAD, LEAD_WEIGHT = 15, 3.0
-PAIR_WEIGHT, PIECE_WEIGHT = 0.5, 0.5
-PIECE = 4  # letters
+BIGRAM_WEIGHT, CHAR_NGRAM_WEIGHT = 0.5, 0.5
+CHAR_NGRAM = 4  # letters
 BIAS = 0.3
 MOST_COLUMNS = 400_000  # of each kind
-RARE_DROPPED_FROM = 1000  # texts; pairs and pieces that only one has are then left out
+RARE_DROPPED_FROM = 1000  # texts; bigrams and ngrams that only one has are then left out
 FIRST_IDEOGRAPH = 0x2E80
 
 
 @dataclass(frozen=True, eq=False)
 class TextFeatures:
-    """Each kind of column is known by 64-bit keys, in order. A pair's is made of its terms'."""
+    """A sorted array of 64-bit hashes stands for the vocabulary of each kind of feature."""
 
     analyzer: Analyzer
-    keys: list[Array]  # of terms, pairs and pieces
+    keys: list[Array]  # of terms, bigrams and ngrams
     idf: Array
 
     saved_state: ClassVar = declared(Saved("analyzer", part=Analyzer), "keys", Saved("idf", "keys"))
@@ -64,7 +64,9 @@ class TextFeatures:
     def _weighed(self, blocks: list[Sparse]) -> Sparse:
         idfs = np.split(self.idf, np.cumsum([len(known) for known in self.keys])[:-1])
         weighed = []
-        for block, idf, weight in zip(blocks, idfs, (1, PAIR_WEIGHT, PIECE_WEIGHT), strict=True):
+        for block, idf, weight in zip(
+            blocks, idfs, (1, BIGRAM_WEIGHT, CHAR_NGRAM_WEIGHT), strict=True
+        ):
             values = with_unit_lengths((1 + np.log(block.data)) * idf[block.indices], block.indptr)
             weighed.append(
                 sp.csr_array((weight * values, block.indices, block.indptr), block.shape)
@@ -92,36 +94,40 @@ def with_bias(*blocks: Sparse) -> Sparse:
 
 
 def _counted(tokens: Tokens) -> list[tuple[Array, Sparse]]:
-    """For terms, pairs and pieces: the keys that occur, and how often each text has each."""
+    """For terms, bigrams and character 4-grams: their hashes, and each text's counts."""
     sequence, starts, count = tokens.sequence, tokens.starts, len(tokens.terms)
     lengths = np.diff(starts)
     places = np.arange(len(sequence)) - np.repeat(starts[:-1], lengths)
     weights = np.where(places < LEAD, np.float32(LEAD_WEIGHT), np.float32(1))
-    term_keys, piece_keys, pieces = _spelled(tokens.terms)
+    term_keys, ngram_keys, ngrams = _spelled(tokens.terms)
     terms = _summed(weights, sequence, starts, count)
 
     seconds = np.flatnonzero(places)
-    pair_keys, pairs = np.unique(_pair_keys(term_keys, sequence, seconds), return_inverse=True)
-    pair_starts = np.append(0, np.maximum(lengths - 1, 0).cumsum())
+    bigram_keys, bigrams = np.unique(
+        _bigram_keys(term_keys, sequence, seconds), return_inverse=True
+    )
+    bigram_starts = np.append(0, np.maximum(lengths - 1, 0).cumsum())
     return [
         (term_keys, terms),
-        (pair_keys, _summed(weights[seconds], pairs, pair_starts, len(pair_keys))),
-        (piece_keys, MemoryRows(terms).stack(lambda block: block @ pieces)),
+        (bigram_keys, _summed(weights[seconds], bigrams, bigram_starts, len(bigram_keys))),
+        (ngram_keys, MemoryRows(terms).stack(lambda block: block @ ngrams)),
     ]
 
 
 def _owners(tokens: Tokens) -> list[tuple[Array, Sparse]]:
-    """Of one text, for each kind: the keys, and (terms, keys) to say whose they are."""
+    """For each kind of feature of one text: its hashes, and which terms each was made from."""
     sequence, count = tokens.sequence, len(tokens.terms)
-    term_keys, piece_keys, pieces = _spelled(tokens.terms)
+    term_keys, ngram_keys, ngrams = _spelled(tokens.terms)
     seconds = np.arange(1, len(sequence))
-    pair_keys, pairs = np.unique(_pair_keys(term_keys, sequence, seconds), return_inverse=True)
-    both = np.concatenate([sequence[:-1], sequence[1:]]), np.tile(pairs, 2)
-    halves = sp.csr_array((np.ones(len(both[0])), both), shape=(count, len(pair_keys)))
+    bigram_keys, bigrams = np.unique(
+        _bigram_keys(term_keys, sequence, seconds), return_inverse=True
+    )
+    both = np.concatenate([sequence[:-1], sequence[1:]]), np.tile(bigrams, 2)
+    halves = sp.csr_array((np.ones(len(both[0])), both), shape=(count, len(bigram_keys)))
     return [
         (term_keys, sp.eye_array(count, format="csr")),
-        (pair_keys, halves),
-        (piece_keys, pieces),
+        (bigram_keys, halves),
+        (ngram_keys, ngrams),
     ]
 
 
@@ -132,17 +138,17 @@ def _mixed(keys: Array) -> Array:
     return (keys ^ (keys >> np.uint64(31))) * _ODD
 
 
-def _pair_keys(term_keys: Array, sequence: Array, seconds: Array) -> Array:
+def _bigram_keys(term_keys: Array, sequence: Array, seconds: Array) -> Array:
     return _mixed(term_keys)[sequence[seconds - 1]] + term_keys[sequence[seconds]]
 
 
 def _spelled(terms: list[str]) -> tuple[Array, Array, Sparse]:
-    """The terms' keys, their pieces' keys, and (terms, pieces).
+    """Returns the terms' hashes, their character 4-grams' hashes, and (terms, 4-grams).
 
-    A piece is four letters in a row, a word's ends included, or one ideograph. In pieces, all
-    digits are alike, so that a telephone number is known for one though it was never seen.
+    A 4-gram may include a word's ends, and an ideograph counts by itself. All digits are alike, so
+    that a phone number is known for one though it was never seen.
     """
-    letters = np.frombuffer(" ".join(["", *terms, " " * PIECE]).encode("utf-32-le"), np.uint32)
+    letters = np.frombuffer(" ".join(["", *terms, " " * CHAR_NGRAM]).encode("utf-32-le"), np.uint32)
     spaces = np.flatnonzero(letters == ord(" "))[: len(terms) + 1]
     term_of = np.repeat(np.arange(len(terms)), np.diff(spaces))
     places = np.arange(len(term_of))
@@ -152,24 +158,24 @@ def _spelled(terms: list[str]) -> tuple[Array, Array, Sparse]:
 
     shapes = np.where((letters >= ord("0")) & (letters <= ord("9")), np.uint64(ord("0")), codes)
     keys = shapes[places]
-    for offset in range(1, PIECE):
+    for offset in range(1, CHAR_NGRAM):
         keys = _mixed(keys) + shapes[places + offset]
     is_ideograph = letters[places] >= FIRST_IDEOGRAPH
-    is_in_word = places + PIECE - 1 <= spaces[term_of + 1]
+    is_in_word = places + CHAR_NGRAM - 1 <= spaces[term_of + 1]
     kept = is_ideograph | (is_in_word & (letters[places + 1] < FIRST_IDEOGRAPH))
-    piece_keys, pieces = np.unique(
+    ngram_keys, ngrams = np.unique(
         np.where(is_ideograph, codes[places], keys)[kept], return_inverse=True
     )
     starts = np.searchsorted(term_of[kept], np.arange(len(terms) + 1))
     return (
         term_keys,
-        piece_keys,
-        _summed(np.ones(len(pieces), np.float32), pieces, starts, len(piece_keys)),
+        ngram_keys,
+        _summed(np.ones(len(ngrams), np.float32), ngrams, starts, len(ngram_keys)),
     )
 
 
 def _summed(values: Array, columns: Array, starts: Array, width: int) -> Sparse:
-    """A product adds up a row's repeated columns without sorting them."""
+    """A CSR matrix with a row's repeated columns added up. A product does so without sorting."""
     entries = values, columns.astype(np.int32), starts.astype(np.int32)
     same = sp.eye_array(width, dtype=np.float32, format="csr")
     return MemoryRows(sp.csr_array(entries, (len(starts) - 1, width))).stack(

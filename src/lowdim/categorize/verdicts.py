@@ -13,7 +13,7 @@ SWEEP = np.arange(1, 31) / 100
 
 @dataclass(frozen=True, eq=False)
 class Verdicts:
-    """All but `neurons` are (rows, labels)."""
+    """A recipe's output. All but `neurons` are (rows, labels)."""
 
     strengths: Array  # what the threshold applies to: cosines, or the probabilities themselves
     probabilities: Array
@@ -37,5 +37,5 @@ def micro_f1(chosen: Array, truth: Array) -> float:
 
 
 def best_threshold(strengths: Array, truth: Array, candidates: Array = SWEEP) -> float:
-    """The one with the highest micro-F1."""
+    """The candidate with the highest micro-F1."""
     return float(candidates[np.argmax([micro_f1(strengths >= cut, truth) for cut in candidates])])

@@ -7,12 +7,10 @@ from pathlib import Path
 from lowdim.cli import flags
 from lowdim.cli.printing import as_text, result
 
-SETTINGS = ("recipe", "n_random", "normalize", "training", "top", "language")
-
 
 def add_flags(parser: ArgumentParser) -> None:
     flags.add_input(parser)
-    flags.add_report_flag(parser)
+    flags.add_output(parser, "also write a page (.html)")
     parser.add_argument(
         "-k",
         type=_counts,
@@ -49,7 +47,11 @@ def run(args: Namespace) -> None:
         dataset, lambda x: flags.open_input(args, split=x).first, args.seed, notes
     )
     found = compare(
-        train, test, args.k, range(args.seed, args.seed + args.seeds), **flags.given(args, SETTINGS)
+        train,
+        test,
+        args.k,
+        range(args.seed, args.seed + args.seeds),
+        **flags.given(args, flags.RECIPE_FLAGS),
     )
     contents = []
     if args.output:

@@ -3,18 +3,12 @@
 from argparse import ArgumentParser, Namespace
 from pathlib import Path
 
+from lowdim.cli import flags
 from lowdim.cli.printing import note, result
 
 
 def add_flags(parser: ArgumentParser) -> None:
-    parser.add_argument(
-        "-o",
-        "--output",
-        type=Path,
-        default=Path("lowdim-demo"),
-        metavar="FOLDER",
-        help="(default: lowdim-demo)",
-    )
+    flags.add_output(parser, "(default: lowdim-demo)", "FOLDER", default=Path("lowdim-demo"))
 
 
 def run(args: Namespace) -> None:

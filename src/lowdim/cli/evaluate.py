@@ -13,11 +13,9 @@ LISTED, LETTERS = 5, 60
 def add_flags(parser: ArgumentParser) -> None:
     parser.add_argument("model", type=Path, metavar="MODEL", help="from lowdim train")
     flags.add_input(parser)
-    flags.add_report_flag(parser)
-    parser.add_argument(
-        "--labelled-only",
-        action="store_true",
-        help="score only the documents that have one of the model's labels",
+    flags.add_output(parser, "also write a page (.html)")
+    flags.add_switch(
+        parser, "--labelled-only", "score only the documents that have one of the model's labels"
     )
 
 

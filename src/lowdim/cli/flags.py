@@ -14,6 +14,7 @@ if TYPE_CHECKING:
     from lowdim.io.read import Reader
     from lowdim.jobs.fitted import FittedJob
 
+RECIPE_FLAGS = ("recipe", "top", "language", "normalize", "training", "n_random")
 _REPEATED: dict[str, Any] = {"action": "append", "metavar": "COL"}
 _INPUT_FLAGS: dict[str, dict[str, Any]] = {
     "text": _REPEATED | {"help": "a column of text; several are joined"},
@@ -66,10 +67,15 @@ def add_scheduler_flag(parser: ArgumentParser) -> None:
     )
 
 
-def add_report_flag(parser: ArgumentParser) -> None:
-    parser.add_argument(
-        "-o", "--output", type=Path, metavar="FILE", help="also write a page (.html)"
-    )
+def add_output(parser: ArgumentParser, help: str, metavar: str = "FILE", **settings: Any) -> None:
+    parser.add_argument("-o", "--output", type=Path, metavar=metavar, help=help, **settings)
+
+
+def add_switch(parser: ArgumentParser, flag: str, help: str, **settings: Any) -> None:
+    """A flag with no value. One such as --no-data turns `data` off."""
+    name = flag.removeprefix("--no-") if flag.startswith("--no-") else None
+    action = "store_false" if name else "store_true"
+    parser.add_argument(flag, dest=name, action=action, help=help, **settings)
 
 
 def add_recipe_flags(parser: ArgumentParser, recipe: str) -> None:
@@ -77,13 +83,7 @@ def add_recipe_flags(parser: ArgumentParser, recipe: str) -> None:
     add("--recipe", choices=("accurate", "classic"), help=f"(default: {recipe})")
     add("--top", type=int, metavar="N", help="learn only the N most frequent labels")
     add("--language", metavar="NAME", help="whose stems and stop words to use (default: english)")
-    add(
-        "--no-normalize",
-        dest="normalize",
-        action="store_false",
-        default=None,
-        help="leave reduced rows at their own length",
-    )
+    add_switch(parser, "--no-normalize", "leave reduced rows at their own length", default=None)
     add(
         "--training",
         choices=("batch", "online"),
@@ -111,7 +111,7 @@ def _seed(text: str) -> int:
 def open_input(
     args: Namespace, model: Any = None, streams_from: float = math.inf, **more: Any
 ) -> "Reader":
-    """For a cluster, an input of any size is streamed."""
+    """A reader of the input, by the flags. For a cluster, any size is streamed."""
     from lowdim.io.options import Options
     from lowdim.io.read import Reader
 
@@ -120,7 +120,7 @@ def open_input(
 
 
 def given(args: Namespace, names: Iterable[str]) -> dict[str, Any]:
-    """Those of these flags that the user set. The library has the defaults."""
+    """The values of these flags, where the user set them. The library has the defaults."""
     return {name: value for name in names if (value := getattr(args, name)) is not None}
 
 
@@ -150,7 +150,7 @@ def save_job(job: "FittedJob", path: Path) -> str:
 
 
 def check_outputs(args: Namespace, endings: tuple[str, ...]) -> None:
-    """For the commands that have -o, --save and --model."""
+    """Refuse a bad -o or --save before any work is done."""
     from lowdim.io.output import check_model_output, check_output
 
     check_output(args.output, endings, [args.input, args.model])

@@ -15,9 +15,7 @@ SETTINGS = ("metric", "perplexity", "n_neighbors", "min_dist")
 def add_flags(parser: ArgumentParser) -> None:
     flags.add_input(parser)
     endings = ".html, .png, .svg, .csv, .parquet, .npy or .h5ad"
-    parser.add_argument(
-        "-o", "--output", type=Path, metavar="FILE", help=f"{endings} (default: NAME.map.html)"
-    )
+    flags.add_output(parser, f"{endings} (default: NAME.map.html)")
     parser.add_argument(
         "--method", help="tsne (the default), umap, pacmap, pca, kpca or som; several with commas"
     )
@@ -44,12 +42,7 @@ def add_flags(parser: ArgumentParser) -> None:
     parser.add_argument(
         "--sample", type=int, metavar="N", help="fit on N random rows, and place the rest"
     )
-    parser.add_argument(
-        "--no-data",
-        dest="data",
-        action="store_false",
-        help="put only points and colours on the page",
-    )
+    flags.add_switch(parser, "--no-data", "put only points and colours on the page")
     flags.add_model_flags(parser)
     flags.add_scheduler_flag(parser)
 

@@ -13,17 +13,9 @@ from lowdim.runtime.errors import counted
 def add_flags(parser: ArgumentParser) -> None:
     parser.add_argument("model", type=Path, metavar="MODEL", help="from lowdim train")
     flags.add_input(parser)
-    parser.add_argument(
-        "-o",
-        "--output",
-        type=Path,
-        metavar="FILE",
-        help=".csv, .xlsx or .jsonl (default: CSV on standard output)",
-    )
-    parser.add_argument(
-        "--explain",
-        action="store_true",
-        help="add the words for each label, the neuron, and like training rows",
+    flags.add_output(parser, ".csv, .xlsx or .jsonl (default: CSV on standard output)")
+    flags.add_switch(
+        parser, "--explain", "add the words for each label, the neuron, and like training rows"
     )
     flags.add_scheduler_flag(parser)
 

@@ -1,7 +1,6 @@
 """Write the rows with fewer columns."""
 
 from argparse import ArgumentParser, ArgumentTypeError, Namespace
-from pathlib import Path
 
 import lowdim
 from lowdim.cli import flags
@@ -13,9 +12,7 @@ SETTINGS = ("robust", "whiten", "kernel", "gamma", "eps")
 
 def add_flags(parser: ArgumentParser) -> None:
     flags.add_input(parser)
-    parser.add_argument(
-        "-o", "--output", type=Path, required=True, metavar="FILE", help=".npy, .csv or .parquet"
-    )
+    flags.add_output(parser, ".npy, .csv or .parquet", required=True)
     parser.add_argument(
         "--method",
         choices=("pca", "kpca", "lsi", "rm", "rm+lsi"),
@@ -27,12 +24,8 @@ def add_flags(parser: ArgumentParser) -> None:
         metavar="N|SHARE|auto",
         help="how many columns, a share such as 0.9 to keep, or auto (default: 50)",
     )
-    parser.add_argument(
-        "--robust", action="store_true", default=None, help="pca: leave far rows out of the fit"
-    )
-    parser.add_argument(
-        "--whiten", action="store_true", default=None, help="pca: give each column unit variance"
-    )
+    flags.add_switch(parser, "--robust", "pca: leave far rows out of the fit", default=None)
+    flags.add_switch(parser, "--whiten", "pca: give each column unit variance", default=None)
     parser.add_argument("--kernel", help="kpca: rbf (the default), linear, poly, sigmoid or cosine")
     parser.add_argument(
         "--gamma", type=float, help="kpca: the kernel's sharpness (default: from the data)"

@@ -8,28 +8,15 @@ from lowdim.cli import flags
 from lowdim.cli.printing import result
 from lowdim.runtime.errors import counted
 
-SETTINGS = (
-    "recipe",
-    "reducer",
-    "n_components",
-    "n_random",
-    "normalize",
-    "training",
-    "top",
-    "language",
-)
+SETTINGS = (*flags.RECIPE_FLAGS, "reducer", "n_components")
 
 
 def add_flags(parser: ArgumentParser) -> None:
     flags.add_input(parser)
     add = parser.add_argument
-    add("-o", "--output", type=Path, required=True, metavar="MODEL", help="the model file to write")
+    flags.add_output(parser, "the model file to write", "MODEL", required=True)
     add("--report", type=Path, metavar="FILE", help="a page of cross-validated scores and suspects")
-    add(
-        "--labelled-only",
-        action="store_true",
-        help="pass over documents with none of the --top labels",
-    )
+    flags.add_switch(parser, "--labelled-only", "pass over documents with none of the --top labels")
     add("--reducer", choices=("lsi", "rm", "rm+lsi"), help="(default: lsi)")
     add(
         "-k",

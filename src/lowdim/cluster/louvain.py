@@ -22,10 +22,9 @@ NOTABLE = 0.01  # of the rows; a smaller group does not count towards the most t
 
 
 def nested_groups(neighbors: Array, rng: np.random.Generator) -> list[Array]:
-    """Up to three levels, coarsest first. Groups count from the largest; strays are -1.
+    """Each row's community at up to three levels, coarsest first.
 
-    Louvain's method at a high resolution gives the finest level. The others merge those groups,
-    the most strongly tied for their size first.
+    Communities are numbered from the largest, and rows of tiny ones get -1.
     """
     rows, count = neighbors.shape
     ones, starts = np.ones(neighbors.size, np.float32), np.arange(rows + 1) * count
@@ -77,27 +76,27 @@ def _join_best(
     starts: Array, others: Array, weights: Array, volumes: Array, penalty: float, order: Array
 ) -> Array:
     """Move each node to the neighbouring community that raises the modularity most."""
-    groups, totals, tied = np.arange(len(order)), volumes.copy(), np.zeros(len(order))
+    groups, totals, links = np.arange(len(order)), volumes.copy(), np.zeros(len(order))
     for _ in range(SWEEPS):
         for node in order:
             best = groups[node]
             totals[best] -= volumes[node]
             for at in range(starts[node], starts[node + 1]):
-                tied[groups[others[at]]] += weights[at] * (others[at] != node)
-            most = tied[best] - penalty * volumes[node] * totals[best]
+                links[groups[others[at]]] += weights[at] * (others[at] != node)
+            most = links[best] - penalty * volumes[node] * totals[best]
             for at in range(starts[node], starts[node + 1]):
                 group = groups[others[at]]
-                gain = tied[group] - penalty * volumes[node] * totals[group]
-                if tied[group] and gain > most:
+                gain = links[group] - penalty * volumes[node] * totals[group]
+                if links[group] and gain > most:
                     best, most = group, gain
-                tied[group] = 0
+                links[group] = 0
             groups[node] = best
             totals[best] += volumes[node]
     return groups
 
 
 def _merges(adjacency: Array) -> list[Array]:
-    """The groups before and after each merger, until few and loosely tied ones are left."""
+    """The groups after each greedy merger, until only a few weakly connected ones are left."""
     groups = np.arange(len(adjacency))
     history, volumes = [groups], adjacency.sum(axis=1)
     while True:
@@ -106,10 +105,10 @@ def _merges(adjacency: Array) -> list[Array]:
         strengths = adjacency / np.maximum(np.outer(volumes, shares), 1e-9)
         is_crowded = np.count_nonzero(shares >= NOTABLE) > MOST_COARSE
         # Among the pairs that are linked strongly enough, small ones go first, to keep sizes even.
-        urges = strengths * (strengths > COARSE_RESOLUTION * (not is_crowded))
-        urges /= np.maximum(np.add.outer(shares, shares), NOTABLE)
-        kept, gone = np.unravel_index(urges.argmax(), adjacency.shape)
-        if not urges[kept, gone]:
+        priorities = strengths * (strengths > COARSE_RESOLUTION * (not is_crowded))
+        priorities /= np.maximum(np.add.outer(shares, shares), NOTABLE)
+        kept, gone = np.unravel_index(priorities.argmax(), adjacency.shape)
+        if not priorities[kept, gone]:
             return history
         for totals in volumes, adjacency, adjacency.T:
             totals[kept] += totals[gone]

@@ -33,7 +33,7 @@ class Region:
         return f"<Region {self.name!r} of {self.size:,} rows>"
 
     def spot(self, coordinates: Array, width: float) -> Array:
-        """For its name on a map of this width: where its points lie thickest, or just above."""
+        """Where its name goes on a map of this width: where its points are densest, or above."""
         points = coordinates[self.rows[:: 1 + self.size // SAMPLED_MEMBERS], :2]
         distances = np.hypot(*(np.subtract.outer(axis, axis) for axis in points.T))
         nearest = distances.argsort(axis=1)[:, : 1 + len(points) // 2]
@@ -87,7 +87,7 @@ def find_regions(neighbors: Array, traits: list[Traits], rng: np.random.Generato
 def _chosen(
     offers: list[tuple[Traits, list[str]]], inherited: list[str], taken: set[str]
 ) -> list[str]:
-    """The strongest phrases. A part says what its whole has not, and more if its name is taken."""
+    """The phrases of one name. It avoids its parent's, and adds one if the name is taken."""
     phrases: list[str] = []
     spare: list[str] = []
     for traits, offered in offers:
@@ -99,7 +99,7 @@ def _chosen(
     phrases, spare = phrases[:MOST_PHRASES], phrases[MOST_PHRASES:] + spare
     while len(phrases) > 1 and len(", ".join(phrases)) > NAME_LENGTH:
         spare.insert(0, phrases.pop())
-    used = [set(name.split(", ")) for name in taken]  # another order makes no other name
+    used = [set(name.split(", ")) for name in taken]  # the order of phrases does not count
     if set(phrases) in used:
         other = next((x for x in spare if {*phrases, x} not in used), None)
         phrases += [other] if other else []

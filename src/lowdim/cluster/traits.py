@@ -94,7 +94,7 @@ class Label(Traits):
 
 
 def _shares(groups: Groups, members: Sparse) -> Array:
-    """(groups of members, values)."""
+    """The (groups, values) share of each group's rows that have each value."""
     return dense(members @ groups.indicator()) / np.diff(members.indptr)[:, None]
 
 
@@ -154,7 +154,7 @@ class Columns(Traits):
 
 
 def image_zones(rows: Array, shape: tuple[int, ...]) -> Columns:
-    """Pixels are too many to name, so an image is described by nine zones."""
+    """Images as the brightness of nine zones, since pixels are too many to name."""
     down, across = (np.arange(side) * 3 // side for side in shape[:2])
     zones = np.repeat((3 * down[:, None] + across).reshape(-1), int(np.prod(shape[2:])))
     names = [

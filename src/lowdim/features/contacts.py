@@ -31,7 +31,7 @@ _DATE_SHAPES = np.array([0x422, 0x224, 0x214, 0x124, 0x114, 0x222])
 
 
 def _table_of(members: Iterable[int]) -> Array:
-    """By byte. Tables compile in a fraction of the time that tests of membership take."""
+    """A lookup table by byte, which compiles much faster than a test of membership."""
     return np.isin(np.arange(256), list(members))
 
 
@@ -119,7 +119,7 @@ def _mailbox_start(text: Array, at: int) -> int:
 
 @inline
 def _domain_end(text: Array, start: int) -> int:
-    """After the last part that follows a dot and begins with two letters, or else `start`."""
+    """The end of the last part that follows a dot and begins with two letters, or `start`."""
     if _IS_DIGIT[text[start]] and text[start + 1] == ord("x") and text[start + 2] == DOT:
         return start  # an image for a sharper screen, such as icon@2x.png
     at, end, last_dot, leading_letters = start, start, -1, 0
@@ -229,7 +229,7 @@ def _phone_end(text: Array, start: int, follows_another: bool, bare_numbers: boo
 
 @inline
 def _is_bare_phone(text: Array, start: int, end: int) -> bool:
-    """Digits alone: after a trunk prefix, or of the length of American and Asian numbers."""
+    """Whether a run of digits has a trunk prefix, or an American or Asian length."""
     first, second, digits = text[start] - ZERO, text[start + 1] - ZERO, end - start
     if _IS_LETTER[text[end]]:
         return False
@@ -242,7 +242,7 @@ def _is_bare_phone(text: Array, start: int, end: int) -> bool:
 def _is_national(
     text: Array, start: int, digits: int, groups: int, shape: int, has_area_code: bool
 ) -> bool:
-    """Digits in groups: after a trunk prefix or an area code, or in a usual shape."""
+    """Whether groups of digits have a trunk prefix, an area code or a usual shape."""
     is_range = groups == 2 and text[start + (shape >> 4)] == DASH
     if is_range and 0x54 <= shape <= 0x55:  # a ZIP+4 code, or a band such as 10000-19999
         return False

@@ -18,7 +18,7 @@ SHORTEST_WORD = 3
 
 
 def is_blank(value: Any) -> bool:
-    """None, NaN, pandas' NA, or a string of spaces."""
+    """Whether the value is None, NaN, pandas' NA, or a string of spaces."""
     if isinstance(value, str):
         return not value.strip()
     if isinstance(value, float | np.floating):
@@ -34,7 +34,7 @@ def spelling_key(value: str) -> str:
 
 
 def loose_key(value: str) -> str:
-    """And what one file may write as 1, another as 1.0, and a third as true."""
+    """The spelling key, under which 1, 1.0 and true are also the same."""
     key = re.sub(r"^(-?\d+)\.0$", r"\1", spelling_key(value))
     return {"true": "1", "false": "0"}.get(key, key)
 
@@ -108,7 +108,7 @@ class Labels:
             raise InputError("The labels mix numbers and strings. Use one or the other.") from None
 
     def only(self, kept: Iterable[Any]) -> Self:
-        """Every row stays. If one loses its only label, it takes lists to say so."""
+        """The labels that are `kept`. If a row loses its only label, all rows then have lists."""
         wanted = set(kept)
         lists = [[label for label in some if label in wanted] for some in self.lists]
         return replace(self, lists=lists, several=self.several or not all(lists))

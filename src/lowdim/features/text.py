@@ -1,6 +1,7 @@
 """Texts as tf-idf rows."""
 
 from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import dataclass
 from itertools import count
 from numbers import Integral
 from os import PathLike
@@ -52,6 +53,7 @@ def check_texts(texts: Any) -> list[str]:
     return checked
 
 
+@dataclass(eq=False, repr=False, kw_only=True)
 class TextVectorizer(ReadsTexts, GivesSparseRows, Encoder):
     """Weigh the terms of each text by their count times their inverse document frequency.
 
@@ -91,6 +93,18 @@ class TextVectorizer(ReadsTexts, GivesSparseRows, Encoder):
     {'map': 0, 'row': 1}
     """
 
+    language: str = "english"
+    stop_words: Any = "auto"
+    stem: bool = True
+    min_df: int | float | str = "auto"
+    max_df: int | float = 1.0
+    ngram_range: tuple[int, int] = (1, 1)
+    sublinear_tf: bool = False
+    norm: str | None = "l2"
+    addresses: bool = True
+    n_jobs: int | None = -1
+    verbose: bool | None = None
+
     saved_state: ClassVar = declared(
         "vocabulary_",
         "words_",
@@ -102,33 +116,6 @@ class TextVectorizer(ReadsTexts, GivesSparseRows, Encoder):
 
     def _is_consistent(self, lengths: Lengths) -> bool:
         return list(self.vocabulary_.values()) == list(range(lengths["terms"]))
-
-    def __init__(
-        self,
-        *,
-        language: str = "english",
-        stop_words: Any = "auto",
-        stem: bool = True,
-        min_df: int | float | str = "auto",
-        max_df: int | float = 1.0,
-        ngram_range: tuple[int, int] = (1, 1),
-        sublinear_tf: bool = False,
-        norm: str | None = "l2",
-        addresses: bool = True,
-        n_jobs: int | None = -1,
-        verbose: bool | None = None,
-    ) -> None:
-        self.language = language
-        self.stop_words = stop_words
-        self.stem = stem
-        self.min_df = min_df
-        self.max_df = max_df
-        self.ngram_range = ngram_range
-        self.sublinear_tf = sublinear_tf
-        self.norm = norm
-        self.addresses = addresses
-        self.n_jobs = n_jobs
-        self.verbose = verbose
 
     @threaded
     def fit(self, X: Any, y: Any = None) -> Self:
@@ -180,7 +167,7 @@ class TextVectorizer(ReadsTexts, GivesSparseRows, Encoder):
         return Usage.merged(list(map(Usage.of, parts)))
 
     def _learn(self, usage: Usage) -> Array:
-        """Gives the column of each of the terms, or -1."""
+        """Choose the vocabulary. Returns the column of each of the terms, or -1."""
         if not usage.terms:
             raise InputError(
                 "The texts have no terms: only stop words, numbers and single letters. "
@@ -238,7 +225,7 @@ class TextVectorizer(ReadsTexts, GivesSparseRows, Encoder):
         return kept
 
     def _weigh(self, counts: Sparse, columns: Array) -> Sparse:
-        """`columns` has the column for each of the counted terms, or -1 to drop it."""
+        """Tf-idf rows. `columns` has the column for each of the counted terms, or -1 to drop it."""
         weighed = MemoryRows(counts).stack(lambda block: self._weigh_block(block, columns))
         return sp.csr_matrix(weighed)  # a matrix, as scikit-learn's vectorizers give
 

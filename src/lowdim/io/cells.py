@@ -44,7 +44,7 @@ class Cells:
 
 
 def joined_cells(parts: Sequence[Cells]) -> Cells:
-    """One below the other, with every column that any of them has."""
+    """The blocks one below the other, with every column that any of them has."""
     if len(parts) == 1:
         return parts[0]
     places: dict[str, int] = {}

@@ -73,11 +73,7 @@ class Dataset:
         return len(self.ids) if self.matrix is None else self.matrix.shape[0]
 
     def __repr__(self) -> str:
-        parts = [
-            part
-            for part in ("labels", "texts", "matrix", "table")
-            if getattr(self, part) is not None
-        ]
+        parts = [name for name in ROW_FIELDS[1:-1] if getattr(self, name) is not None]
         return f"<Dataset of {len(self):,} rows with {', '.join(parts)}>"
 
     @cached_property

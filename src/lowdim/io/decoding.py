@@ -45,6 +45,6 @@ def sample_of(source: Source, encoding: str | None) -> tuple[str, str]:
 
 
 def _start(data: Any, size: int) -> bytes:
-    """Up to this many bytes, cut between two characters."""
+    """The first bytes, up to this many, cut between two characters."""
     ends = (at for at in range(size, 0, -2) if at >= len(data) or max(data[at : at + 2]) < 0x80)
     return bytes(data[: next(ends, size)])

@@ -57,7 +57,7 @@ def format_of(source: Source, options: Options) -> str:
 
 
 def unpacked_size(path: Path) -> int:
-    """An estimate, from the name."""
+    """The file's likely size in bytes once it is decompressed."""
     is_packed = path.suffix.lower() == ".gz" or TABLES.get(ending_of(path.name)) is read_parquet
     return path.stat().st_size * (USUAL_COMPRESSION if is_packed else 1)
 

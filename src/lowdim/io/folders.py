@@ -143,11 +143,8 @@ class Folder:
                 if (found := content(parts)) is None:
                     continue
                 if label:  # one file name with one content, under several labels, is one document
-                    key = (
-                        side,
-                        parts[-1],
-                        hash(found if isinstance(found, str) else found.tobytes()),
-                    )
+                    digest = hash(found if isinstance(found, str) else found.tobytes())
+                    key = side, parts[-1], digest
             some = documents.setdefault(key, (parts, []))[1]
             some += [label] if label and label not in some else []
         labels = _as_labels([some for _, some in documents.values()])

@@ -42,7 +42,7 @@ def flagged_roles(names: list[str], source: str, options: Options) -> dict[str, 
 def with_remembered(
     given: dict[str, str], cells: pa.Table, source: str, options: Options
 ) -> tuple[dict[str, str], Options]:
-    """Columns have the roles that they had in training, unless the caller says otherwise."""
+    """The given roles and options, with those of training wherever no flag overrules."""
     if not options.remembered.get("roles"):
         return given, options
     options = replace(options, missing=options.missing or options.remembered["missing"])

@@ -40,7 +40,7 @@ def as_csv(dataset: Dataset, results: Results) -> tuple[bytes, bytes]:
 
 
 def as_sheet(dataset: Dataset, results: Results, measured: Collection[str]) -> list[SheetColumn]:
-    """`measured` are the columns that the model reads as numbers."""
+    """The columns of a workbook. `measured` are those that the model reads as numbers."""
     original, cells = dataset.original or Original(), _cells(dataset)
     titles, columns = iter(_titles(cells, original, results)), []
     for name in cells.column_names:
@@ -67,7 +67,7 @@ def _titles(cells: pa.Table, original: Original, results: Results) -> list[str]:
 
 
 def _decimal_marks(dataset: Dataset) -> set[str]:
-    """Those that the cells show. `marks` may also hold those of a model's training table."""
+    """The decimal marks that the cells show, and not just those that a model remembers."""
     cells = _cells(dataset)
     return {
         mark

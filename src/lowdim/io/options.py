@@ -14,7 +14,7 @@ _REPEATABLE = ("text", "features", "label", "ignore", "missing")
 
 @dataclass(frozen=True)
 class Options:
-    """A column is a name, or a number from 1."""
+    """The input flags. A column is given by its name, or by a number from 1."""
 
     text: Sequence[str] = ()
     features: Sequence[str] = ()

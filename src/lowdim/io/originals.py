@@ -17,7 +17,7 @@ NumberFormat = str | int | None  # a code such as "0.00", or the number of one b
 
 @dataclass(frozen=True)
 class Original:
-    """Each dict is by the name that lowdim knows a column by, and need not have every column."""
+    """The cells' types and formats, and the header. Each dict has some columns, by name."""
 
     # From a format that has types: Arrow columns, or lists where a column's types may be mixed.
     values: dict[str, Any] = field(default_factory=dict)
@@ -29,7 +29,7 @@ class Original:
 
 
 def joined_originals(parts: Sequence[Original], tables: Sequence[pa.Table]) -> Original:
-    """Of several tables, one below the other."""
+    """The originals of several tables, one below the other."""
 
     def values(name: str) -> Any:
         columns: list[Any] = [
@@ -85,11 +85,7 @@ def _python_value(cell: Any) -> Any:
 def as_texts(column: Any, formats: list[NumberFormat] | None = None) -> Column:
     """The cells as CSV holds them."""
     if not isinstance(column, list):
-        kind = (
-            getattr(column.type, "value_type", None)
-            if pa.types.is_dictionary(column.type)
-            else column.type
-        )
+        kind = column.type.value_type if pa.types.is_dictionary(column.type) else column.type
         is_plain = pa.types.is_primitive(kind) or kind in (pa.string(), pa.large_string())
         if is_plain and not (pa.types.is_duration(kind) or pa.types.is_interval(kind)):
             return as_strings(column)

@@ -24,18 +24,7 @@ from lowdim.tables.columns import as_strings, is_numeric
 MANIFEST = "model.json"  # the first entry of a model file
 MATRIX_ENDINGS = (".npy", ".csv", ".parquet")
 
-_DATA_ENDINGS = (
-    ".csv",
-    ".tsv",
-    ".xlsx",
-    ".xls",
-    ".ods",
-    ".parquet",
-    ".jsonl",
-    ".npy",
-    ".h5ad",
-    ".html",
-)
+_DATA_ENDINGS = (*MATRIX_ENDINGS, ".tsv", ".xlsx", ".xls", ".ods", ".jsonl", ".h5ad", ".html")
 
 # These two patterns also serve the page's export, so they keep to what RE2 and JavaScript share.
 FORMULA = r"^\s*[=+@-]|^[\t\r]"
@@ -68,7 +57,7 @@ def check_output(
 
 
 def check_model_output(path: Path, inputs: Collection[Path | None] = ()) -> None:
-    """A model file may have any name, so a slip of the hand could put one in place of a table."""
+    """Refuse to write a model over a table, which its free name would allow."""
     check_output(path, (), inputs)
     if is_model(path):
         return
@@ -131,7 +120,7 @@ def write_csv(table: pa.Table, file: BinaryIO, header: bool = True, separator: s
 
 
 def _defused(cells: pa.Array) -> pa.Array:
-    """A spreadsheet runs a cell that begins like a formula, unless an apostrophe comes first."""
+    """The cells, with an apostrophe before any that a spreadsheet would run as a formula."""
     risky = pc.and_not(
         pc.match_substring_regex(cells, FORMULA), pc.match_substring_regex(cells, HARMLESS)
     )
@@ -147,7 +136,7 @@ class ResultBlock(NamedTuple):
 
 
 def write_matrix(path: Path, parts: Iterable[ResultBlock], names: list[str] | None = None) -> int:
-    """An array, or a table that begins with the ids, by the path's ending. Gives the row count."""
+    """Write an array, or a table that begins with the ids. Returns the number of rows."""
     check_output(path, MATRIX_ENDINGS)
     ending, count = path.suffix.lower(), 0
     with replacing(path) as file, ExitStack() as writers:

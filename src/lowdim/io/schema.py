@@ -40,7 +40,7 @@ CellPass = Callable[[], Iterable[Cells]]
 
 
 def dataset_of(cells: Cells, name: str, options: Options, key: str | None = None) -> Dataset:
-    """Of a whole table. `key` is the column that its format names the rows by, if it has one."""
+    """A whole table's Dataset. `key` is the column that its format names rows by, if any."""
     return Schema.of(lambda: [cells], name, options, key).dataset_of(cells, 0)
 
 

@@ -40,7 +40,7 @@ def shareable_column(dataset: Dataset, name: str, column: Column) -> Column:
 
 
 def with_shareable_labels(dataset: Dataset) -> Dataset:
-    """In a map of format 1, a label column that was only inferred may hold contacts."""
+    """The dataset with inferred labels masked, which a map of format 1 may need."""
     if not dataset.has_guessed_labels or set(dataset.columns(LABEL)) <= set(dataset.named):
         return dataset
     lists = (x if isinstance(x, list) else [x] for x in dataset.labels or ())

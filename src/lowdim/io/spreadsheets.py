@@ -106,7 +106,7 @@ def _is_exact_number(value: Any) -> bool:
 
 
 def _is_plain_time(value: Any) -> bool:
-    """A workbook has no time zones, and no negative times."""
+    """Whether a workbook can hold this time. It has no zones and no negative times."""
     if isinstance(value, datetime.timedelta):
         return value.days >= 0
     if getattr(value, "tzinfo", None) is not None:

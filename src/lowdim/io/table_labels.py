@@ -19,7 +19,7 @@ TICKS = {"1": True, "true": True, "yes": True, "x": True, "0": False, "false": F
 
 
 def labels_of(block: Any, sample: Any) -> Any:
-    """One label for each row, on demand; from several columns or with a separator, a list each."""
+    """A function that gives each row's label or, where rows have several, their lists."""
     names, options, cells = block.columns(LABEL), block.options, block.cells
     columns, separator = block.table.select(names), options.label_separator
     if separator:  # as written: "1,2" is two labels, not a number

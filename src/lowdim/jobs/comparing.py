@@ -17,7 +17,7 @@ Split = tuple[list[str], list[Any]]
 def two_parts(
     dataset: Dataset, read: Callable[[str], Dataset], seed: int, notes: list[str]
 ) -> tuple[Split, Split]:
-    """Its own train and test splits, which `read` gives, or else a random quarter to test on."""
+    """A train and a test split: the input's own, from `read`, or else a random quarter."""
     texts, labels = dataset.require_texts(), dataset.require_labels()
     if dataset.has_splits:
         train, test = read("train"), read("test")

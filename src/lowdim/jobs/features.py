@@ -28,7 +28,7 @@ def text_decides(dataset: Dataset, is_supervised: bool = False) -> bool:
 
 
 def new_encoder(dataset: Dataset, scale: str | None = None) -> Encoder | None:
-    """None for an array, which is used as it is."""
+    """The unfitted first step for this dataset, or None for an array, which needs none."""
     if dataset.matrix is not None:
         return None
     if text_decides(dataset):
@@ -70,7 +70,7 @@ class Features:
         return self.steps[0][1] if self.steps else None
 
     def as_topics(self, seed: Any) -> Self:
-        """With topics in place of terms, if there are many and they are compared by cosine."""
+        """The features with topics in place of terms, if those are many and under cosine."""
         if self.terms is None or self.metric != "cosine" or min(self.terms.shape) <= TOPICS:
             return self
         lsi = fit_topics(self.terms, TOPICS, seed)

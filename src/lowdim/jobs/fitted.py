@@ -37,7 +37,7 @@ class FittedJob:
 
     @classmethod
     def of(cls, model: Any) -> Self:
-        """From an estimator, a Pipeline or a Map, whether or not a job made it."""
+        """The job behind an estimator, a Pipeline or a Map, whether or not a job made it."""
         model = getattr(model, "model", model)
         steps = model.steps if isinstance(model, Pipeline) else [("only", model)]
         known = {name: getattr(model, key, None) for name, key in _ATTRIBUTES.items()}

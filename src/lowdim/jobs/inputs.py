@@ -34,7 +34,7 @@ MOST_ABSENT_GENES = 0.1  # as a share. Each file drops the genes that it hardly 
 
 
 def as_dataset(data: Any, flags: dict[str, Any], like: Any = None) -> Dataset:
-    """From a path, a frame, a Dataset, a list of texts, or rows of numbers."""
+    """The Dataset of a path, a frame, an AnnData, a list of texts, or rows of numbers."""
     if isinstance(data, str | PathLike):
         return read(data, like=like, **flags)
     if is_frame(data):
@@ -151,7 +151,7 @@ def _gene_places(job: FittedJob, dataset: Dataset) -> Array | None:
 
 
 def _columns_at(matrix: Matrix, places: Array) -> Matrix:
-    """With zeros where a place is -1."""
+    """The matrix's columns at these places, with zeros where a place is -1."""
     columns, present = matrix[:, np.maximum(places, 0)], (places >= 0).astype(matrix.dtype)
     return columns @ sp.diags_array(present) if sp.issparse(columns) else columns * present
 

@@ -132,7 +132,7 @@ def _outliers(dataset: Dataset) -> list[str]:
 
 
 def inspect_model(model: Any) -> dict[str, Any]:
-    """Its steps, the columns that it wants, and its labels."""
+    """A record of the model's steps, the columns that it wants, and its labels."""
     job = FittedJob.of(model)
     steps = [step for _, step in job.steps]
     roles = job.schema.get("roles") or getattr(job.first, "roles_", {})
@@ -144,9 +144,7 @@ def inspect_model(model: Any) -> dict[str, Any]:
         ],
         "columns": [{"name": name, "role": role} for name, role in roles.items()],
         "labels": getattr(steps[-1], "classes_", np.empty(0)).tolist(),
-        "holds_training_rows": any(
-            hasattr(s, "_reference_set") or hasattr(s, "_basis") for s in steps
-        ),
+        "holds_training_rows": any(vars(x).keys() & {"_reference_set", "_basis"} for x in steps),
         "holds": job.contents(with_dataset=hasattr(model, "dataset")),
     }
 

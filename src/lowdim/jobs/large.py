@@ -51,10 +51,8 @@ def encoded_in_blocks(
         else:
             notes += _fit_in_blocks(encoder, source, client).notes
             spool = Spool(file, encoded())
-        like, blocks = (
-            next(iter(parts())).matrix,
-            Stream(lambda: (x.matrix for x in parts()), client),
-        )
+        like = next(iter(parts())).matrix
+        blocks = Stream(lambda: (part.matrix for part in parts()), client)
         rows = BlockRows(blocks, sizes, like.shape[1], like.dtype)
         yield [] if encoder is None else [("encode", encoder)], rows, parts
 
@@ -78,7 +76,7 @@ def _fit_in_blocks(encoder: Any, source: Reader, client: Any) -> Any:
 
 
 def sample_of(blocks: Iterable[Dataset], most: int = SAMPLED_ROWS, seed: Any = 0) -> Dataset:
-    """At most so many random rows, of a bounded size in all, in the input's order."""
+    """A random sample of at most so many rows and of bounded size, in the input's order."""
 
     def affordable(block: Dataset) -> int:
         held: Any = block.table if block.matrix is None else block.matrix

@@ -1,7 +1,7 @@
 """A finished map: its points, how far to trust them, and its named regions."""
 
 import html
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, replace
 from os import PathLike
 from pathlib import Path
 from typing import Any, ClassVar
@@ -15,7 +15,7 @@ from lowdim.io.output import MATRIX_ENDINGS, ResultBlock, check_output, replacin
 from lowdim.io.sharing import shareable, with_shareable_labels
 from lowdim.quality.assess import Assessment
 from lowdim.report.scene import Layout, Scene
-from lowdim.runtime.errors import InputError, counted
+from lowdim.runtime.errors import InputError
 from lowdim.runtime.state import Saved, declared
 from lowdim.runtime.types import Array
 from lowdim.tables.private import masked_strings
@@ -25,20 +25,13 @@ ENDINGS = (".html", ".png", ".svg", *MATRIX_ENDINGS, ".h5ad")
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class Map:
+class Map(Scene):
     """Two coordinates for each row of a dataset, and the fitted `model` that places new rows.
 
     Of several methods, the first gives `coordinates`, `assessment` and `model`; `layouts` has all.
     """
 
-    layouts: list[Layout]
-    dataset: Dataset
-    regions: list[Region]  # the coarsest, each with its finer `parts`
-    neighbors: Array  # each row's true nearest
-    notes: list[str]
     model: Any = None
-    backdrop: Array | None = None  # the points of the map that these rows were placed on
-    predictions: dict[str, list[Any]] = field(default_factory=dict)
 
     saved_state: ClassVar = declared(
         Saved("layouts", part=Layout),
@@ -57,7 +50,7 @@ class Map:
 
     @property
     def assessment(self) -> Assessment | None:
-        """None for one row, placed on a saved map."""
+        """How faithful the map is, or None for a single row placed on a saved map."""
         return self.layouts[0].assessment
 
     @property
@@ -65,7 +58,7 @@ class Map:
         return self.layouts[0].method
 
     def __repr__(self) -> str:
-        return f"<Map: {self._summary}>"
+        return f"<Map: {self.subtitle}>"
 
     def _repr_html_(self) -> str:
         return (
@@ -75,29 +68,19 @@ class Map:
         )
 
     @property
-    def _summary(self) -> str:
-        methods = ", ".join(layout.title for layout in self.layouts)
-        rows = counted(len(self.dataset), "row" if self.backdrop is None else "new row")
-        return f"{methods} of {rows}"
-
-    @property
-    def _shared_regions(self) -> list[Region]:
-        """A map from a file of format 1 may have a region named after a contact."""
-        dataset = self.dataset
-        if dataset.has_given_labels or set(dataset.columns(LABEL, CATEGORY)) & set(dataset.named):
-            return self.regions  # the user has let these values in
-        return _with_masked_names(self.regions)
+    def _masked(self) -> "Map":
+        """The map to draw. One of format 1 may have contacts among its labels and region names."""
+        dataset, regions = with_shareable_labels(self.dataset), self.regions
+        is_named = set(dataset.columns(LABEL, CATEGORY)) & set(dataset.named)
+        if not (dataset.has_given_labels or is_named):  # or the user has let these values in
+            regions = _with_masked_names(regions)
+        return replace(self, dataset=dataset, regions=regions)
 
     def page(self, data: bool = True) -> tuple[str, str]:
         """The HTML, and a sentence on what it holds. Without `data`, only points and colours."""
         from lowdim.report.page import map_page
 
-        dataset = with_shareable_labels(self.dataset)
-        scene = Scene(
-            Path(dataset.name).name, self._summary, self.layouts, dataset, self._shared_regions,
-            self.neighbors, self.notes, self.backdrop, self.predictions,
-        )  # fmt: skip
-        return map_page(scene, data)
+        return map_page(self._masked, data)
 
     def save(self, path: str | PathLike[str], *, data: bool = True) -> str | None:
         """Write a page (.html), a picture (.png, .svg) or points (.csv, .parquet, .npy, .h5ad).
@@ -123,7 +106,7 @@ class Map:
         if ending in MATRIX_ENDINGS:
             self._save_table(path)
         else:
-            self._save_picture(path, data)
+            self._masked._save_picture(path, data)
         return None
 
     def _save_table(self, path: Path) -> None:
@@ -135,20 +118,13 @@ class Map:
         from lowdim.plot.files import picture
         from lowdim.plot.scatter import side_by_side
 
-        dataset, grouping = with_shareable_labels(self.dataset), self.predictions.get("predicted")
-        if not grouping and data:
-            grouping = dataset.likeliest_grouping()
-        elif not (grouping or self.dataset.has_guessed_labels):
-            grouping = self.dataset.labels
-        title = Path(self.dataset.name).name
-        with picture(path, len(self.layouts)) as axes:
-            side_by_side(
-                {f"{title}: {layout.title}": layout.coordinates for layout in self.layouts},
-                grouping,
-                images=self.dataset.images() if data else None,
-                regions=self._shared_regions if data else (),
-                ax=axes,
-            )
+        dataset, grouping = self.dataset, self.predictions.get("predicted")
+        if not grouping and (data or not dataset.has_guessed_labels):
+            grouping = dataset.likeliest_grouping() if data else dataset.labels
+        maps = {f"{self.title}: {layout.title}": layout.coordinates for layout in self.layouts}
+        images, regions = (dataset.images(), self.regions) if data else (None, [])
+        with picture(path, len(maps)) as axes:
+            side_by_side(maps, grouping, images=images, regions=regions, ax=axes)
             if self.backdrop is not None:
                 x, y = self.backdrop.T
                 axes[0].scatter(x, y, s=2, c="#b9bec7", linewidths=0, zorder=0)

@@ -21,7 +21,7 @@ MOST_PLANES = 24
 
 
 def traits_of(dataset: Dataset, features: Features) -> list[Traits]:
-    """The most telling first."""
+    """What can describe the dataset's regions, the most telling first."""
     if features.terms is not None:
         return [Terms(features.terms, features.encoder.words_)]
     traits: list[Traits] = []

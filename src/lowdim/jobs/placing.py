@@ -45,7 +45,7 @@ def streams_from(request: MapRequest, output: Path | None) -> int:
 
 
 def map_of_sample(source: Reader, request: MapRequest) -> Map:
-    """Of all rows, unless the input is streamed."""
+    """The map of a sample of a streamed input, or of all rows of any other."""
     if not source.is_streamed:
         return request.map_of(source.first)
     size = request.sample or (SAMPLED_ROWS if request.saved_map is None else JUDGED_ROWS)

@@ -29,7 +29,7 @@ class Predictions:
     dataset: Dataset
     job: FittedJob
     labels: list[list[Any]]
-    scores: list[list[float]]  # the chance of each of those labels
+    scores: list[list[float]]  # the probability of each of those labels
     confidence: list[float]  # of the likeliest label or, where there is none, that none applies
     without_known_terms: int  # documents with no known term
     explanations: list[Explanation] | None

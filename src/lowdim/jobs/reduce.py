@@ -55,7 +55,7 @@ class Reduction:
 
 @dataclass(frozen=True)
 class ReduceRequest:
-    """By default LSI for texts and PCA for the rest, to 50 columns or as many as there are."""
+    """What to reduce by. The default is LSI for texts and else PCA, to 50 columns."""
 
     method: str | None
     k: int | float | str | None

@@ -44,7 +44,7 @@ def train(
 
 
 def with_a_label(labels: list[Any], top: int | None) -> list[Any]:
-    """With None for the rows that have none of the `top` most frequent labels."""
+    """The labels, with None for the rows that have none of the `top` most frequent."""
     parsed = Labels.parse(labels, len(labels))
     kept = parsed.only(parsed.by_frequency()[:top])
     return [x if x != [] else None for x in kept.by_row(len(labels), parsed.several)]
@@ -56,7 +56,7 @@ def evaluate(job: FittedJob, dataset: Dataset, labelled_only: bool) -> Evaluatio
 
 
 def as_record(scores: Evaluation, dataset: Dataset) -> dict[str, Any]:
-    """For JSON, with suspects by their ids."""
+    """The scores as a record for JSON, with suspects by their ids."""
     record = asdict(replace(scores, suspects=[]))
     del record["scored"]
     return record | {"suspects": [dataset.ids[suspect.row] for suspect in scores.suspects]}

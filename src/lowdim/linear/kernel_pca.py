@@ -7,6 +7,7 @@ Departures: large inputs use the Nystrom approximation, and the default gamma fo
 """
 
 import warnings
+from dataclasses import KW_ONLY, dataclass
 from typing import Any, ClassVar, Self
 
 import numpy as np
@@ -36,9 +37,10 @@ from lowdim.runtime.types import Array, Matrix
 KERNELS = ("linear", "rbf", "poly", "polynomial", "sigmoid", "cosine", "precomputed")
 EXACT_ROWS = 12_000
 LANDMARKS = 2000
-EXAMPLES = 1000  # that the way back is learned from
+EXAMPLES = 1000  # the training rows from which the pre-image is learned
 
 
+@dataclass(eq=False, repr=False)
 class KernelPCA(Reducer):
     """PCA in the space in which a kernel is the dot product, which can unbend curved structure.
 
@@ -78,6 +80,19 @@ class KernelPCA(Reducer):
     2
     """
 
+    n_components: int | None = None
+    _: KW_ONLY
+    kernel: str = "linear"
+    gamma: float | None = None
+    degree: float = 3
+    coef0: float = 1
+    n_landmarks: int | None = None
+    fit_inverse_transform: bool = True
+    alpha: float = 0.01
+    random_state: Any = 0
+    n_jobs: int | None = -1
+    verbose: bool | None = None
+
     saved_state: ClassVar = INPUT_COLUMNS | declared(
         Saved("eigenvalues_", "components"),
         "explained_variance_ratio_",
@@ -93,33 +108,6 @@ class KernelPCA(Reducer):
     def _is_consistent(self, lengths: Lengths) -> bool:
         center = self._kernel.center if self._kernel else None
         return center is None or center.shape == (lengths["features"],)
-
-    def __init__(
-        self,
-        n_components: int | None = None,
-        *,
-        kernel: str = "linear",
-        gamma: float | None = None,
-        degree: float = 3,
-        coef0: float = 1,
-        n_landmarks: int | None = None,
-        fit_inverse_transform: bool = True,
-        alpha: float = 0.01,
-        random_state: Any = 0,
-        n_jobs: int | None = -1,
-        verbose: bool | None = None,
-    ) -> None:
-        self.n_components = n_components
-        self.kernel = kernel
-        self.gamma = gamma
-        self.degree = degree
-        self.coef0 = coef0
-        self.n_landmarks = n_landmarks
-        self.fit_inverse_transform = fit_inverse_transform
-        self.alpha = alpha
-        self.random_state = random_state
-        self.n_jobs = n_jobs
-        self.verbose = verbose
 
     def fit(self, X: Any, y: Any = None) -> Self:
         self.fit_transform(X)
@@ -174,14 +162,8 @@ class KernelPCA(Reducer):
         surplus = 0 if self.n_components is None else count - len(found.axes)
         axes = np.pad(found.axes * (found.singular_values > 0)[:, None], [(0, surplus), (0, 0)])
         values = np.pad(found.singular_values**2, (0, surplus))
-        return Solution(
-            values,
-            axes.T,
-            found.mean,
-            np.zeros(len(axes)),
-            project(X, axes, found.mean),
-            found.total**2,
-        )
+        scores, offset = project(X, axes, found.mean), np.zeros(len(axes))
+        return Solution(values, axes.T, found.mean, offset, scores, found.total**2)
 
     def _solve(self, X: Matrix, count: int, rng: np.random.Generator) -> Solution:
         center, size = spread(X, about_mean=self.kernel == "rbf")
@@ -208,12 +190,8 @@ class KernelPCA(Reducer):
         basis = kernel.prepare(self._basis)
         if landmarks >= rows:
             direct = rows <= max(DIRECT_ROWS, 4 * count)
-            return solve_exactly(
-                kernel(basis, basis) if direct else KernelMatrix(kernel, basis),
-                count,
-                kernel.is_positive,
-                rng,
-            )
+            matrix = kernel(basis, basis) if direct else KernelMatrix(kernel, basis)
+            return solve_exactly(matrix, count, kernel.is_positive, rng)
         if self.n_components is not None and count > landmarks:
             raise InputError(
                 f"n_landmarks is {landmarks}, and must be at least n_components, {count}."
@@ -231,10 +209,8 @@ class KernelPCA(Reducer):
         basis = kernel.prepare(self._basis)
 
         def scores(block: Matrix) -> Array:
-            return (
-                product(kernel(kernel.prepare(block), basis) - self._mean, self._weights)
-                - self._offset
-            )
+            centered = kernel(kernel.prepare(block), basis) - self._mean
+            return product(centered, self._weights) - self._offset
 
         blocks = MemoryRows(X, max(16, 2**20 // len(self._mean)))
         return blocks.stack(scores).astype(X.dtype, copy=False)

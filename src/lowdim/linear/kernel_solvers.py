@@ -27,7 +27,7 @@ class Solution(NamedTuple):
 
 
 def solve_exactly(matrix: Any, count: int, positive: bool, rng: np.random.Generator) -> Solution:
-    """`matrix` is the kernel between all rows: an array, or a KernelMatrix."""
+    """The eigenvectors of the centred `matrix`, an array or a KernelMatrix of all rows."""
     side = matrix.shape[0]
     mean = (matrix @ np.full((side, 1), 1 / side, matrix.dtype))[:, 0]
 
@@ -57,14 +57,8 @@ def solve_exactly(matrix: Any, count: int, positive: bool, rng: np.random.Genera
     values = np.where(values > rounding, values, 0)
     roots = np.sqrt(values)
     vectors = vectors - vectors.mean(axis=0)
-    return Solution(
-        values,
-        vectors / np.where(roots > 0, roots, np.inf),
-        mean,
-        np.zeros(count),
-        vectors * roots,
-        float(matrix.trace() - mean.sum()),
-    )
+    weights, trace = vectors / np.where(roots > 0, roots, np.inf), matrix.trace() - mean.sum()
+    return Solution(values, weights, mean, np.zeros(count), vectors * roots, float(trace))
 
 
 def solve_by_landmarks(
@@ -97,7 +91,7 @@ def solve_by_landmarks(
 
 
 def signed(solution: Solution) -> Solution:
-    """With each component's largest score positive, as in scikit-learn."""
+    """The solution with each component's largest score positive, as in scikit-learn."""
     scores = solution.scores
     signs = np.where(scores[np.abs(scores).argmax(axis=0), np.arange(scores.shape[1])] < 0, -1, 1)
     return solution._replace(

@@ -1,5 +1,6 @@
-"""Latent semantic indexing."""
+"""Latent semantic indexing: the truncated SVD X = U S V' of uncentred rows, which become X V."""
 
+from dataclasses import KW_ONLY, dataclass
 from typing import Any, ClassVar
 
 import numpy as np
@@ -17,6 +18,7 @@ from lowdim.runtime.state import declared
 from lowdim.runtime.types import Array, Matrix
 
 
+@dataclass(eq=False, repr=False)
 class LSI(Projection):
     """Project rows onto their leading singular vectors, without centring them.
 
@@ -39,22 +41,15 @@ class LSI(Projection):
     array([5.])
     """
 
+    n_components: int | float | str = 2
+    _: KW_ONLY
+    random_state: Any = 0
+    n_jobs: int | None = -1
+    verbose: bool | None = None
+
     saved_state: ClassVar = Projection.saved_state | declared(
         "singular_values_", "explained_variance_", "explained_variance_ratio_", "next_share_"
     )
-
-    def __init__(
-        self,
-        n_components: int | float | str = 2,
-        *,
-        random_state: Any = 0,
-        n_jobs: int | None = -1,
-        verbose: bool | None = None,
-    ) -> None:
-        self.n_components = n_components
-        self.random_state = random_state
-        self.n_jobs = n_jobs
-        self.verbose = verbose
 
     def _fit(self, rows: Rows) -> None:
         found = wanted_axes(rows, self.n_components, generator(self.random_state), center=False)

@@ -1,4 +1,4 @@
-"""Principal components of rows that come a batch at a time."""
+"""Incremental PCA: the SVD of the earlier axes, a batch's, and the shift between their means."""
 
 from dataclasses import replace
 
@@ -11,7 +11,7 @@ EXACT_COLUMNS, LEAST_KEPT = 256, 128
 
 
 def axes_to_carry(wanted: int, columns: int) -> int:
-    """All of few columns. Of many, enough spare ones that the wanted hardly feel the loss."""
+    """How many axes to keep between batches: all if they are few, else some to spare."""
     return columns if columns <= EXACT_COLUMNS else min(columns, max(LEAST_KEPT, 2 * wanted))
 
 

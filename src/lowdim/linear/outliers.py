@@ -36,7 +36,11 @@ def outlier_scores(X: Matrix, axes: Array, mean: Array, variances: Array, rest: 
 def fit_without_outliers(
     X: Matrix, fit: Callable[[Matrix], Spectrum], least: int
 ) -> tuple[Spectrum, Array]:
-    """Fit the rows nearest the middle, then all that this fit finds ordinary, and give those."""
+    """Returns a fit of the ordinary rows, and those rows.
+
+    It starts from the rows nearest the median, and then refits on all that the last fit finds
+    ordinary.
+    """
     count = X.shape[0]
     scores = distances_to(middle_of(X), X)
     enough = min(count, least)
@@ -60,7 +64,7 @@ def fit_without_outliers(
 
 
 def _distinct(scores: Array) -> Array:
-    """Copies of a row count once, or a crowd of blank rows would make all others look far."""
+    """The distinct scores, or a crowd of blank rows would make all others look far."""
     ordered = np.sort(scores)
     distinct = ordered[np.append(True, np.diff(ordered) > 1e-9 * np.abs(ordered[1:]))]
     return distinct if len(distinct) >= 20 else ordered

@@ -1,5 +1,11 @@
-"""Principal component analysis."""
+"""Principal component analysis: the truncated SVD of the centred rows, X - mean = U S V'.
 
+The components are the rows of V', and the variances are S^2 / (n - 1). `svd` has the solver.
+
+Departures: sparse rows are centred implicitly, and a robust fit trims far rows (`outliers`).
+"""
+
+from dataclasses import KW_ONLY, dataclass
 from numbers import Integral
 from typing import Any, ClassVar, Self
 
@@ -23,6 +29,7 @@ from lowdim.runtime.types import Array, Matrix
 EXACT_SOLVERS = "full", "covariance_eigh"
 
 
+@dataclass(eq=False, repr=False)
 class PCA(Projection):
     """Project rows onto the directions in which they vary most.
 
@@ -59,31 +66,21 @@ class PCA(Projection):
     array([1.])
     """
 
+    n_components: int | float | str | None = None
+    _: KW_ONLY
+    whiten: bool = False
+    robust: bool = False
+    svd_solver: str = "auto"
+    random_state: Any = 0
+    n_jobs: int | None = -1
+    verbose: bool | None = None
+
     saved_state: ClassVar = Projection.saved_state | declared(
         Saved("mean_", "features"), Saved("explained_variance_", "components"),
         "explained_variance_ratio_", "singular_values_", "noise_variance_", "next_share_",
         "n_components_", "n_samples_", "n_outliers_",
         residual_variance="_rest", carried_axes=Saved("_carried", part=Spectrum, optional=True),
     )  # fmt: skip
-
-    def __init__(
-        self,
-        n_components: int | float | str | None = None,
-        *,
-        whiten: bool = False,
-        robust: bool = False,
-        svd_solver: str = "auto",
-        random_state: Any = 0,
-        n_jobs: int | None = -1,
-        verbose: bool | None = None,
-    ) -> None:
-        self.n_components = n_components
-        self.whiten = whiten
-        self.robust = robust
-        self.svd_solver = svd_solver
-        self.random_state = random_state
-        self.n_jobs = n_jobs
-        self.verbose = verbose
 
     def _fit(self, rows: Rows) -> None:
         rng = generator(self.random_state)

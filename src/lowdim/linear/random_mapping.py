@@ -1,5 +1,10 @@
-"""Random mapping, alone and as a first step before LSI."""
+"""Random mapping, or random projection: X R, where each entry of R is +-1 / sqrt(k) at random.
 
+By the Johnson-Lindenstrauss lemma, k >= 4 ln(n) / (eps^2 / 2 - eps^3 / 3) keeps all squared
+distances within a share eps. RandomLSI follows it with LSI.
+"""
+
+from dataclasses import KW_ONLY, dataclass
 from typing import Any, ClassVar
 
 import numpy as np
@@ -35,6 +40,7 @@ def random_axes(count: int, features: int, dtype: np.dtype, rng: np.random.Gener
     return values.reshape(-1)[: count * features].reshape(features, count).T
 
 
+@dataclass(eq=False, repr=False)
 class RandomMapping(Projection):
     """Multiply rows by a random matrix, which keeps their distances and angles on average.
 
@@ -56,34 +62,21 @@ class RandomMapping(Projection):
     (2, 3)
     """
 
+    n_components: int | str = "auto"
+    _: KW_ONLY
+    eps: float = 0.1
+    random_state: Any = 0
+    n_jobs: int | None = -1
+    verbose: bool | None = None
+
     _sparse_form = "any"
 
     saved_state: ClassVar = Projection.saved_state | declared("n_components_")
 
-    def __init__(
-        self,
-        n_components: int | str = "auto",
-        *,
-        eps: float = 0.1,
-        random_state: Any = 0,
-        n_jobs: int | None = -1,
-        verbose: bool | None = None,
-    ) -> None:
-        self.n_components = n_components
-        self.eps = eps
-        self.random_state = random_state
-        self.n_jobs = n_jobs
-        self.verbose = verbose
-
     def _fit(self, rows: Rows) -> None:
-        count = (
-            self._enough(*rows.shape)
-            if self.n_components == "auto"
-            else check_count("n_components", self.n_components)
-        )
-        self.components_ = random_axes(
-            count, rows.shape[1], rows.dtype, generator(self.random_state)
-        )
+        wanted = self._enough(*rows.shape) if self.n_components == "auto" else self.n_components
+        count, rng = check_count("n_components", wanted), generator(self.random_state)
+        self.components_ = random_axes(count, rows.shape[1], rows.dtype, rng)
         self.n_components_ = count
 
     def _enough(self, rows: int, columns: int) -> int:
@@ -100,6 +93,7 @@ class RandomMapping(Projection):
         return count
 
 
+@dataclass(eq=False, repr=False)
 class RandomLSI(Projection):
     """Random mapping to `n_random` columns, then LSI to `n_components`.
 
@@ -119,30 +113,19 @@ class RandomLSI(Projection):
         Of the randomly mapped rows.
     """
 
-    saved_state: ClassVar = Projection.saved_state | declared("singular_values_")
+    n_components: int = 2
+    _: KW_ONLY
+    n_random: int | None = None
+    random_state: Any = 0
+    n_jobs: int | None = -1
+    verbose: bool | None = None
 
-    def __init__(
-        self,
-        n_components: int = 2,
-        *,
-        n_random: int | None = None,
-        random_state: Any = 0,
-        n_jobs: int | None = -1,
-        verbose: bool | None = None,
-    ) -> None:
-        self.n_components = n_components
-        self.n_random = n_random
-        self.random_state = random_state
-        self.n_jobs = n_jobs
-        self.verbose = verbose
+    saved_state: ClassVar = Projection.saved_state | declared("singular_values_")
 
     def _fit(self, rows: Rows) -> None:
         count = check_count("n_components", self.n_components)
-        width = (
-            max(WIDENING * count, LEAST_WIDTH)
-            if self.n_random is None
-            else check_count("n_random", self.n_random)
-        )
+        usual = max(WIDENING * count, LEAST_WIDTH)
+        width = usual if self.n_random is None else check_count("n_random", self.n_random)
         if width < count:
             raise InputError(f"n_random is {width}, and must be at least n_components, {count}.")
         rng = generator(self.random_state)

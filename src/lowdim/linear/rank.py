@@ -22,7 +22,7 @@ MOST_AUTOMATIC = 512  # where the whole spectrum is too costly to have
 def wanted_axes(
     rows: Rows, n_components: Any, rng: np.random.Generator, center: bool, exact_side: int = 0
 ) -> Spectrum:
-    """`n_components` is a count, a share of the energy to reach, "auto", or None for all."""
+    """The leading axes, by a count, a share of the energy to reach, "auto", or None for all."""
 
     def find(count: int) -> Spectrum:
         return leading_axes(rows, count, rng, center=center, exact_side=exact_side)
@@ -55,7 +55,7 @@ def _rule(
 
 
 def wanted_of(found: Spectrum, n_components: Any, shape: tuple[int, int]) -> Spectrum:
-    """Of centred axes that are at hand."""
+    """The first of these centred axes, as many as `n_components` asks for."""
     needed = _rule(n_components, shape, True)
     return _first(
         found, max(1, needed(found)) if needed else checked_components(n_components, shape)

@@ -74,7 +74,7 @@ def iterate(
 def _block_krylov(
     times: Callable[[Array], Array], start: Array, count: int, tolerance: float
 ) -> Array:
-    """The best of all passes so far. It needs the fewest, but its own cost grows with the width."""
+    """Block Krylov iteration, which needs the fewest passes, but is costly when wide."""
     width = start.shape[1]
     room = np.empty((KRYLOV_BLOCKS * width, len(start)), start.dtype)
     projected = np.zeros((len(room), len(room)))
@@ -104,7 +104,7 @@ def _block_krylov(
 
 
 def _settled(before: Array, values: Array, tolerance: float, dtype: np.dtype) -> bool:
-    """A dominant eigenvalue counts for little, or it would hide that the others still grow."""
+    """Whether the eigenvalues have converged. A dominant one is capped, or it would hide all."""
     weight = np.minimum(values, DOMINANT * values[-1]).sum()
     return bool(np.sum(values - before) <= tolerance * weight + 4 * np.finfo(dtype).eps * values[0])
 
@@ -132,6 +132,7 @@ def _overlaps(first: Array, second: Array) -> Array:
 def _shifted_powers(
     times: Callable[[Array], Array], start: Array, count: int, tolerance: float
 ) -> Array:
+    """Subspace iteration, with a shift."""
     basis, shift, captured = start, 0.0, np.zeros(count)
     with progress("Leading axes", MOST_PASSES) as advance:
         for turn in range(MOST_PASSES):

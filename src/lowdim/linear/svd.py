@@ -84,7 +84,7 @@ def leading_axes(
     exact_side = exact_side or (0 if in_memory or sp.issparse(sample) else 2 * EXACT_SIDE)
     side = min(rows.shape) if in_memory else rows.shape[1]
     exact = side <= max(ROUGH_EXACT_SIDE if rough else EXACT_SIDE, 3 * count, exact_side)
-    # Passes are cheap when few axes are wanted, and then each of them is looked at.
+    # Few axes get a tighter tolerance: their passes are cheap, and people look at each one.
     if rough:
         tolerance = max(1e-4, 1e-6 * count**2)
     elif center:
@@ -93,18 +93,10 @@ def leading_axes(
         tolerance = float(np.clip(2e-6 * count**2, 5e-5, 1e-2))
 
     def solve(dtype: np.dtype) -> Spectrum:
-        problem = _Problem(
-            _rescaled(rows, shift, power, dtype),
-            count,
-            center,
-            exact,
-            sp.issparse(sample),
-            tolerance,
-            rng,
-        )
-        if in_memory and rows.shape[0] < rows.shape[1]:
-            return problem.by_rows()
-        return problem.by_columns()
+        scaled = _rescaled(rows, shift, power, dtype)
+        problem = _Problem(scaled, count, center, exact, sp.issparse(sample), tolerance, rng)
+        is_wide = in_memory and rows.shape[0] < rows.shape[1]
+        return problem.by_rows() if is_wide else problem.by_columns()
 
     def offset_of(found: Spectrum) -> float:
         return float(np.sqrt(rows.shape[0]) * np.linalg.norm(found.mean))
@@ -265,7 +257,7 @@ class _Problem:
 
 
 def _leaning(start: Array, mean: Array) -> Array:
-    """The other axes, too, lie among the frequent terms. All of it stays partly random."""
+    """A random start that is weighted towards the mean, where the axes of term counts lie."""
     if usual := np.abs(mean).mean():
         weights = (mean / usual).astype(start.dtype)
         start *= np.sqrt(np.abs(weights))[:, None] + 0.05

@@ -1,4 +1,4 @@
-"""MomentumDescent by Adam, for UMAP and PaCMAP."""
+"""The Adam optimiser, for UMAP and PaCMAP."""
 
 from collections.abc import Callable
 
@@ -26,7 +26,7 @@ class Adam:
         self.steps = len(rates)
         self.gradient = np.zeros_like(points)
         self._points, self._forces, self._rates, self._betas = points, forces, rates, betas
-        self._means, self._squares = np.zeros((2, points.size), np.float32)
+        self._moments = np.zeros((2, points.size), np.float32)
 
     def measure(self, step: int) -> list[Task]:
         return force_tasks(self._forces(step), self._points, self.gradient)
@@ -34,14 +34,7 @@ class Adam:
     def move(self, step: int) -> None:
         first, second = self._betas
         rate = self._rates[step] * (1 - second ** (step + 1)) ** 0.5 / (1 - first ** (step + 1))
-        move_all(
-            _move,
-            (rate, 1 - first, 1 - second),
-            self._points,
-            self.gradient,
-            self._means,
-            self._squares,
-        )
+        move_all(_move, (rate, 1 - first, 1 - second), self._points, self.gradient, *self._moments)
 
 
 @kernel

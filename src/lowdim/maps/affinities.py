@@ -31,7 +31,7 @@ ABSENT = 1e30  # stands for the infinite distance of a neighbour that is not the
 def conditional_probabilities(
     near: Nearest, perplexity: float, least_weight: float, columns: int
 ) -> Sparse:
-    """t-SNE's: each row's neighbours under a Gaussian just wide enough to have this perplexity.
+    """t-SNE's P(j given i), from a Gaussian just wide enough to have this perplexity.
 
     The weights of a row sum to one. Runs of weights below `least_weight` are pooled on one of their
     neighbours, which keeps the pull of each ring of distances for a fraction of the pairs.
@@ -48,7 +48,7 @@ def conditional_probabilities(
 
 
 def fuzzy_memberships(near: Nearest, columns: int) -> Sparse:
-    """UMAP's: 1 at the nearest neighbour, decaying so that a row sums to log2(neighbours + 1)."""
+    """UMAP's membership strengths: 1 at rho, decaying so that a row sums to log2(n_neighbors)."""
 
     def weigh(distances: Array) -> Array:
         weights = distances_beyond_rho(distances, squared=False)
@@ -60,9 +60,8 @@ def fuzzy_memberships(near: Nearest, columns: int) -> Sparse:
 
 def _weighed(near: Nearest, weigh: Callable[[Array], Array], columns: int) -> Sparse:
     def part(span: slice) -> Sparse:
-        return as_matrix(
-            near.indices[span], weigh(near.distances[span])[:, : near.indices.shape[1]], columns
-        )
+        weights = weigh(near.distances[span])[:, : near.indices.shape[1]]
+        return as_matrix(near.indices[span], weights, columns)
 
     rows = max(1, 2**18 // near.indices.shape[1])
     return sp.vstack(parallel_map(part, spans(len(near.indices), rows)), format="csr")
@@ -115,15 +114,13 @@ def _calibrate_bandwidth(shifted: Array, log2_target: float, match_entropy: bool
             if not low < guess < high:
                 guess = (low + high) / 2
         for at in range(start, start + width, WIDTH):
-            store(
-                shifted,
-                at,
-                exp2(-precision * load(shifted, at)) * (1 / mass if match_entropy else 1.0),
-            )
+            weight = exp2(-precision * load(shifted, at))
+            store(shifted, at, weight * (1 / mass if match_entropy else 1.0))
 
 
 @kernel
 def _pool(weights: Array, least_weight: float) -> None:
+    """Round the small weights to 0 or to `least_weight`, carrying each error on to the next."""
     for row in range(len(weights)):
         owed = least_weight / 2
         for rank in range(weights.shape[1]):

@@ -1,4 +1,12 @@
-"""The outline that every neighbour map follows."""
+"""The steps that t-SNE, UMAP and PaCMAP share.
+
+1. Find each row's nearest neighbours (`neighborhoods`).
+2. Turn their distances into affinities, and symmetrise those (`affinities`).
+3. Initialise the embedding (`initialization`).
+4. Optimise it by gradient descent (`layout`).
+
+`transform` repeats them for new rows, against a reference set that is held still.
+"""
 
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -6,9 +14,10 @@ from typing import Any, ClassVar, Self
 
 import numpy as np
 
+from lowdim.maps.affinities import symmetrize
 from lowdim.maps.initialization import STARTS, checked_init, principal_components
 from lowdim.maps.layout import Optimizer, descend
-from lowdim.maps.neighborhoods import Neighborhoods
+from lowdim.maps.neighborhoods import Neighborhoods, Search
 from lowdim.maps.points import from_planes, to_planes
 from lowdim.maps.reference_set import ReferenceSet
 from lowdim.neighbors.duplicates import row_hashes
@@ -45,7 +54,7 @@ class NeighborMap(Reducer):
     callback: Callable[[int, Array], object] | None
 
     _start_spread: float
-    _widest_start = 5.0  # from farther apart, points could not reach each other in time
+    _widest_start = 5.0  # a caller's `init` shrinks to this spread, or neighbours would never meet
     _components_needed = 0
 
     saved_state: ClassVar = INPUT_COLUMNS | declared(
@@ -64,9 +73,15 @@ class NeighborMap(Reducer):
     def _check_settings(self, rows: int) -> None:
         raise NotImplementedError
 
-    def _affinities(self, near: Neighborhoods, y: Any) -> Sparse:
-        """A symmetric matrix of how strongly each two points attract."""
+    def _search(self, near: Neighborhoods) -> Search:
         raise NotImplementedError
+
+    def _affinities(self, neighbors: Nearest, points: int) -> Sparse:
+        """How strongly each of some points is drawn to its neighbours, as rows of a matrix."""
+        raise NotImplementedError
+
+    def _symmetrize(self, affinities: Sparse, near: Neighborhoods, y: Any) -> Sparse:
+        return symmetrize(affinities)
 
     def _optimizer(self, affinities: Sparse, points: Array, context: FitContext) -> Optimizer:
         raise NotImplementedError
@@ -99,11 +114,12 @@ class NeighborMap(Reducer):
         return self
 
     def fit_keeping_graph(self, X: Any, n_neighbors: int) -> NeighborGraph | None:
-        """Fit, and give each row's true nearest if the fit came by them."""
+        """Fit. Returns each row's nearest neighbours, if the fit found that many true ones."""
         return self._fit(X, None, None, n_neighbors)
 
     @threaded
-    def _fit(self, X: Any, y: Any, graph: NeighborGraph | None, kept: int) -> NeighborGraph | None:
+    def _fit(self, X: Any, y: Any, graph: NeighborGraph | None, k: int) -> NeighborGraph | None:
+        """Returns the graph of each row's `k` nearest neighbours, if the search gives it."""
         X, rng = check_matrix(X, self, min_rows=2), generator(self.random_state)
         columns = check_count("n_components", self.n_components)
         check_choice("metric", self.metric, METRICS)
@@ -112,16 +128,15 @@ class NeighborMap(Reducer):
             raise InputError(f"callback must be a function, not {self.callback!r}.")
         init = checked_init(self.init, X.shape[0], columns)
         near = Neighborhoods(
-            X, self.metric, int(rng.integers(2**63)), graph, self._searched_columns, kept
+            X, self.metric, int(rng.integers(2**63)), graph, self._searched_columns
         )
-        points, optimizer = to_planes(np.zeros((1, columns))), None
+        points, optimizer, graph = to_planes(np.zeros((1, columns))), None, None
         if near.count > 1:
-            points, optimizer = self._prepare_layout(y, near, init, rng)
-        point_of_row, self._reference_set, graph = (
-            near.point_of_row,
-            near.reference_set(),
-            near.graph(),
-        )
+            affinities, graph = near.weighed(self._search(near), self._affinities, k)
+            affinities = self._symmetrize(affinities, near, y)
+            points, optimizer = self._prepare_layout(affinities, near, init, rng)
+            del affinities
+        point_of_row, self._reference_set = near.point_of_row, near.reference_set()
         del near  # to make room for the layout
 
         def coordinates() -> Array:
@@ -140,15 +155,13 @@ class NeighborMap(Reducer):
         return graph
 
     def _prepare_layout(
-        self, y: Any, near: Neighborhoods, init: str | Array, rng: np.random.Generator
+        self, affinities: Sparse, near: Neighborhoods, init: str | Array, rng: np.random.Generator
     ) -> tuple[Array, Optimizer]:
-        affinities = self._affinities(near, y)
         count = max(self.n_components, self._components_needed)
         components = principal_components(*near.compared_rows(), self.metric, count, rng)
         if isinstance(init, str):
-            start = self._start_spread * STARTS[init](
-                components[:, : self.n_components], affinities, rng
-            )
+            start = STARTS[init](components[:, : self.n_components], affinities, rng)
+            start = self._start_spread * start
         else:
             start = init[near.row_of_point] - init.mean(axis=0)
             start /= max(1, start.std(axis=0).max() / self._widest_start)
@@ -166,29 +179,24 @@ class NeighborMap(Reducer):
     def transform(self, X: Any) -> Array:
         """Place each row on the finished map, regardless of the rows that come with it."""
         X = check_matrix(X, self, fitting=False)
-        rows, reference_set = (
-            self._reference_set.comparable(X),
-            self.embedding_[self._reference_set.sources],
-        )
-        keys = row_hashes(rows, self.metric)
-        own = self._reference_set.with_hashes(keys)
-        placed = reference_set[own].astype(X.dtype)
-        if len(new := np.flatnonzero(own < 0)) and len(reference_set) > 1:
-            rows = rows if len(new) == len(own) else rows[new]
-            placed[new] = self._placed(rows, keys[new], reference_set)
+        reference = self._reference_set
+        rows, fixed = reference.comparable(X), self.embedding_[reference.sources]
+        own = reference.with_hashes(keys := row_hashes(rows, self.metric))
+        placed = fixed[own].astype(X.dtype)
+        if len(new := np.flatnonzero(own < 0)) and len(fixed) > 1:
+            placed[new] = self._placed(
+                rows if len(new) == len(own) else rows[new], keys[new], fixed
+            )
         return placed
 
-    def _placed(self, rows: Matrix, keys: Array, reference_set: Array) -> Array:
+    def _placed(self, rows: Matrix, keys: Array, fixed: Array) -> Array:
         near = self._reference_set.nearest(rows, PLACING_NEIGHBORS)
-        placed = reference_set[near.indices[:, 0]]
+        placed = fixed[near.indices[:, 0]]
         if len(apart := np.flatnonzero(near.distances[:, 0] > 0)):
             near = Nearest(near.indices[apart], near.distances[apart])
-            points = to_planes(_most_central(reference_set[near.indices[:, :7]]))
-            descend(
-                self._placing_optimizer(near, points, to_planes(reference_set), keys[apart]),
-                "Placing",
-            )
-            placed[apart] = from_planes(points, reference_set.shape[1])
+            points = to_planes(_medoids(fixed[near.indices[:, :7]]))
+            descend(self._placing_optimizer(near, points, to_planes(fixed), keys[apart]), "Placing")
+            placed[apart] = from_planes(points, fixed.shape[1])
         return placed
 
     @property
@@ -201,8 +209,8 @@ class NeighborMap(Reducer):
         return tags
 
 
-def _most_central(candidates: Array) -> Array:
-    """Of each row's neighbours, the one amid the rest. Their mean might lie between clusters."""
+def _medoids(candidates: Array) -> Array:
+    """The most central of each row's neighbours. Their mean might lie between clusters."""
     spread = np.zeros(candidates.shape[:2])
     for rank in range(candidates.shape[1]):
         spread += np.linalg.norm(candidates - candidates[:, [rank]], axis=2) / (rank + 2)

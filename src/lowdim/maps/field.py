@@ -12,19 +12,9 @@ from typing import Any
 import numpy as np
 import scipy
 
+from lowdim.runtime import simd
 from lowdim.runtime.jit import inline, kernel
-from lowdim.runtime.simd import (
-    WIDTH,
-    Lanes,
-    floor,
-    lane_numbers,
-    load,
-    load_patch,
-    store,
-    store_patch,
-    total,
-    where,
-)  # fmt: skip
+from lowdim.runtime.simd import WIDTH, Lanes, load, store, total, where
 from lowdim.runtime.types import Array
 
 SPACING = 0.4
@@ -63,7 +53,7 @@ class Field:
 
 @functools.cache
 def _stencils(spacing: float) -> tuple[Array, Array]:
-    """For each level, a quadrant of its shell, and of all that remains in case it is the last."""
+    """Each level's quadrant of its shell, and of the kernel's remainder if it is the last."""
     steps = np.arange(-4 * REACH, 4 * REACH + 1) ** 2
 
     def smoothed(squared: Array, level: int) -> Array:
@@ -122,8 +112,8 @@ def _locate(value: float, origin: float, per_unit: float, last: float) -> tuple[
 
 @inline
 def _patch_nodes() -> tuple[Lanes, Lanes]:
-    down = floor(lane_numbers() * 0.25)
-    return lane_numbers() - 4 * down, down
+    down = simd.floor(simd.lane_numbers() * 0.25)
+    return simd.lane_numbers() - 4 * down, down
 
 
 @inline
@@ -141,7 +131,7 @@ def _solve(sources: Array, frame: Array, shapes: Array, shells: Array, remainder
         column, s = _locate(sources[source, 0], left, per_unit, last_column)
         row, t = _locate(sources[source, 1], bottom, per_unit, last_row)
         corner, weights = row * stride + column, _spline(across, s)[0] * _spline(down, t)[0]
-        store_patch(charge, corner, stride, load_patch(charge, corner, stride) + weights)
+        simd.store_patch(charge, corner, stride, simd.load_patch(charge, corner, stride) + weights)
 
     last = len(shapes) - 1
     potentials = []
@@ -235,7 +225,7 @@ def _read(points: Array, frame: Array, grid: Array, push: Array, potential: Arra
         column, s = _locate(points[point, 0], left, per_unit, last_column)
         row, t = _locate(points[point, 1], bottom, per_unit, last_row)
         (weight_x, slope_x), (weight_y, slope_y) = _spline(across, s), _spline(down, t)
-        patch = load_patch(grid, row * stride + column, stride)
+        patch = simd.load_patch(grid, row * stride + column, stride)
         potential[point] = total(patch * weight_x * weight_y)
         push[point, 0] = total(patch * slope_x * weight_y) * factor
         push[point, 1] = total(patch * weight_x * slope_y) * factor

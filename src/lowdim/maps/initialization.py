@@ -1,4 +1,4 @@
-"""Where the points of a map start. Every start has unit variance in its first column."""
+"""Initialisation by PCA, spectral embedding or chance, with unit variance in the first column."""
 
 from typing import Any
 
@@ -33,7 +33,7 @@ def checked_init(init: Any, rows: int, columns: int) -> str | Array:
 def principal_components(
     X: Matrix, rows: Array, metric: str, columns: int, rng: np.random.Generator
 ) -> Array:
-    """Of the chosen rows, with far ones drawn in, scaled so that the first has unit variance."""
+    """The chosen rows' PCA scores, with outliers clipped, and unit variance in the first."""
     prepared = unit_rows if metric in ANGULAR else lambda block: block
     sample = prepared(X[MemoryRows(np.sort(rows)[:, None]).sample(SAMPLED_ROWS, rng)[:, 0]])
     for _ in range(2):
@@ -69,12 +69,14 @@ def _random(components: Array, affinities: Sparse, rng: np.random.Generator) -> 
 
 
 def _spectral(components: Array, affinities: Sparse, rng: np.random.Generator) -> Array:
-    """The smoothest modes of each connected part. No tie relates the parts, so PCA places them."""
+    """Laplacian eigenmaps of each connected component. PCA places the components."""
     start, columns = _principal(components, affinities, rng), components.shape[1]
     parts = sp.csgraph.connected_components(affinities, directed=False)[1]
     for part in np.flatnonzero(np.bincount(parts) >= SMALLEST_SPECTRAL + 4 * columns):
         members = np.flatnonzero(parts == part)
-        if (modes := _smoothest_modes(affinities[members][:, members], columns, rng)) is None:
+        if (
+            modes := _laplacian_eigenvectors(affinities[members][:, members], columns, rng)
+        ) is None:
             continue
         modes = np.clip(modes / modes.std(axis=0), -FAR, FAR)
         modes += 1e-3 * rng.standard_normal(modes.shape)
@@ -82,13 +84,14 @@ def _spectral(components: Array, affinities: Sparse, rng: np.random.Generator) -
     return start
 
 
-def _smoothest_modes(affinities: Sparse, count: int, rng: np.random.Generator) -> Array | None:
+def _laplacian_eigenvectors(
+    affinities: Sparse, count: int, rng: np.random.Generator
+) -> Array | None:
     affinities = affinities.astype(np.float64)
     scaling, start = sp.diags_array(affinities.sum(axis=1) ** -0.5), rng.random(affinities.shape[0])
+    normalized = scaling @ affinities @ scaling
     try:
-        found = sp.linalg.eigsh(
-            scaling @ affinities @ scaling, count + 1, which="LA", tol=1e-4, v0=start
-        )
+        found = sp.linalg.eigsh(normalized, count + 1, which="LA", tol=1e-4, v0=start)
     except sp.linalg.ArpackNoConvergence:
         return None
     return found[1][:, -2::-1]

@@ -19,7 +19,7 @@ class Optimizer(Protocol):
     steps: int
 
     def measure(self, step: int) -> list[Task]:
-        """Work that finds the forces. It moves nothing, so its parts can run in any order."""
+        """The tasks that compute the gradient. They move nothing, so they run in any order."""
 
     def move(self, step: int) -> None: ...
 

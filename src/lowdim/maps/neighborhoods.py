@@ -1,8 +1,8 @@
-"""The distinct rows that a map is made of, and the neighbours of each."""
+"""The first step of a map: its distinct rows, and the k nearest neighbours (kNN) of each."""
 
 from collections.abc import Callable
 from contextlib import nullcontext
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import scipy.sparse as sp
@@ -14,11 +14,12 @@ from lowdim.neighbors.duplicates import distinct_rows
 from lowdim.neighbors.graph import NeighborGraph, build_index, nearest_others, without_own
 from lowdim.neighbors.precomputed import check_distances
 from lowdim.neighbors.top_k import Effort, Nearest
-from lowdim.rows.blocks import MemoryRows
+from lowdim.rows.blocks import MemoryRows, stacked
 from lowdim.rows.lengths import unit_rows
 from lowdim.runtime.errors import InputError
 from lowdim.runtime.memory import check_fits
 from lowdim.runtime.progress import progress
+from lowdim.runtime.state import are_indices_below
 from lowdim.runtime.threads import spans
 from lowdim.runtime.types import Array, Matrix, Sparse
 
@@ -28,41 +29,38 @@ BYTES_PER_NEIGHBOR = 36  # at the peak, while the graph is made symmetric
 SAMPLED_ROWS = 4096
 
 
+class Search(NamedTuple):
+    """The neighbours that a method needs."""
+
+    n_neighbors: int
+    recall: float = RECALL
+    in_parts: bool = True  # whether some rows' weights can be found without the other rows'
+
+
 class Neighborhoods:
-    """Copies of a row share one point, and points are numbered so that neighbours are close."""
+    """Duplicate rows share one point, and points are numbered so that neighbours are close."""
 
     def __init__(
-        self,
-        X: Matrix,
-        metric: str,
-        seed: int,
-        graph: NeighborGraph | None,
-        searched_columns: int | None = None,
-        kept: int = 0,
+        self, X: Matrix, metric: str, seed: int, graph: NeighborGraph | None, columns: int | None
     ) -> None:
-        """Rows wider than `searched_columns` are compared in that many principal components.
-
-        The `kept` nearest of each point are set aside for `graph`.
-        """
-        self._kept, self._nearest = kept, list[Nearest]()
+        """Rows wider than `columns` are compared in that many principal components."""
         if metric == "precomputed":
             check_distances(X)
         self._X, self._metric, self._seed = X, metric, seed
-        self._firsts, kinds = distinct_rows(X, metric)
+        self._firsts, distinct_of_row = distinct_rows(X, metric)
         self.count = len(self._firsts)
         graph = None if graph is None else _checked(graph, X.shape[0])
         self._widest = np.inf if graph is None else graph.indices.shape[1]
         self._source: _Searched | _Given
-        if graph is not None and not (graph.metric and _is_crowded(graph, self._firsts, kinds)):
-            self._source = _Given(graph, self._firsts, kinds)
+        if graph is not None and not (
+            graph.metric and _is_crowded(graph, self._firsts, distinct_of_row)
+        ):
+            self._source = _Given(graph, self._firsts, distinct_of_row)
         else:
-            searched_metric = (graph and graph.metric) or metric
-            rng = np.random.default_rng(seed)
-            rows = _reduced(self._distinct(), searched_metric, searched_columns, rng)
-            self._kept *= rows.shape[1] == X.shape[1]
-            self._source = _Searched(rows, searched_metric, rng)
-        self.row_of_point = self._firsts[self._source.kind_of_point]
-        self.point_of_row = self._source.point_of_kind[kinds]
+            metric, rng = (graph and graph.metric) or metric, np.random.default_rng(seed)
+            self._source = _Searched(_reduced(self._distinct(), metric, columns, rng), metric, rng)
+        self.row_of_point = self._firsts[self._source.distinct_of_point]
+        self.point_of_row = self._source.point_of_distinct[distinct_of_row]
 
     def _distinct(self) -> Matrix:
         if self.count == self._X.shape[0]:
@@ -73,7 +71,7 @@ class Neighborhoods:
     def compared_rows(self) -> tuple[Matrix, Array]:
         """The rows as the search saw them, and which of them stands for each point."""
         if isinstance(self._source, _Searched):
-            return self._source.rows, self._source.kind_of_point
+            return self._source.rows, self._source.distinct_of_point
         return self._X, self.row_of_point
 
     def reference_set(self) -> ReferenceSet:
@@ -88,41 +86,38 @@ class Neighborhoods:
         what = f"A graph of {count:,} neighbours for each of {self.count:,} rows"
         check_fits(BYTES_PER_NEIGHBOR * count * self.count, what, "Ask for fewer neighbours.")
 
-    def weigh(
-        self, count: int, weights: Callable[[Nearest], Sparse], recall: float = RECALL
-    ) -> Sparse:
-        """The matrix of `weights` between each point and its `count` nearest."""
-        return sp.vstack(self._in_parts(count, recall, weights), format="csr")
+    def weighed(
+        self, search: Search, weigh: Callable[[Nearest, int], Sparse], n_neighbors: int
+    ) -> tuple[Sparse, NeighborGraph | None]:
+        """Returns the weights from each point to its neighbours, and the rows' kNN graph.
 
-    def nearest(self, count: int, recall: float = RECALL) -> Nearest:
-        parts = self._in_parts(count, recall, lambda found: found)
-        return Nearest(*map(np.concatenate, zip(*parts, strict=True)))
-
-    def _in_parts(self, count: int, recall: float, use: Callable[[Nearest], Any]) -> list[Any]:
+        The graph has `n_neighbors` a row. It is None unless the search came by that many true ones.
+        """
+        count, recall, in_parts = search
         if self._widest < count:
             raise InputError(
                 f"The graph has {self._widest} neighbours a row, and these settings need {count}. "
                 f"Call neighbor_graph with n_neighbors={count} or more."
             )
-        parts, results = spans(self.count, max(1, NEIGHBORS_AT_ONCE // count)), []
+        parts = spans(self.count, max(1, NEIGHBORS_AT_ONCE // count) if in_parts else self.count)
+        weights, nearest = [], []
         # The search has a bar of its own, which serves if there is one part.
         bar: Any = progress("Neighbours", len(parts)) if parts[1:] else nullcontext(lambda: None)
         with bar as advance:
             for part in parts:
                 found = self._source.nearest(part, count, recall)
-                if 0 < self._kept <= count:
-                    self._nearest.append(Nearest(*(x.copy() for x in found.first(self._kept))))
-                results.append(use(found))
+                nearest.append([x.copy() for x in found.first(n_neighbors)])
+                weights.append(weigh(found, self.count))
                 advance()
         if isinstance(self._source, _Searched):
             del self._source.index  # a fit makes one search, and what follows needs the room
-        return results
+        are_true = 0 < n_neighbors <= count and self.compared_rows()[0].shape[1] == self._X.shape[1]
+        if not are_true:
+            return stacked(weights), None
+        return stacked(weights), self._among_rows(*map(np.concatenate, zip(*nearest, strict=True)))
 
-    def graph(self) -> NeighborGraph | None:
-        """Among the rows, copies included, if the search found the true `kept` nearest."""
-        if not self._nearest:
-            return None
-        points, distances = map(np.concatenate, zip(*self._nearest, strict=True))
+    def _among_rows(self, points: Array, distances: Array) -> NeighborGraph:
+        """The graph of rows, from that of points. Duplicates are each other's neighbours."""
         rows = self.point_of_row
         if self.count == len(rows):
             return NeighborGraph(self.row_of_point[points][rows].astype(np.int32), distances[rows])
@@ -134,9 +129,8 @@ class Neighborhoods:
         last = sizes.cumsum()[np.take_along_axis(points, ranks, axis=1)]
         found = members[last - np.take_along_axis(ends, ranks, axis=1) + slots]
         distances = np.take_along_axis(np.pad(distances, [(0, 0), (1, 0)]), ranks, axis=1)
-        return NeighborGraph(
-            *without_own(Nearest(found[rows], distances[rows]), np.arange(len(rows)))
-        )
+        nearest = Nearest(found[rows], distances[rows])
+        return NeighborGraph(*without_own(nearest, np.arange(len(rows))))
 
 
 class _Searched:
@@ -144,27 +138,27 @@ class _Searched:
 
     def __init__(self, rows: Matrix, metric: str, rng: np.random.Generator) -> None:
         self.rows, self.index = rows, build_index(rows, metric, rng)
-        self.kind_of_point = self.index.order
-        self.point_of_kind = np.argsort(self.kind_of_point).astype(np.int32)
+        self.distinct_of_point = self.index.order
+        self.point_of_distinct = np.argsort(self.distinct_of_point).astype(np.int32)
 
     def nearest(self, points: slice, count: int, recall: float) -> Nearest:
         effort = Effort(recall, MOST_COMPARED)
-        found = nearest_others(self.index, self.kind_of_point[points], count, effort)
-        return Nearest(self.point_of_kind[found.indices], found.distances)
+        found = nearest_others(self.index, self.distinct_of_point[points], count, effort)
+        return Nearest(self.point_of_distinct[found.indices], found.distances)
 
 
 class _Given:
-    """Neighbours from the caller's graph, in which copies are rows of their own."""
+    """Neighbours from the caller's graph, in which duplicates are rows of their own."""
 
-    def __init__(self, graph: NeighborGraph, firsts: Array, kinds: Array) -> None:
+    def __init__(self, graph: NeighborGraph, firsts: Array, distinct_of_row: Array) -> None:
         self._graph, self._firsts = graph, firsts
-        order = np.arange(len(kinds)) if graph.order is None else graph.order
-        self.kind_of_point = kinds[order[firsts[kinds[order]] == order]]
-        self.point_of_kind = np.argsort(self.kind_of_point).astype(np.int32)
-        self._point_of_row = self.point_of_kind[kinds]
+        order = np.arange(len(distinct_of_row)) if graph.order is None else graph.order
+        self.distinct_of_point = distinct_of_row[order[firsts[distinct_of_row[order]] == order]]
+        self.point_of_distinct = np.argsort(self.distinct_of_point).astype(np.int32)
+        self._point_of_row = self.point_of_distinct[distinct_of_row]
 
     def nearest(self, points: slice, count: int, recall: float) -> Nearest:
-        rows = self._firsts[self.kind_of_point[points]]
+        rows = self._firsts[self.distinct_of_point[points]]
         indices = self._point_of_row[self._graph.indices[rows, :count]]
         distances = self._graph.distances[rows, :count].astype(np.float64)
         if len(self._firsts) < len(self._point_of_row):
@@ -173,12 +167,12 @@ class _Given:
         return Nearest(indices, distances)
 
 
-def _is_crowded(graph: NeighborGraph, firsts: Array, kinds: Array) -> bool:
-    """Whether copies take up so much of some row's nearest that it is better to search again."""
-    if len(firsts) == len(kinds):
+def _is_crowded(graph: NeighborGraph, firsts: Array, distinct_of_row: Array) -> bool:
+    """Whether duplicates fill so much of some row's nearest that a new search is better."""
+    if len(firsts) == len(distinct_of_row):
         return False
     nearest = np.column_stack([firsts, graph.indices[firsts, :15]])
-    return bool(_repeats(kinds[nearest]).sum(axis=1).max() > 2)
+    return bool(_repeats(distinct_of_row[nearest]).sum(axis=1).max() > 2)
 
 
 def _reduced(rows: Matrix, metric: str, columns: int | None, rng: np.random.Generator) -> Matrix:
@@ -205,10 +199,7 @@ def _checked(graph: Any, rows: int) -> NeighborGraph:
     indices, distances = np.asarray(graph.indices), np.asarray(graph.distances)
     if indices.ndim != 2 or len(indices) != rows or distances.shape != indices.shape:
         raise InputError(f"The graph is of {len(indices):,} rows, but the data has {rows:,}.")
-    named = (
-        indices.dtype.kind in "iu" and indices.size and 0 <= indices.min() <= indices.max() < rows
-    )
-    if not named or not (distances >= 0).all():
+    if not (indices.size and are_indices_below(indices, rows) and (distances >= 0).all()):
         raise InputError("The graph names rows that the data lacks, or has negative distances.")
     ordered = graph.order is not None and np.array_equal(np.sort(graph.order), np.arange(rows))
     return NeighborGraph(indices, distances, graph.order if ordered else None, graph.metric)

@@ -23,8 +23,8 @@ from lowdim.maps.adam import Adam
 from lowdim.maps.affinities import as_matrix, symmetrize
 from lowdim.maps.base import FitContext, NeighborMap
 from lowdim.maps.layout import Optimizer
-from lowdim.maps.neighborhoods import Neighborhoods
-from lowdim.maps.pairs import LEVELLING, Force, Law, Pairs, Runs
+from lowdim.maps.neighborhoods import Neighborhoods, Search
+from lowdim.maps.pairs import PACMAP_PAIR, Force, Loss, Pairs, Runs
 from lowdim.neighbors.top_k import Nearest
 from lowdim.runtime.checks import check_count, check_number
 from lowdim.runtime.errors import InputError
@@ -39,7 +39,7 @@ RECALL = 0.85  # of the candidates; what it misses are the farthest, which are s
 MID_NEAR_DRAWS = 6
 POOL_SIZE = 2**15
 # Where each kind of pair stops mattering, as a squared distance on the map.
-NEAR, MID_NEAR, FAR = 10, 10_000, 1
+NEAR, MID_NEAR, FURTHER = 10, 10_000, 1
 ADAM_BETAS = 0.9, 0.999
 PLACING_STEPS = 50
 
@@ -57,7 +57,7 @@ class PaCMAP(NeighborMap):
         None is 10 up to 10,000 rows, and 15 more for each factor of ten beyond. The default
         shrinks to fit a small input.
     MN_ratio, FP_ratio : float
-        How many mid-near and far partners a row has for each neighbour.
+        How many mid-near and further partners a row has for each neighbour.
     metric : str
         euclidean, cosine, correlation, manhattan, hamming, jaccard or precomputed.
     init : "pca", "spectral", "random" or array (n_samples, n_components)
@@ -142,12 +142,12 @@ class PaCMAP(NeighborMap):
         fading = [(2.0, mid) for mid in np.linspace(1000, 3, first, endpoint=False)]
         return fading + [(3.0, 3.0)] * second + [(1.0, 0.0)] * third
 
-    def _affinities(self, near: Neighborhoods, y: Any) -> Sparse:
-        count = self._neighbors(near.count)
-        near.check_room(count)
-        return symmetrize(
-            near_pairs(near.nearest(min(count + EXTRA_CANDIDATES, near.count - 1), RECALL), count)
-        )
+    def _search(self, near: Neighborhoods) -> Search:
+        near.check_room(count := self._neighbors(near.count))
+        return Search(min(count + EXTRA_CANDIDATES, near.count - 1), RECALL, in_parts=False)
+
+    def _affinities(self, neighbors: Nearest, points: int) -> Sparse:
+        return near_pairs(neighbors, self._neighbors(points))
 
     def _optimizer(self, affinities: Sparse, points: Array, context: FitContext) -> Optimizer:
         count, neighbors = points.shape[1], self._neighbors(points.shape[1])
@@ -157,25 +157,23 @@ class PaCMAP(NeighborMap):
         near = Pairs(affinities)
         # Partners come from a pool: all points, or a random sample if they overflow the cache.
         shuffled, size = context.rng.permutation(count), min(count, POOL_SIZE)
-        pool, middling = np.sort(shuffled[:size]), round(neighbors * self.MN_ratio)
-        if size == count:
-            mid_near = Pairs(
-                symmetrize(mid_near_pairs(context.components, pool, middling, context.rng))
-            )
-        else:  # nobody is pulled back, so each point takes twice as many
-            mid_near = Pairs(mid_near_pairs(context.components, pool, 2 * middling, context.rng))
-        # Far partners are those on either side in a shuffled ring, so each pair acts both ways.
+        pool, is_whole = np.sort(shuffled[:size]), size == count
+        # A sampled pool's pairs act only one way, so each point then takes twice as many.
+        n_mid_near = round(neighbors * self.MN_ratio) * (1 if is_whole else 2)
+        drawn = mid_near_pairs(context.components, pool, n_mid_near, context.rng)
+        mid_near = Pairs(symmetrize(drawn) if is_whole else drawn)
+        # Further partners are those on either side in a shuffled ring, so each pair acts both ways.
         reach = min(round(neighbors * self.FP_ratio), size // 2)
-        far = Runs(np.argsort(shuffled) % size, 2 * reach + 1, np.ones(count))
+        further = Runs(np.argsort(shuffled) % size, 2 * reach + 1, np.ones(count))
         ring = shuffled[np.arange(-reach, size + reach + WIDTH) % size]
         schedule = self._schedule()
 
         def forces(step: int) -> list[Force]:
             near_weight, mid_weight = schedule[step]
             acting: list[Force] = [
-                (near, Law(LEVELLING, near_weight, NEAR), points),
-                (far, Law(LEVELLING, -1, FAR), points.take(ring, axis=1)),
-                (mid_near, Law(LEVELLING, mid_weight, MID_NEAR), points.take(pool, axis=1)),
+                (near, Loss(PACMAP_PAIR, near_weight, NEAR), points),
+                (further, Loss(PACMAP_PAIR, -1, FURTHER), points.take(ring, axis=1)),
+                (mid_near, Loss(PACMAP_PAIR, mid_weight, MID_NEAR), points.take(pool, axis=1)),
             ]
             return acting if mid_weight else acting[:2]
 
@@ -186,23 +184,22 @@ class PaCMAP(NeighborMap):
     ) -> Optimizer:
         nearest = near.first(self._neighbors(fixed.shape[1])).indices
         pairs = Pairs(as_matrix(nearest, np.ones(nearest.shape, np.float32), fixed.shape[1]))
-        forces: list[Force] = [(pairs, Law(LEVELLING, 1, NEAR), fixed)]
-        return Adam(
-            points,
-            lambda step: forces,
-            np.linspace(0.2, 0, PLACING_STEPS, endpoint=False),
-            ADAM_BETAS,
-        )
+        forces: list[Force] = [(pairs, Loss(PACMAP_PAIR, 1, NEAR), fixed)]
+        rates = np.linspace(0.2, 0, PLACING_STEPS, endpoint=False)
+        return Adam(points, lambda step: forces, rates, ADAM_BETAS)
 
 
 def near_pairs(candidates: Nearest, count: int) -> Sparse:
-    """Each point's nearest, when a distance is measured against the density at its far end."""
+    """Each point's nearest by the scaled distance d^2 / (sigma_i * sigma_j).
+
+    sigma is a point's mean distance to its fourth to sixth neighbours.
+    """
     indices, distances = candidates
     present = np.isfinite(distances)
     unit = distances.max(where=present, initial=0) or 1
-    spacing = distances[:, 3:6] if distances.shape[1] > 3 else distances
-    spacing = np.where(np.isfinite(spacing), spacing / unit, 1).mean(axis=1)
-    weights = np.maximum(spacing, 1e-30) ** -0.5
+    sigma = distances[:, 3:6] if distances.shape[1] > 3 else distances
+    sigma = np.where(np.isfinite(sigma), sigma / unit, 1).mean(axis=1)
+    weights = np.maximum(sigma, 1e-30) ** -0.5
 
     def choose(span: slice) -> tuple[Array, Array]:
         scaled = distances[span] / unit * weights[indices[span]]
@@ -210,9 +207,8 @@ def near_pairs(candidates: Nearest, count: int) -> Sparse:
         chosen = np.take_along_axis(indices[span], best, axis=1)
         return chosen, np.take_along_axis(present[span], best, axis=1)
 
-    chosen, real = map(
-        np.concatenate, zip(*parallel_map(choose, spans(len(indices), 4096)), strict=True)
-    )
+    parts = parallel_map(choose, spans(len(indices), 4096))
+    chosen, real = map(np.concatenate, zip(*parts, strict=True))
     return as_matrix(chosen, real.astype(np.float32), len(indices))
 
 
@@ -224,9 +220,7 @@ def mid_near_pairs(components: Array, pool: Array, count: int, rng: np.random.Ge
 
     def choose(task: tuple[slice, np.random.Generator]) -> None:
         span, own_rng = task
-        steps = own_rng.integers(
-            1, len(pool), (span.stop - span.start, count, MID_NEAR_DRAWS), np.int32
-        )
+        steps = own_rng.integers(1, len(pool), (*chosen[span].shape, MID_NEAR_DRAWS), np.int32)
         _second_nearest(components, others, span.start, steps, chosen[span])
 
     parallel_map(choose, list(zip(parts, rng.spawn(len(parts)), strict=True)))

@@ -10,36 +10,27 @@ from typing import NamedTuple, TypeAlias
 import numpy as np
 
 from lowdim.maps.layout import Task
+from lowdim.runtime import simd
 from lowdim.runtime.jit import inline, kernel
-from lowdim.runtime.simd import (
-    WIDTH,
-    Lanes,
-    gather_pairs,
-    lane_numbers,
-    load,
-    splat,
-    total,
-    unzip,
-    where,
-)
+from lowdim.runtime.simd import WIDTH, Lanes, lane_numbers, load, splat, total, where
 from lowdim.runtime.simd_math import exp2, log2
 from lowdim.runtime.threads import spans
 from lowdim.runtime.types import Array, Sparse
 
 PAIRS_PER_TASK = 2**18
 
-STUDENT, LEVELLING, FUZZY_PULL, FUZZY_PUSH = range(4)
-# Caps the push between close points near 4, where the published algorithm clips it.
+TSNE_ATTRACTION, PACMAP_PAIR, UMAP_ATTRACTION, UMAP_REPULSION = range(4)
+# This keeps UMAP's repulsion between close points below about 4, in place of gradient clipping.
 SOFTENING = 0.04
 
 
-class Law(NamedTuple):
+class Loss(NamedTuple):
     """A pair's loss as a function of its squared distance s, times `scale`.
 
-    STUDENT      log(1 + s) / 2
-    LEVELLING    (1 + s) / (a + 1 + s)
-    FUZZY_PULL   -log(q), where q = 1 / (1 + a * s**b)
-    FUZZY_PUSH   -log(1 - q)
+    TSNE_ATTRACTION   log(1 + s) / 2
+    PACMAP_PAIR       (1 + s) / (a + 1 + s)
+    UMAP_ATTRACTION   -log(q), where q = 1 / (1 + a * s**b)
+    UMAP_REPULSION    -log(1 - q)
     """
 
     kind: int
@@ -51,14 +42,14 @@ class Law(NamedTuple):
 @inline
 def _strength(kind: int, a: float, b: float, squared: Lanes) -> Lanes:
     """The gradient of the loss, over the offset between the two points."""
-    if kind == STUDENT:
+    if kind == TSNE_ATTRACTION:
         return 1 / (1 + squared)
-    if kind == LEVELLING:
+    if kind == PACMAP_PAIR:
         shifted = squared + (a + 1)
         return 2 * a / (shifted * shifted)
     squared += 1e-12
     spread = a * exp2(b * log2(squared))
-    if kind == FUZZY_PULL:
+    if kind == UMAP_ATTRACTION:
         return 2 * b * spread / (squared * (1 + spread))
     return -2 * b / ((squared + SOFTENING) * (1 + spread))
 
@@ -94,7 +85,7 @@ class Runs:
         self.others, self.weights = np.empty(0, np.int32), weights.astype(np.float32, copy=False)
 
 
-Force: TypeAlias = tuple[Pairs | Runs, Law, Array]  # who, by which law, from which sources
+Force: TypeAlias = tuple[Pairs | Runs, Loss, Array]  # the pairs, their loss, and the sources
 
 
 def row_spans(pairs: list[Pairs | Runs]) -> list[slice]:
@@ -118,9 +109,9 @@ def force_tasks(forces: list[Force], points: Array, gradient: Array) -> list[Tas
 @inline
 def _offsets(x: float, y: float, sources: Array, others: Array, at: int) -> tuple[Lanes, Lanes]:
     if len(others):
-        other_x, other_y = gather_pairs(sources, others, at)
+        other_x, other_y = simd.gather_pairs(sources, others, at)
     else:
-        other_x, other_y = unzip(load(sources, 2 * at), load(sources, 2 * at + WIDTH))
+        other_x, other_y = simd.unzip(load(sources, 2 * at), load(sources, 2 * at + WIDTH))
     return x - other_x, y - other_y
 
 
@@ -149,18 +140,16 @@ def _add_forces(
             dx, dy = _offsets(x, y, flat, others, at)
             squared = dx * dx + dy * dy
             for plane in range(1, planes):
-                du, dv = _offsets(
-                    points[plane, row, 0], points[plane, row, 1], sources[plane], others, at
-                )
+                u, v = points[plane, row, 0], points[plane, row, 1]
+                du, dv = _offsets(u, v, sources[plane], others, at)
                 squared += du * du + dv * dv
             weight = load(weights, at) if len(others) else splat(weights[row])
             strength = where(lane_numbers() < end - at, weight * _strength(kind, a, b, squared), 0)
             sum_x += strength * dx
             sum_y += strength * dy
             for plane in range(1, planes):
-                du, dv = _offsets(
-                    points[plane, row, 0], points[plane, row, 1], sources[plane], others, at
-                )
+                u, v = points[plane, row, 0], points[plane, row, 1]
+                du, dv = _offsets(u, v, sources[plane], others, at)
                 out[plane, row, 0] += scale * total(strength * du)
                 out[plane, row, 1] += scale * total(strength * dv)
         out[0, row, 0] += np.float32(scale) * total(sum_x)

@@ -19,7 +19,7 @@ ROOM_FOR_NEW_POINTS = 10.0
 
 
 class Repulsion:
-    """The `push` on each point from all sources, and the `potential` that normalises it."""
+    """Each point's repulsive force before dividing by Z, `push`, and its part of Z, `potential`."""
 
     def __init__(self, points: Array, fixed_sources: Array | None = None) -> None:
         self._points = points
@@ -38,19 +38,16 @@ class Repulsion:
         planes, count, _ = self._sources.shape
         by_axis = np.full((2 * planes, padded(count)), NOWHERE, np.float32)
         by_axis[:, :count] = self._sources.transpose(0, 2, 1).reshape(-1, count)
-        return [
-            partial(
-                _sum_pairs, span.start, span.stop, self._points, by_axis, self.push, self.potential
-            )
-            for span in spans(self._points.shape[1], max(1, PAIRS_PER_TASK // count))
-        ]
+        arrays = self._points, by_axis, self.push, self.potential
+        parts = spans(self._points.shape[1], max(1, PAIRS_PER_TASK // count))
+        return [partial(_sum_pairs, span.start, span.stop, *arrays) for span in parts]
 
     def _read_field(self) -> None:
         field = self._fixed_field or Field(self._sources[0])
         field.read(self._points[0], self.push[0], self.potential)
 
     def mean_potential(self) -> float:
-        """Of points that are their own sources, less each one's effect on itself."""
+        """Z / n, for points that repel each other. Each point's own term of 1 is left out."""
         return max(float(self.potential.mean(dtype=np.float64)) - 1, 1e-6)
 
 

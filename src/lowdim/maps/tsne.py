@@ -18,7 +18,7 @@ Departures:
 """
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import KW_ONLY, dataclass
 from operator import call
 from typing import Any, ClassVar
 
@@ -27,8 +27,8 @@ import numpy as np
 from lowdim.maps.affinities import conditional_probabilities, symmetrize
 from lowdim.maps.base import FitContext, NeighborMap
 from lowdim.maps.layout import Optimizer, Task, move_all
-from lowdim.maps.neighborhoods import Neighborhoods
-from lowdim.maps.pairs import STUDENT, Law, Pairs, force_tasks, row_spans
+from lowdim.maps.neighborhoods import Neighborhoods, Search
+from lowdim.maps.pairs import TSNE_ATTRACTION, Loss, Pairs, force_tasks, row_spans
 from lowdim.maps.repulsion import Repulsion
 from lowdim.neighbors.top_k import Nearest
 from lowdim.runtime.checks import check_count, check_number
@@ -40,17 +40,19 @@ from lowdim.runtime.types import Array, Sparse
 
 DEFAULT_PERPLEXITY = 30.0
 MOST_ROWS_BEYOND_2D = 20_000
-# Past this many neighbours in all, the faint ones are pooled.
+# Past this many neighbours in all, the smallest probabilities are pooled.
 POOLED_FROM = 2**19
 LEAST_WEIGHT = 1 / 120
 # The neighbours that the search misses are the farthest, whose weights are the smallest.
 RECALL = 0.98
 START_SPREAD = 1e-4
 LONGEST_MOVE = 5.0
-CRUSHED, EASING = 0.1, 0.9
+# Exaggeration falls by the second factor while the map is below the first share of its first size.
+COLLAPSED, EASING = 0.1, 0.9
 PLACING_PERPLEXITY = 5.0
 
 
+@dataclass(eq=False, repr=False)
 class TSNE(NeighborMap):
     """A map on which each row's nearest neighbours stay near it.
 
@@ -85,36 +87,22 @@ class TSNE(NeighborMap):
     (150, 2)
     """
 
+    n_components: int = 2
+    _: KW_ONLY
+    perplexity: float = DEFAULT_PERPLEXITY
+    early_exaggeration: float = 12.0
+    learning_rate: float | str = "auto"
+    max_iter: int = 600
+    metric: str = "euclidean"
+    init: Any = "pca"
+    callback: Callable[[int, Array], object] | None = None
+    random_state: Any = 0
+    n_jobs: int | None = -1
+    verbose: bool | None = None
+
     _start_spread, _widest_start = START_SPREAD, 20.0
 
     saved_state: ClassVar = NeighborMap.saved_state | declared("kl_divergence_", "_mean_potential")
-
-    def __init__(
-        self,
-        n_components: int = 2,
-        *,
-        perplexity: float = DEFAULT_PERPLEXITY,
-        early_exaggeration: float = 12.0,
-        learning_rate: float | str = "auto",
-        max_iter: int = 600,
-        metric: str = "euclidean",
-        init: Any = "pca",
-        callback: Callable[[int, Array], object] | None = None,
-        random_state: Any = 0,
-        n_jobs: int | None = -1,
-        verbose: bool | None = None,
-    ) -> None:
-        self.n_components = n_components
-        self.perplexity = perplexity
-        self.early_exaggeration = early_exaggeration
-        self.learning_rate = learning_rate
-        self.max_iter = max_iter
-        self.metric = metric
-        self.init = init
-        self.callback = callback
-        self.random_state = random_state
-        self.n_jobs = n_jobs
-        self.verbose = verbose
 
     def _check_settings(self, rows: int) -> None:
         check_count("max_iter", self.max_iter)
@@ -130,27 +118,27 @@ class TSNE(NeighborMap):
                 f"not {rows:,}. Use 2 components, or a sample."
             )
 
-    def _affinities(self, near: Neighborhoods, y: Any) -> Sparse:
+    def _perplexity(self, points: int) -> float:
+        if self.perplexity != DEFAULT_PERPLEXITY:
+            return self.perplexity
+        return min(self.perplexity, max((points - 1) / 3, 1.5))
+
+    def _search(self, near: Neighborhoods) -> Search:
+        return Search(min(near.count - 1, int(3 * self._perplexity(near.count))), RECALL)
+
+    def _affinities(self, neighbors: Nearest, points: int) -> Sparse:
+        least_weight = LEAST_WEIGHT if neighbors.indices.shape[1] * points > POOLED_FROM else 0
+        return conditional_probabilities(neighbors, self._perplexity(points), least_weight, points)
+
+    def _symmetrize(self, affinities: Sparse, near: Neighborhoods, y: Any) -> Sparse:
         """The joint probabilities P, scaled so that an average row sums to one."""
-        others, perplexity = near.count - 1, self.perplexity
-        if perplexity == DEFAULT_PERPLEXITY:
-            perplexity = min(perplexity, max(others / 3, 1.5))
-        count = min(others, int(3 * perplexity))
-        least_weight = LEAST_WEIGHT if count * near.count > POOLED_FROM else 0
-
-        def weights(found: Nearest) -> Any:
-            return conditional_probabilities(found, perplexity, least_weight, near.count)
-
-        affinities = symmetrize(near.weigh(count, weights, RECALL))
-        affinities.data *= near.count / (affinities.data.sum(dtype=np.float64) or 1)
-        return affinities
+        joint = symmetrize(affinities)
+        joint.data *= near.count / (joint.data.sum(dtype=np.float64) or 1)
+        return joint
 
     def _optimizer(self, affinities: Sparse, points: Array, context: FitContext) -> Optimizer:
-        rate = (
-            None
-            if self.learning_rate == "auto"
-            else 4 * float(self.learning_rate) / points.shape[1]
-        )
+        is_auto = self.learning_rate == "auto"
+        rate = None if is_auto else 4 * float(self.learning_rate) / points.shape[1]
         early = min(250, self.max_iter // 3)
         phases = [Phase(self.early_exaggeration, 0.8, rate)] * early
         phases += [Phase(1.0, 0.9, rate)] * (self.max_iter - early)
@@ -180,7 +168,7 @@ class Phase:
 
 
 class MomentumDescent:
-    """Gradient descent with momentum, and a gain for each coordinate that keeps its direction."""
+    """Gradient descent with momentum, and an adaptive gain for each coordinate."""
 
     def __init__(
         self,
@@ -194,7 +182,7 @@ class MomentumDescent:
         self.steps, self.pairs, self.repulsion = len(phases), pairs, Repulsion(points, fixed)
         self.pull = np.zeros_like(points)
         sources = points if fixed is None else fixed
-        self._attraction = force_tasks([(pairs, Law(STUDENT), sources)], points, self.pull)
+        self._attraction = force_tasks([(pairs, Loss(TSNE_ATTRACTION), sources)], points, self.pull)
         self._phases, self._fixed_potential = phases, fixed_potential
         self._watched = points[:, :: 1 + points.shape[1] // 256]
         # A caller's own start may be wide, and should shrink.
@@ -214,18 +202,18 @@ class MomentumDescent:
         move_all(_move, factors, *self._arrays)
 
     def _extent(self) -> Array:
-        """Of the middle half along each axis, since a few clusters may fly clear of the crush."""
+        """The interquartile range along each axis, since a few clusters may escape a collapse."""
         ordered = np.sort(self._watched, axis=1)
         quarter = ordered.shape[1] // 4
         return ordered[:, -1 - quarter] - ordered[:, quarter]
 
     def _safe_exaggeration(self, exaggeration: float) -> float:
-        """Where rows form no clear clusters, exaggeration crushes the map and wipes out its start.
+        """Where rows form no clear clusters, exaggeration collapses the map to a point.
 
-        So it eases off for as long as some axis is a fraction of what it was.
+        That would wipe out the initialisation, so it is lowered while any axis has shrunk far.
         """
         exaggeration = min(exaggeration, self._most_exaggeration)
-        if exaggeration > 1 and (self._extent() < CRUSHED * self._first_extent).any():
+        if exaggeration > 1 and (self._extent() < COLLAPSED * self._first_extent).any():
             self._most_exaggeration = max(1.0, EASING * exaggeration)
         return exaggeration
 
@@ -235,9 +223,7 @@ def _move(
     factors: Array, points: Array, pull: Array, push: Array, velocities: Array, gains: Array
 ) -> None:
     pulling, pushing, momentum, rate = factors[0], factors[1], factors[2], factors[3]
-    rise = np.float32(0.2)
-    decay = np.float32(0.8)
-    least = np.float32(0.01)
+    rise, decay, least = np.float32(0.2), np.float32(0.8), np.float32(0.01)
     longest = np.float32(LONGEST_MOVE)
     for at in range(len(points)):
         gradient = pulling * pull[at] - pushing * push[at]

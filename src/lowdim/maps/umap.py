@@ -16,6 +16,7 @@ Departures:
 
 import functools
 from collections.abc import Callable
+from dataclasses import KW_ONLY, dataclass
 from typing import Any, ClassVar
 
 import numpy as np
@@ -28,9 +29,9 @@ from lowdim.maps.adam import Adam
 from lowdim.maps.affinities import fuzzy_memberships, symmetrize
 from lowdim.maps.base import FitContext, NeighborMap
 from lowdim.maps.layout import Optimizer
-from lowdim.maps.neighborhoods import Neighborhoods
-from lowdim.maps.pairs import FUZZY_PULL, FUZZY_PUSH, Force, Law, Pairs, Runs
-from lowdim.neighbors.top_k import Nearest
+from lowdim.maps.neighborhoods import Neighborhoods, Search
+from lowdim.maps.pairs import UMAP_ATTRACTION, UMAP_REPULSION, Force, Loss, Pairs, Runs
+from lowdim.neighbors.top_k import Nearest, padded
 from lowdim.runtime.checks import check_count, check_number
 from lowdim.runtime.errors import InputError
 from lowdim.runtime.state import declared
@@ -38,13 +39,16 @@ from lowdim.runtime.types import Array, Sparse
 
 DEFAULT_NEIGHBORS = 15
 EPOCHS = 500
-# Negative samples for each point in each epoch. A small map takes twice as many.
-NEGATIVE_SAMPLES, SMALL_MAP = 16, 20_000
-POOL_SIZE = 2**13  # they come from a pool that fits the cache, drawn anew in each epoch
+# Between these numbers of points, the next two settings pass evenly from one value to the other.
+SIZES = 10_000, 40_000
+NEGATIVE_SAMPLES = 32, 16  # for each point in each epoch; more give a small map finer detail
+RATE_FACTORS = 1, 2  # on a large map points have farther to go, past more of each other
+POOL_SIZE = 2**13  # negative samples come from a pool that fits the cache, drawn in each epoch
 ADAM_BETAS = 0.5, 0.9
 PLACING_EPOCHS = 50
 
 
+@dataclass(eq=False, repr=False)
 class UMAP(NeighborMap):
     """A map with tight clusters, from a fuzzy graph of each row's nearest neighbours.
 
@@ -75,7 +79,7 @@ class UMAP(NeighborMap):
     ----------
     embedding_ : array (n_samples, n_components)
     graph_ : sparse (n_samples, n_samples)
-        The fuzzy graph. A copy of an earlier row has an edge only to that row.
+        The fuzzy graph. A duplicate of an earlier row has an edge only to that row.
 
     Examples
     --------
@@ -84,47 +88,27 @@ class UMAP(NeighborMap):
     (150, 2)
     """
 
+    n_neighbors: int = DEFAULT_NEIGHBORS
+    n_components: int = 2
+    _: KW_ONLY
+    min_dist: float = 0.1
+    spread: float = 1.0
+    metric: str = "euclidean"
+    init: Any = "pca"
+    n_epochs: int | None = None
+    learning_rate: float = 1.0
+    repulsion_strength: float = 1.0
+    negative_sample_rate: float = 5
+    supervised: bool = False
+    target_weight: float = 0.5
+    callback: Callable[[int, Array], object] | None = None
+    random_state: Any = 0
+    n_jobs: int | None = -1
+    verbose: bool | None = None
+
     _start_spread = 3.0
-    _graph: tuple[Sparse, Array, Array]
 
     saved_state: ClassVar = NeighborMap.saved_state | declared("_graph")
-
-    def __init__(
-        self,
-        n_neighbors: int = DEFAULT_NEIGHBORS,
-        n_components: int = 2,
-        *,
-        min_dist: float = 0.1,
-        spread: float = 1.0,
-        metric: str = "euclidean",
-        init: Any = "pca",
-        n_epochs: int | None = None,
-        learning_rate: float = 1.0,
-        repulsion_strength: float = 1.0,
-        negative_sample_rate: float = 5,
-        supervised: bool = False,
-        target_weight: float = 0.5,
-        callback: Callable[[int, Array], object] | None = None,
-        random_state: Any = 0,
-        n_jobs: int | None = -1,
-        verbose: bool | None = None,
-    ) -> None:
-        self.n_neighbors = n_neighbors
-        self.n_components = n_components
-        self.min_dist = min_dist
-        self.spread = spread
-        self.metric = metric
-        self.init = init
-        self.n_epochs = n_epochs
-        self.learning_rate = learning_rate
-        self.repulsion_strength = repulsion_strength
-        self.negative_sample_rate = negative_sample_rate
-        self.supervised = supervised
-        self.target_weight = target_weight
-        self.callback = callback
-        self.random_state = random_state
-        self.n_jobs = n_jobs
-        self.verbose = verbose
 
     def _check_settings(self, rows: int) -> None:
         if check_count("n_neighbors", self.n_neighbors, 2) > max(rows, DEFAULT_NEIGHBORS):
@@ -136,18 +120,19 @@ class UMAP(NeighborMap):
         if self.n_epochs is not None:
             check_count("n_epochs", self.n_epochs, 0)
 
-    def _affinities(self, near: Neighborhoods, y: Any) -> Sparse:
-        classes = (
-            _classes(y, len(near.point_of_row))[near.row_of_point] if self.supervised else None
-        )
-        count = min(self.n_neighbors, near.count) - 1
-        near.check_room(count)
-        affinities = _fuzzy_union(
-            near.weigh(count, lambda found: fuzzy_memberships(found, near.count))
-        )
-        if classes is not None:
+    def _search(self, near: Neighborhoods) -> Search:
+        near.check_room(count := min(self.n_neighbors, near.count) - 1)
+        return Search(count)
+
+    def _affinities(self, neighbors: Nearest, points: int) -> Sparse:
+        return fuzzy_memberships(neighbors, points)
+
+    def _symmetrize(self, affinities: Sparse, near: Neighborhoods, y: Any) -> Sparse:
+        affinities = _fuzzy_union(affinities)
+        if self.supervised:
+            classes = _classes(y, len(near.point_of_row))[near.row_of_point]
             affinities = _with_classes(affinities, classes, self.target_weight)
-        self._graph = affinities, near.row_of_point, near.point_of_row
+        self._graph: tuple[Sparse, Array, Array] = affinities, near.row_of_point, near.point_of_row
         return affinities
 
     @property
@@ -171,42 +156,35 @@ class UMAP(NeighborMap):
         epochs = EPOCHS if self.n_epochs is None else self.n_epochs
         keys = np.frombuffer(context.rng.bytes(8 * points.shape[1]), np.uint64)
         forces = self._forces(affinities, points, keys, context.rng)
-        # On a large map points have farther to go, past more of each other.
-        rate = self.learning_rate * (1 if points.shape[1] <= SMALL_MAP else 2)
+        rate = self.learning_rate * np.interp(points.shape[1], SIZES, RATE_FACTORS)
         return Adam(points, forces, rate * np.linspace(1, 0, epochs, endpoint=False), ADAM_BETAS)
 
     def _placing_optimizer(
         self, near: Nearest, points: Array, fixed: Array, keys: Array
     ) -> Optimizer:
-        affinities = fuzzy_memberships(near, fixed.shape[1])
-        forces = self._forces(
-            affinities, fixed, keys, np.random.default_rng(self._reference_set.seed)
-        )
-        return Adam(
-            points,
-            forces,
-            np.linspace(0.2, 0, PLACING_EPOCHS, endpoint=False) * self.spread,
-            ADAM_BETAS,
-        )
+        rng = np.random.default_rng(self._reference_set.seed)
+        forces = self._forces(fuzzy_memberships(near, fixed.shape[1]), fixed, keys, rng)
+        rates = self.spread * np.linspace(0.2, 0, PLACING_EPOCHS, endpoint=False)
+        return Adam(points, forces, rates, ADAM_BETAS)
 
     def _forces(
         self, affinities: Sparse, sources: Array, keys: Array, rng: np.random.Generator
     ) -> Callable[[int], list[Force]]:
         """The forces of each epoch: what sampling edges and negative samples gives on average."""
         a, b = curve(float(self.spread), float(self.min_dist))
-        negative_samples = NEGATIVE_SAMPLES * (2 if sources.shape[1] <= SMALL_MAP else 1)
+        negative_samples = round(np.interp(sources.shape[1], SIZES, NEGATIVE_SAMPLES))
         pairs, degrees = Pairs(affinities), affinities.sum(axis=1).astype(np.float32)
-        pull = Law(FUZZY_PULL, 2, a, b)  # an edge is sampled from both its ends, and moves both
-        push = Law(
-            FUZZY_PUSH, self.repulsion_strength * self.negative_sample_rate / negative_samples, a, b
-        )
-        size = min(POOL_SIZE, sources.shape[1])
+        pull = Loss(
+            UMAP_ATTRACTION, 2, a, b
+        )  # an edge is sampled from both its ends, and moves both
+        repulsion = self.repulsion_strength * self.negative_sample_rate / negative_samples
+        push, size = Loss(UMAP_REPULSION, repulsion, a, b), min(POOL_SIZE, sources.shape[1])
         negatives = Runs(keys % np.uint64(size), negative_samples, degrees)
 
         def forces(epoch: int) -> list[Force]:
-            pool = sources.take(
-                rng.integers(sources.shape[1], size=size + negative_samples), axis=1
-            )
+            # Each point reads a run of the pool, in whole SIMD vectors.
+            drawn = rng.integers(sources.shape[1], size=size + padded(negative_samples))
+            pool = sources.take(drawn, axis=1)
             return [(pairs, pull, sources), (negatives, push, pool)]
 
         return forces
@@ -214,7 +192,10 @@ class UMAP(NeighborMap):
 
 @functools.cache
 def curve(spread: float, min_dist: float) -> tuple[float, float]:
-    """The a and b for which 1 / (1 + a * r**(2 * b)) is flat up to `min_dist`, and then decays."""
+    """The a and b for which 1 / (1 + a * r**(2 * b)) is flat up to `min_dist`, and then decays.
+
+    umap-learn calls this find_ab_params.
+    """
     r = np.linspace(0, 3, 300)[1:]  # in units of `spread`, so that the start suits any scale
     wanted = np.exp(np.minimum(min_dist / spread - r, 0))
     (a, b), _ = scipy.optimize.curve_fit(lambda r, a, b: 1 / (1 + a * r ** (2 * b)), r, wanted)
@@ -229,9 +210,7 @@ def _fuzzy_union(memberships: Sparse) -> Sparse:
 def _classes(y: Any, rows: int) -> Array:
     """A number for each row's label, or -1."""
     if y is None:
-        raise InputError(
-            "UMAP with supervised=True requires y to be passed, but the target y is None."
-        )
+        raise InputError("supervised=True requires y to be passed, but the target y is None.")
     labels = Labels.parse(y, rows)
     values = [some[0] for some in labels.lists] if not labels.several else [0.5]
     if any(isinstance(value, float) and not value.is_integer() for value in values):

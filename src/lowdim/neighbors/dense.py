@@ -11,7 +11,7 @@ from lowdim.runtime.types import Array, Matrix
 
 class DenseIndex:
     def __init__(self, X: Matrix, metric: str, rng: np.random.Generator | None = None) -> None:
-        """Without an `rng`, every search is exact."""
+        """Index the rows of X. Without an `rng`, every search is exact."""
         self._X, self._space = X, Space(X, metric)
         points = self._space.prepare(X)
         shortlist = None if rng is None else reranked_index_for(points, SUMMANDS[metric], rng)

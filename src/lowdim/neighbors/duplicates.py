@@ -11,7 +11,7 @@ from lowdim.runtime.types import Array, Matrix
 
 
 def distinct_rows(X: Matrix, metric: str) -> tuple[Array, Array]:
-    """The first row of each kind, in input order, and each row's kind."""
+    """Returns the distinct rows' numbers, in input order, and each row's place among those."""
     keys = _first_at_no_distance(X) if metric == "precomputed" else row_hashes(X, metric)
     _, firsts, kinds = np.unique(keys, return_index=True, return_inverse=True)
     return np.unique(firsts[kinds], return_inverse=True)

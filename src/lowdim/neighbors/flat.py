@@ -6,7 +6,7 @@ between close rows that are far from the origin, and gives a row other bits alon
 
 import numpy as np
 
-from lowdim.neighbors.metrics import ABSOLUTE, SHARE_UNEQUAL, SQUARED
+from lowdim.neighbors.metrics import ABSOLUTE, JACCARD, SQUARED
 from lowdim.neighbors.top_k import Nearest, keep_nearest, padded
 from lowdim.rows.blocks import MemoryRows
 from lowdim.runtime.checks import frozen
@@ -25,9 +25,13 @@ class FlatIndex:
     """float32 `points`, where row i belongs to group `groups[i]`, or to an arbitrary one."""
 
     def __init__(
-        self, points: Array, gap: int = SQUARED, groups: Array | None = None, group_count: int = 0
+        self,
+        points: Array,
+        summand: int = SQUARED,
+        groups: Array | None = None,
+        group_count: int = 0,
     ) -> None:
-        self.gap, self.columns = gap, points.shape[1]
+        self.summand, self.columns = summand, points.shape[1]
         points, ones = self._as_measured(points)
         count, width = points.shape
         if groups is None:
@@ -46,8 +50,8 @@ class FlatIndex:
         )
 
     def _as_measured(self, points: Array) -> tuple[Array, Array]:
-        """Zeros and ones go 32 to a value, and each row's ones are counted."""
-        if self.gap != SHARE_UNEQUAL:
+        """The rows as the kernel reads them. For Jaccard, packed bits and each row's count."""
+        if self.summand != JACCARD:
             return frozen(points, np.float32), np.empty(0, np.float32)
         bits = MemoryRows(points).stack(lambda block: np.packbits(block != 0, axis=1))
         words = np.pad(bits, [(0, 0), (0, -bits.shape[1] % 4)]).view(np.uint32)
@@ -82,7 +86,7 @@ class FlatIndex:
             for groups in rounds:
                 _scan(
                     queries, chosen, frozen(groups), self._values, self._rows, self._starts,
-                    (ones, self._ones), self.gap, *best, count,
+                    (ones, self._ones), self.summand, *best, count,
                 )  # fmt: skip
             found.indices[chosen], found.distances[chosen] = best.first(count)
             advance()
@@ -103,8 +107,8 @@ def _fill(points: Array, rows: Array, panels: Array) -> None:
 
 
 @inline
-def _gap(kind: int, values: Lanes, query: float) -> Lanes:
-    if kind == SHARE_UNEQUAL:
+def _summand(kind: int, values: Lanes, query: float) -> Lanes:
+    if kind == JACCARD:
         return unequal_bits(values, query)
     difference = values - query
     if kind == SQUARED:
@@ -125,12 +129,12 @@ def _measure(
         s0 = s1 = s2 = s3 = s4 = s5 = splat(0)
         for column in range(columns):
             values = load(panels, slot * columns + column * WIDTH)
-            s0 += _gap(kind, values, queries[q0, column])
-            s1 += _gap(kind, values, queries[q1, column])
-            s2 += _gap(kind, values, queries[q2, column])
-            s3 += _gap(kind, values, queries[q3, column])
-            s4 += _gap(kind, values, queries[q4, column])
-            s5 += _gap(kind, values, queries[q5, column])
+            s0 += _summand(kind, values, queries[q0, column])
+            s1 += _summand(kind, values, queries[q1, column])
+            s2 += _summand(kind, values, queries[q2, column])
+            s3 += _summand(kind, values, queries[q3, column])
+            s4 += _summand(kind, values, queries[q4, column])
+            s5 += _summand(kind, values, queries[q5, column])
         at = slot - start
         store(out, at, s0)
         store(out, at + size, s1)
@@ -142,7 +146,7 @@ def _measure(
 
 @inline
 def _as_shares(unequal: Array, own: float, ones: Array) -> None:
-    """Of the columns in which the query or the row has a one. A spare lane has -1 of them."""
+    """Turn counts of unequal bits into Jaccard distances. A spare lane has -1 `ones`."""
     for at in range(0, len(unequal), WIDTH):
         gaps, theirs = load(unequal, at), load(ones, at)
         twice = own + theirs + gaps
@@ -158,7 +162,7 @@ def _scan(
     rows: Array,
     starts: Array,
     ones: tuple[Array, Array],  # of the queries and of the slots
-    gap: int,
+    summand: int,
     indices: Array,
     distances: Array,
     count: int,
@@ -189,13 +193,13 @@ def _scan(
                 break
             for member in range(TILE):
                 tile[member] = chosen[members[min(member, size - 1)]]
-            if gap == SQUARED:  # as a constant, so that this common case has no inner branch
+            if summand == SQUARED:  # as a constant, so that this common case has no inner branch
                 _measure(SQUARED, queries, tile, panels, start, stop, offered)
             else:
-                _measure(gap, queries, tile, panels, start, stop, offered)
+                _measure(summand, queries, tile, panels, start, stop, offered)
             for member in range(size):
                 first, last = member * (stop - start), (member + 1) * (stop - start)
-                if gap == SHARE_UNEQUAL:
+                if summand == JACCARD:
                     _as_shares(offered[first:last], ones[0][tile[member]], ones[1][start:stop])
                 keep_nearest(
                     offered, first, last, rows, start, indices, distances, members[member], count

@@ -41,7 +41,7 @@ class Index(Protocol):
         """The nearest rows to each query."""
 
     def around(self, rows: Array, count: int, effort: Effort) -> Nearest:
-        """The same for the index's own rows with these numbers, which find themselves too."""
+        """The nearest rows to the index's own rows with these numbers, themselves included."""
 
 
 def build_index(X: Matrix, metric: str, rng: np.random.Generator) -> Index:
@@ -65,7 +65,7 @@ def nearest_others(index: Index, rows: Array, count: int, effort: Effort) -> Nea
 
 
 def without_own(found: Nearest, rows: Array) -> Nearest:
-    """The rows' lists, one shorter."""
+    """Each row's neighbours less the row itself."""
     # A row comes first in its own list unless it has copies, which may even crowd it out.
     tied = np.flatnonzero(found.indices[:, 0] != rows)
     others_last = np.argsort(found.indices[tied] != rows[tied, None], axis=1, kind="stable")

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from lowdim.neighbors.metrics import ABSOLUTE, SHARE_UNEQUAL, SQUARED
+from lowdim.neighbors.metrics import ABSOLUTE, JACCARD, SQUARED
 from lowdim.neighbors.top_k import keep_nearest
 from lowdim.runtime.jit import inline, kernel
 from lowdim.runtime.simd import WIDTH
@@ -17,8 +17,8 @@ from lowdim.runtime.types import Array
 TRACE = 1e-30  # marks a row as met, and changes no sum
 
 
-class Lines(NamedTuple):
-    """A sparse matrix by rows or by columns. Line i has the entries from `starts[i]` on."""
+class Compressed(NamedTuple):
+    """The arrays of a CSR or CSC matrix: indptr, indices and data."""
 
     starts: Array
     places: Array
@@ -26,15 +26,15 @@ class Lines(NamedTuple):
 
 
 class Measured(NamedTuple):
-    """Rows, with each one's sum of gaps against zero and the length of its mean."""
+    """CSR rows, with each one's distance from zero and, for correlation, its scaled mean."""
 
-    lines: Lines
+    lines: Compressed
     sizes: Array
     means: Array
 
 
 @inline
-def _gap(kind: int, difference: float) -> float:
+def _summand(kind: int, difference: float) -> float:
     if kind == SQUARED:
         return difference * difference
     return abs(difference) if kind == ABSOLUTE else 1.0 * (difference != 0)
@@ -45,22 +45,22 @@ def _saved(kind: int, mine: float, theirs: float) -> float:
     """How much less two values of a column differ from each other than both do from zero."""
     if kind == SQUARED:
         return 2 * mine * theirs
-    return _gap(kind, mine) + _gap(kind, theirs) - _gap(kind, mine - theirs)
+    return _summand(kind, mine) + _summand(kind, theirs) - _summand(kind, mine - theirs)
 
 
 @inline
 def _distance(kind: int, sizes: float, saved: float, between_means: float) -> float:
     gaps = sizes - saved - between_means**2
     gaps = gaps if gaps > 1e-14 * sizes else 0.0  # what is left of equal rows is rounding
-    return 2 * gaps / max(sizes + gaps, 1.0) if kind == SHARE_UNEQUAL else gaps
+    return 2 * gaps / max(sizes + gaps, 1.0) if kind == JACCARD else gaps
 
 
 @kernel
-def sizes_of(kind: int, rows: Lines) -> Array:
+def sizes_of(kind: int, rows: Compressed) -> Array:
     sizes = np.zeros(len(rows.starts) - 1)
     for row in range(len(sizes)):
         for entry in range(rows.starts[row], rows.starts[row + 1]):
-            sizes[row] += _gap(kind, rows.values[entry])
+            sizes[row] += _summand(kind, rows.values[entry])
     return sizes
 
 
@@ -70,7 +70,7 @@ def scan_all(
     chosen: Array,
     queries: Measured,
     rows: Measured,
-    columns: Lines,
+    columns: Compressed,
     indices: Array,
     distances: Array,
     count: int,
@@ -94,7 +94,10 @@ def scan_all(
 
 @inline
 def _entries_per_square(starts: Array, places: Array, values: Array, budget: int) -> float:
-    """Short columns are read whole, and the others share what is left by their values' squares."""
+    """How many postings to read for each unit of a query's squared weight.
+
+    Short posting lists are read whole, and the others share the rest of the budget.
+    """
     rate = 0.0
     for _ in range(5):
         spent, weight = 0.0, 0.0
@@ -113,16 +116,16 @@ def scan_strongest(
     chosen: Array,
     queries: Measured,
     rows: Measured,
-    columns: Lines,
+    columns: Compressed,
     smallest: Array,
     budget: int,
     indices: Array,
     distances: Array,
     count: int,
 ) -> None:
-    """RerankedIndex rows by the first `budget` entries of a query's columns, and rank them in full.
+    """Shortlist rows by `budget` entries of a query's posting lists, and rerank exactly.
 
-    The columns have their strongest entries first. The `smallest` rows may be near a query though
+    The lists have their strongest entries first. The `smallest` rows may be near a query though
     they share nothing with it. The shortlist is as long as they are many.
     """
     (starts, places, values), sizes, means = queries.lines, rows.sizes, rows.means
@@ -159,7 +162,7 @@ def scan_strongest(
 
 
 @inline
-def _saved_with(kind: int, query: Array, rows: Lines, row: int) -> float:
+def _saved_with(kind: int, query: Array, rows: Compressed, row: int) -> float:
     saved = 0.0
     for entry in range(np.uint64(rows.starts[row]), np.uint64(rows.starts[row + 1])):
         saved += _saved(kind, query[rows.places[entry]], rows.values[entry])

@@ -24,23 +24,27 @@ MOST_PROBES = 2048
 
 class IVFIndex:
     def __init__(
-        self, points: Array, gap: int, rng: np.random.Generator | None, exact_rows: int = EXACT_ROWS
+        self,
+        points: Array,
+        summand: int,
+        rng: np.random.Generator | None,
+        exact_rows: int = EXACT_ROWS,
     ) -> None:
-        """Without an `rng` to make cells with, every search is exact."""
+        """Index the points. Without an `rng` to make cells with, every search is exact."""
         self.points = points
         self._n_probe: dict[tuple[int, Effort], float] = {}
         self._centroids: IVFIndex | None = None
         cell_of = None
         if rng is not None and len(points) > exact_rows:
             count = int(max(2 * np.sqrt(len(points)), len(points) / LARGEST_CELL))
-            rough = ABSOLUTE if gap == ABSOLUTE else SQUARED  # a mean is unequal to every row
+            rough = ABSOLUTE if summand == ABSOLUTE else SQUARED  # a mean is unequal to every row
             self._centroids = IVFIndex(
                 k_means(points, count, rough, rng), rough, rng, EXACT_CENTROIDS
             )
             self._cell_of = cell_of = self._centroids.search(points, 1, FOR_CENTROIDS).indices[:, 0]
             self.checked = rng.choice(len(points), CHECKED_ROWS, replace=False)
         self._flat = FlatIndex(
-            points, gap, cell_of, len(self._centroids.points) if self._centroids else 0
+            points, summand, cell_of, len(self._centroids.points) if self._centroids else 0
         )
         self.order = self._flat.order
 
@@ -78,12 +82,12 @@ class IVFIndex:
         return 1 + (needed if affordable.all() else min(needed, affordable.sum()))
 
 
-def k_means(points: Array, count: int, gap: int, rng: np.random.Generator) -> Array:
+def k_means(points: Array, count: int, summand: int, rng: np.random.Generator) -> Array:
     """Rough centroids from a sample, ordered so that close ones have close numbers."""
     sample = points[rng.permutation(len(points))[: count * SAMPLE_PER_CELL]]
     centroids = sample[:count]
     for _ in range(KMEANS_ROUNDS):
-        cells = IVFIndex(centroids, gap, rng, EXACT_CENTROIDS)
+        cells = IVFIndex(centroids, summand, rng, EXACT_CENTROIDS)
         nearest = cells.search(sample, 1, Effort(0.9)).indices[:, 0]
         sizes = np.bincount(nearest, minlength=len(centroids))
         shares = (1 / sizes[nearest]).astype(np.float32)

@@ -1,4 +1,4 @@
-"""Every metric as a sum of gaps between coordinates, once the rows are prepared for it."""
+"""Every metric as a sum over the coordinates' differences, once the rows are prepared for it."""
 
 import numpy as np
 
@@ -7,15 +7,15 @@ from lowdim.rows.lengths import unit_rows
 from lowdim.runtime.threads import parallel_map, spans
 from lowdim.runtime.types import Array, Matrix
 
-# The last is the count of unequal values, as a share of the columns where either row has one.
-SQUARED, ABSOLUTE, UNEQUAL, SHARE_UNEQUAL = range(4)
+# What the kernels sum over the coordinates. The last two count unequal values.
+SQUARED, ABSOLUTE, HAMMING, JACCARD = range(4)
 SUMMANDS = {
     "euclidean": SQUARED,
     "cosine": SQUARED,
     "correlation": SQUARED,
     "manhattan": ABSOLUTE,
-    "hamming": UNEQUAL,
-    "jaccard": SHARE_UNEQUAL,
+    "hamming": HAMMING,
+    "jaccard": JACCARD,
 }
 ANGULAR = ("cosine", "correlation")
 METRICS = (*SUMMANDS, "precomputed")
@@ -36,7 +36,7 @@ def power_for(largest: float, typical: float = 0) -> int:
 
 
 def as_distances(sums: Array, metric: str, power: int, like: Matrix) -> Array:
-    """Sums of gaps between rows that were scaled by 2**power, in the units and type of `like`."""
+    """Sums over rows that were scaled by 2**power, in the units and type of `like`."""
     sums = sums.astype(like.dtype, copy=False)
     if metric == "hamming":
         return sums / like.shape[1]

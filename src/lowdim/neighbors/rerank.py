@@ -21,9 +21,11 @@ TRIAL_LENGTH = 16
 TRIAL_NEIGHBORS = 16
 
 
-def reranked_index_for(points: Array, gap: int, rng: np.random.Generator) -> "RerankedIndex | None":
-    """None unless the points are many and wide, and a trial finds that a few components serve."""
-    if gap != SQUARED or len(points) <= EXACT_ROWS or points.shape[1] < WIDE:
+def reranked_index_for(
+    points: Array, summand: int, rng: np.random.Generator
+) -> "RerankedIndex | None":
+    """An index, if the points are many and wide and a few components serve for them."""
+    if summand != SQUARED or len(points) <= EXACT_ROWS or points.shape[1] < WIDE:
         return None
     sample = MemoryRows(MemoryRows(points).sample(SAMPLED_ROWS, rng))
     found = leading_axes(sample, COMPONENTS, rng, center=True, rough=True)
@@ -108,7 +110,7 @@ def _rank(
         for place in range(listed.shape[1]):
             there, squares = points[listed[query, place]], np.float32(0)
             for column in range(len(here)):
-                gap = here[column] - there[column]
-                squares += gap * gap
+                difference = here[column] - there[column]
+                squares += difference * difference
             offered[place] = squares
         keep_nearest(offered, 0, room, listed[query], 0, indices, distances, query, count)

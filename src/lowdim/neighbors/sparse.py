@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 import scipy.sparse as sp
 
-from lowdim.neighbors.inverted_index import Lines, Measured, scan_all, scan_strongest, sizes_of
+from lowdim.neighbors.inverted_index import Compressed, Measured, scan_all, scan_strongest, sizes_of
 from lowdim.neighbors.metrics import ANGULAR, FARTHEST_QUERY, SUMMANDS, as_distances, power_for
 from lowdim.neighbors.top_k import CHECKED_ROWS, EXACT_ROWS, Effort, Nearest
 from lowdim.rows.lengths import unit_rows
@@ -17,20 +17,20 @@ from lowdim.runtime.threads import parallel_map, spans
 from lowdim.runtime.types import Array, Matrix, Sparse
 
 LEAST_BUDGET, NEAREST = 1000, 16
-# Of an entry read, and of a row ranked, against an entry that the exact search reads.
+# The cost of reading an entry and of reranking a row, where an entry of the exact search costs 1.
 READING_COST, RANKING_COST = 6, 80
 
 
 class SparseIndex:
     def __init__(self, X: Matrix, metric: str) -> None:
-        self._X, self._metric, self._gap = X, metric, SUMMANDS[metric]
+        self._X, self._metric, self._summand = X, metric, SUMMANDS[metric]
         self._budgets: dict[tuple[int, Effort], int | None] = {}
         self._power = 0
         if metric not in (*ANGULAR, "jaccard") and X.nnz:
             typical = np.median(np.abs(X.data[:: 1 + X.nnz // 999]))
             self._power = power_for(float(np.abs(X.data).max()), float(typical))
         rows, self._rows = self._prepare(X)
-        self._columns = Lines(*kernel_arrays(rows.T.tocsr()))
+        self._columns = Compressed(*kernel_arrays(rows.T.tocsr()))
         self.order = np.arange(X.shape[0], dtype=np.int32)
 
     def _prepare(self, X: Matrix) -> tuple[Sparse, Measured]:
@@ -49,16 +49,16 @@ class SparseIndex:
             blank = sp.csr_array(np.diff(rows.indptr)[:, None] == 0, dtype=np.float64)
             rows = sp.hstack([rows, blank], format="csr")
         rows.data = np.ldexp(rows.data, self._power).clip(-FARTHEST_QUERY, FARTHEST_QUERY)
-        lines = Lines(*kernel_arrays(rows))
-        return rows, Measured(lines, sizes_of(self._gap, lines), means)
+        lines = Compressed(*kernel_arrays(rows))
+        return rows, Measured(lines, sizes_of(self._summand, lines), means)
 
     @cached_property
-    def _strongest_first(self) -> Lines:
+    def _strongest_first(self) -> Compressed:
         starts, rows, values = self._columns
         strengths = (np.abs(values) / np.sqrt(self._rows.sizes[rows] + 1e-300)).astype(np.float32)
         columns = np.repeat(np.arange(len(starts) - 1), np.diff(starts))
         order = np.argsort((columns << 32) - strengths.view(np.int32))
-        return Lines(starts, rows[order], values[order].astype(np.float32))
+        return Compressed(starts, rows[order], values[order].astype(np.float32))
 
     @cached_property
     def _smallest_first(self) -> Array:
@@ -80,7 +80,7 @@ class SparseIndex:
         return self._budgets[count, effort]
 
     def _least_budget(self, count: int, effort: Effort) -> int | None:
-        """Judged by the true neighbours of a sample."""
+        """The least budget that reaches the recall on a sample, or None if none is cheap."""
         if not (budgets := list(self._worthwhile_budgets(count))):
             return None
         sample = np.random.default_rng(0).choice(len(self.order), CHECKED_ROWS, replace=False)
@@ -95,7 +95,7 @@ class SparseIndex:
         return None
 
     def _worthwhile_budgets(self, count: int) -> Iterator[int]:
-        """Those that clearly cost less than the exact search, the smallest first."""
+        """The budgets that clearly cost less than the exact search, the smallest first."""
         rows, budget = len(self.order), LEAST_BUDGET
         shared = np.square(np.diff(self._columns.starts), dtype=float).sum() / rows
         ranking = RANKING_COST + 4 * len(self._columns.places) / rows
@@ -115,7 +115,7 @@ class SparseIndex:
 
         def search_some(span: slice) -> None:
             lists = best.indices[span], best.distances[span]
-            scan(self._gap, chosen[span], queries, self._rows, *how, *lists, count)
+            scan(self._summand, chosen[span], queries, self._rows, *how, *lists, count)
             advance()
 
         with progress("Neighbours", len(tasks)) as advance:

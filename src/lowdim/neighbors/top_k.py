@@ -10,8 +10,8 @@ from lowdim.runtime.types import Array
 
 # In a list this long it pays to skip the lanes that a newcomer does not move.
 LONG_LIST = 128
-# Among more rows than the first, a search may be approximate, and checks itself on the second.
-EXACT_ROWS, CHECKED_ROWS = 4096, 300
+EXACT_ROWS = 4096  # among more rows than this, a search may be approximate
+CHECKED_ROWS = 300  # the sample on which an approximate search measures its recall
 
 
 class Nearest(NamedTuple):

@@ -32,7 +32,7 @@ class NewerModelError(Exception):
 
 
 def class_of(tag: str) -> Any:
-    """A tag is a name that lowdim exports, and so one that does not change."""
+    """The class with this tag, or None. Tags are exported names, which do not change."""
     if tag == "Pipeline":
         return Pipeline
     package = import_module("lowdim")
@@ -91,7 +91,7 @@ def _part_of(entry: Saved) -> Any:
 
 
 def from_record(value: Any, part: Any = None, lengths: Lengths | None = None) -> Any:
-    """Raises ValueError, or the like, if the state is incomplete or does not fit together."""
+    """The value that a record stands for. A state that does not fit raises ValueError."""
     if not isinstance(value, Record):
         return mapped(lambda item: from_record(item, part, lengths), value)
     kind, state = part if value.tag is None else class_of(value.tag), value.state or {}

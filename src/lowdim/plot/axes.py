@@ -8,10 +8,12 @@ from matplotlib.axes import Axes
 from lowdim.runtime.errors import InputError
 
 LONGEST_NAME = 32
+CENTERED: Any = {"ha": "center", "va": "center"}
+BESIDE: Any = {"loc": "center left", "bbox_to_anchor": (1, 0.5), "frameon": False}  # for a legend
 
 
 def new_axes(count: int, ax: Any = None, size: tuple[float, float] = (6, 6)) -> list[Axes]:
-    """The caller's, or those of a new figure."""
+    """The caller's axes, or those of a new figure."""
     if ax is None:
         import matplotlib.pyplot as plt  # only now, since it picks a screen to draw on
 
@@ -30,8 +32,10 @@ def chart(ax: Axes | None, title: str, x: str = "", y: str = "") -> Axes:
     return ax
 
 
+def shortened(name: str) -> str:
+    return name if len(name) <= LONGEST_NAME else f"{name[:LONGEST_NAME]}\u2026"
+
+
 def literal(name: Any) -> str:
-    """Short, and safe from being typeset as mathematics."""
-    text = str(name)
-    text = text if len(text) <= LONGEST_NAME else f"{text[:LONGEST_NAME]}\u2026"
-    return text.replace("$", r"\$")
+    """The name, shortened, and safe from being typeset as mathematics."""
+    return shortened(str(name)).replace("$", r"\$")

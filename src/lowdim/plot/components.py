@@ -10,7 +10,7 @@ from sklearn.utils.validation import check_is_fitted
 
 from lowdim.colors import OTHER, PALETTE
 from lowdim.linear.rank import above_noise
-from lowdim.plot.axes import chart, literal
+from lowdim.plot.axes import BESIDE, chart, literal
 from lowdim.plot.scatter import scatter
 from lowdim.rows.blocks import dense
 from lowdim.runtime.checks import check_matrix
@@ -88,16 +88,10 @@ def principal_axes(
     middle = pca.mean_[chosen]
     first_two = zip(pca.components_[:2], pca.explained_variance_, strict=False)
     for number, (axis, variance) in enumerate(first_two):
-        tip = middle + 2 * np.sqrt(variance) * axis[chosen]
-        ax.annotate(
-            "",
-            tuple(tip),
-            tuple(middle),
-            arrowprops={"arrowstyle": "-|>", "linewidth": 2, "color": "k", "shrinkA": 0},
-        )
-        ax.annotate(
-            f"PC {number + 1}", tuple(tip), (4, 4), textcoords="offset points", weight="bold"
-        )
+        tip = tuple(middle + 2 * np.sqrt(variance) * axis[chosen])
+        arrow = {"arrowstyle": "-|>", "linewidth": 2, "color": "k", "shrinkA": 0}
+        ax.annotate("", tip, tuple(middle), arrowprops=arrow)
+        ax.annotate(f"PC {number + 1}", tip, (4, 4), textcoords="offset points", weight="bold")
         ax.update_datalim([tip])
     ax.autoscale_view()
     return ax
@@ -123,7 +117,7 @@ def denoising(
     for rows, color, name in (before, OTHER, "before"), (after, PALETTE[0], "after"):
         ax.plot((rows + offsets).T, color=color, linewidth=1)[0].set_label(name)
     ax.set(xlabel="column", yticks=[])
-    ax.legend(frameon=False, loc="center left", bbox_to_anchor=(1, 0.5))
+    ax.legend(**BESIDE)
     return ax
 
 

@@ -2,6 +2,7 @@
 
 import textwrap
 from collections.abc import Mapping, Sequence
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -12,7 +13,7 @@ from matplotlib.offsetbox import AnnotationBbox, OffsetImage
 
 from lowdim.cluster.regions import Region
 from lowdim.colors import PALETTE, Coloring
-from lowdim.plot.axes import LONGEST_NAME, new_axes
+from lowdim.plot.axes import BESIDE, CENTERED, new_axes, shortened
 from lowdim.rows.blocks import dense
 from lowdim.runtime.checks import check_matrix
 from lowdim.runtime.errors import InputError
@@ -22,6 +23,8 @@ from lowdim.tables.groups import Groups
 THUMBNAIL_POINTS = 15
 THUMBNAILS_ACROSS = 14
 MOST_DOTS, PIXELS_ACROSS = 200_000, 900
+NAME_FRAME = {"boxstyle": "round,pad=0.2", "facecolor": "white", "alpha": 0.75, "linewidth": 0}
+NAME_STYLE: Any = {**CENTERED, "fontsize": 8, "weight": "bold", "parse_math": False}
 
 
 def scatter(
@@ -43,11 +46,8 @@ def scatter(
         raise InputError("A picture needs two columns of coordinates.")
     (ax,) = new_axes(1, ax)
     coloring = None if labels is None else Coloring.of(_groups(labels, len(points)))
-    colors = (
-        to_rgba_array(coloring.colors)[coloring.codes]
-        if coloring
-        else to_rgba_array(PALETTE[0]).repeat(len(points), axis=0)
-    )
+    codes = coloring.codes if coloring else np.zeros(len(points), int)
+    colors = to_rgba_array(coloring.colors if coloring else PALETTE)[codes]
 
     order = drawing_order(len(points))
     side = 72 * min(ax.bbox.size) / ax.figure.dpi  # in typographic points
@@ -82,21 +82,14 @@ def side_by_side(
 ) -> list[Axes]:
     """Draw maps of the same rows, each under its name. `ax` is a sequence of axes, one for each."""
     axes = new_axes(len(maps), ax)
+    draw = partial(scatter, labels=labels, images=images, regions=regions)
     for each, (name, coordinates) in zip(axes, maps.items(), strict=True):
-        scatter(
-            coordinates,
-            labels,
-            images=images,
-            regions=regions,
-            title=name,
-            legend=each is axes[-1],
-            ax=each,
-        )
+        draw(coordinates, title=name, legend=each is axes[-1], ax=each)
     return axes
 
 
 def _groups(labels: Any, count: int) -> Groups:
-    """Measurements get a ramp of colours."""
+    """The rows' groups: by label or, for measurements, by range."""
     are_floats = isinstance(labels, list) and all(isinstance(x, float) for x in labels)
     if getattr(labels, "shape", None) == (count,) or (are_floats and len(labels) == count):
         values = np.asarray(labels)
@@ -106,12 +99,12 @@ def _groups(labels: Any, count: int) -> Groups:
 
 
 def drawing_order(count: int) -> Array:
-    """At random, so that no label hides another."""
+    """A random order, so that no label hides another."""
     return np.random.default_rng(0).permutation(count)
 
 
 def _add_density(ax: Axes, points: Array, colors: Array) -> None:
-    """Each pixel in the mean colour of its points, and the more solid the more it has."""
+    """Draw each pixel in the mean colour of its points, the more solid the more it has."""
     low, side = points.min(axis=0), np.ptp(points, axis=0).max() or 1
     across, up = ((points - low) / side * (PIXELS_ACROSS - 1)).astype(np.intp).T
     shape = up.max() + 1, across.max() + 1
@@ -124,7 +117,7 @@ def _add_density(ax: Axes, points: Array, colors: Array) -> None:
 
 
 def _add_names(ax: Axes, points: Array, regions: Sequence[Region], side: float) -> list[Array]:
-    """Where they went, and their sizes. Larger regions choose first, and no two names overlap."""
+    """Draw the regions' names, largest first and none overlapping. Returns their boxes."""
     boxes: list[Array] = []
     unit = np.ptp(points, axis=0).max() / min(420, 1.1 * side) or 1  # about a typographic point
     for region in regions:
@@ -134,24 +127,7 @@ def _add_names(ax: Axes, points: Array, regions: Sequence[Region], side: float) 
         for nudge in 0, 0.7, -0.7, 1.3, -1.3:
             spot = best + np.array([0, nudge * size[1]])
             if not _is_covered(spot, size, boxes):
-                frame = {
-                    "boxstyle": "round,pad=0.2",
-                    "facecolor": "white",
-                    "alpha": 0.75,
-                    "linewidth": 0,
-                }
-                ax.text(
-                    spot[0],
-                    spot[1],
-                    "\n".join(lines),
-                    ha="center",
-                    va="center",
-                    fontsize=8,
-                    weight="bold",
-                    bbox=frame,
-                    parse_math=False,
-                    zorder=4,
-                )
+                ax.text(spot[0], spot[1], "\n".join(lines), bbox=NAME_FRAME, zorder=4, **NAME_STYLE)
                 boxes.append(np.array([spot, size]))
                 break
     return boxes
@@ -164,19 +140,9 @@ def _is_covered(spot: Array, size: Any, boxes: list[Array]) -> bool:
 def add_legend(ax: Axes, coloring: Coloring) -> None:
     dots = [Line2D([], [], marker="o", linestyle="", color=color) for color in coloring.colors]
     # Names go in afterwards: Matplotlib would typeset "$5 or $6", and may drop "_other".
-    key = ax.legend(
-        dots,
-        ["name"] * len(dots),
-        loc="center left",
-        bbox_to_anchor=(1, 0.5),
-        frameon=False,
-        handletextpad=0.1,
-    )
+    key = ax.legend(dots, ["name"] * len(dots), handletextpad=0.1, **BESIDE)
     for text, name in zip(key.get_texts(), coloring.names, strict=True):
-        text.set(
-            text=name if len(name) <= LONGEST_NAME else f"{name[:LONGEST_NAME]}\u2026",
-            parse_math=False,
-        )
+        text.set(text=shortened(name), parse_math=False)
 
 
 def _add_thumbnails(

@@ -11,14 +11,14 @@ from matplotlib.ticker import NullLocator, StrMethodFormatter
 from lowdim.categorize.comparison import Comparison
 from lowdim.categorize.scores import NONE, Evaluation
 from lowdim.colors import OTHER, PALETTE
-from lowdim.plot.axes import chart, literal
+from lowdim.plot.axes import CENTERED, chart, literal
 
 MOST_LABELS = 25
 NAMES = {"lsi": "LSI", "rm": "random mapping", "rm+lsi": "random mapping, then LSI"}
 
 
 def f1_by_label(scores: Evaluation, *, ax: Axes | None = None) -> Axes:
-    """Of the most frequent labels."""
+    """The F1 of each of the most frequent labels."""
     shown = dict(list(scores.per_label.items())[:MOST_LABELS])
     ax = chart(ax, "F1 of each label, the most frequent first")
     bars = ax.barh(range(len(shown)), [label.f1 for label in shown.values()], color=PALETTE[0])
@@ -31,7 +31,8 @@ def f1_by_label(scores: Evaluation, *, ax: Axes | None = None) -> Axes:
 def confusion(scores: Evaluation, *, ax: Axes | None = None) -> Axes:
     """What the documents of the most frequent labels were taken for."""
     names = list(scores.per_label)[:MOST_LABELS]
-    names += [NONE] * any(NONE in (each.true, each.predicted) for each in scores.confusions)
+    if any(NONE in (each.true, each.predicted) for each in scores.confusions):
+        names.append(NONE)
     place, counts = {name: at for at, name in enumerate(names)}, np.zeros((len(names),) * 2, int)
     for name in place.keys() - {NONE}:
         counts[place[name], place[name]] = round(
@@ -46,15 +47,7 @@ def confusion(scores: Evaluation, *, ax: Axes | None = None) -> Axes:
     ax.imshow(shares, cmap="Blues", norm=PowerNorm(0.5, 0, 1), aspect="auto")
     for row, column in zip(*np.nonzero(counts), strict=True):
         color = "white" if shares[row, column] > 0.35 else "black"
-        ax.text(
-            column,
-            row,
-            str(counts[row, column]),
-            ha="center",
-            va="center",
-            fontsize=size,
-            color=color,
-        )
+        ax.text(column, row, str(counts[row, column]), fontsize=size, color=color, **CENTERED)
     ticks = range(len(names)), list(map(literal, names))
     ax.set_yticks(*ticks, fontsize=size + 1.5)
     ax.set_xticks(*ticks, fontsize=size + 1.5, rotation=45, ha="right", rotation_mode="anchor")
@@ -62,7 +55,7 @@ def confusion(scores: Evaluation, *, ax: Axes | None = None) -> Axes:
 
 
 def f1_by_k(found: Comparison, *, ax: Axes | None = None) -> Axes:
-    """The mean over the seeds, and their range."""
+    """Micro-F1 against k: the mean over the seeds, and their range."""
     ax = chart(ax, "F1 against k", "k", "micro-F1")
     for reducer, ks, style in _reducers(found):
         _band(ax, ks, [found.of(reducer, k) for k in ks], style | {"marker": "o"})
@@ -71,17 +64,13 @@ def f1_by_k(found: Comparison, *, ax: Axes | None = None) -> Axes:
 
 
 def f1_by_threshold(found: Comparison, *, ax: Axes | None = None) -> Axes:
-    """At the largest k, on the test documents."""
+    """Micro-F1 against the threshold, at the largest k, on the test documents."""
     largest = max(run.k for run in found.runs)
     ax = chart(ax, f"F1 against the threshold, k = {largest}", "threshold", "micro-F1 on test data")
     for reducer, _, style in _reducers(found):
         sweeps = found.of(reducer, largest, "f1_by_threshold")
-        _band(
-            ax,
-            list(map(float, sweeps[0])),
-            [[each[cut] for each in sweeps] for cut in sweeps[0]],
-            style,
-        )
+        by_threshold = [[each[cut] for each in sweeps] for cut in sweeps[0]]
+        _band(ax, list(map(float, sweeps[0])), by_threshold, style)
     ax.axhline(found.baseline_micro_f1, color=OTHER, linestyle="--", label="linear SVM, all terms")
     return _finished(ax)
 
@@ -96,7 +85,7 @@ def cost_by_k(found: Comparison, *, ax: Axes | None = None) -> Axes:
 
 
 def cost_by_size(found: Comparison, *, ax: Axes | None = None) -> Axes:
-    """The same on parts of the corpus, at the largest k."""
+    """The seconds that each reducer takes on parts of the corpus, at the largest k."""
     title = f"Cost against the size of the corpus, k = {max(run.k for run in found.runs)}"
     ax = chart(ax, title, "documents", "seconds to reduce")
     for reducer, _, style in _reducers(found):
@@ -115,14 +104,8 @@ def _reducers(found: Comparison) -> Iterator[tuple[str, list[int], dict[str, Any
 
 def _band(ax: Axes, x: list[Any], seeds: list[Any], style: dict[str, Any]) -> None:
     ax.plot(x, np.mean(seeds, axis=1), **style)
-    ax.fill_between(
-        x,
-        np.min(seeds, axis=1),
-        np.max(seeds, axis=1),
-        color=style["color"],
-        alpha=0.2,
-        linewidth=0,
-    )
+    low, high = np.min(seeds, axis=1), np.max(seeds, axis=1)
+    ax.fill_between(x, low, high, color=style["color"], alpha=0.2, linewidth=0)
 
 
 def _finished(ax: Axes, ticks: list[int] | None = None) -> Axes:

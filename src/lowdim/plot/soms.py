@@ -38,7 +38,8 @@ def som(
     view = view or ("u_matrix" if X is None else "hits" if labels is None else "labels")
     check_choice("view", view, VIEWS)
     if (view == "hits" and X is None) or (view == "labels" and (X is None or labels is None)):
-        raise InputError(f"The view {view!r} needs the rows X{' and labels' * (view == 'labels')}.")
+        needed = "the rows X and labels" if view == "labels" else "the rows X"
+        raise InputError(f"The view {view!r} needs {needed}.")
     grid = Grid.checked(model.weights_.shape[:2], model.topology)
     middles = grid.positions[:, ::-1] * [1, -1]
     corners, reach = (6, 3**-0.5) if model.topology == "hexagonal" else (4, 2**-0.5)

@@ -15,7 +15,7 @@ FEW_ROWS, SHUFFLES = 400, 12  # among so few, chance varies enough to be measure
 
 
 def is_like_noise(X: Matrix, metric: str, rng: np.random.Generator) -> bool:
-    """Shuffling each column destroys every pattern. If neighbours stay as near, there was none."""
+    """Whether neighbours are no nearer than they are with each column shuffled."""
     if metric != "precomputed":
         sample = MemoryRows(X).sample(SAMPLED_ROWS, rng)
     elif sp.issparse(X):

@@ -60,7 +60,7 @@ def columns_of(scene: Scene) -> dict[str, tuple[str, Column]]:
 
 
 def _most_telling(names: list[str], scene: Scene) -> list[str]:
-    """If there are too many, the numbers that differ most between regions stay."""
+    """The columns to show. Of too many numbers, those that differ most between regions."""
     dataset, room = scene.dataset, MOST_COLUMNS - 1 - len(scene.predictions)
     if len(names) <= room or dataset.table is None or not scene.regions:
         return names[: MOST_COLUMNS + 1]
@@ -109,12 +109,12 @@ def add_ids(parts: Parts, dataset: Dataset, room: int) -> int | None:
 
 
 def masking_of(dataset: Dataset) -> str:
-    """To follow a mention of the texts."""
+    """The words that follow a mention of the texts, if they are masked."""
     return "" if dataset.options.keep_contacts else " (addresses and phone numbers masked)"
 
 
 def add_texts(parts: Parts, dataset: Dataset, room: int) -> tuple[int | None, int]:
-    """The part, and how much of each text it has room for."""
+    """Add the texts. Returns their part, and how much of each there was room for."""
     gists = [gist(text, LONGEST_TEXT + MARGIN) for text in dataset.texts]
     texts = shareable_texts(dataset, gists)
     encoded = [text[: LONGEST_TEXT + 1].encode(errors="replace") for text in texts]

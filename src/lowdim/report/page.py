@@ -68,10 +68,7 @@ def map_page(scene: Scene, with_data: bool) -> tuple[str, str]:
     script = _bundled("main.js", {})
     page = render(
         "viewer/page.html",
-        title=scene.title,
-        subtitle=scene.subtitle,
-        layouts=scene.layouts,
-        has_backdrop=scene.backdrop is not None,
+        scene=scene,
         notes=masked(scene.notes) if with_data else [],
         data=data,
         parts=list(map(Markup, parts.texts())),
@@ -146,7 +143,7 @@ def _layout(
 
 
 def _grid(som: SOM, view: SomView, with_data: bool) -> dict[str, Any]:
-    """Each layer runs from 0 to 100."""
+    """A SOM's shape and its layers, each scaled from 0 to 100."""
     rows, columns, width = som.weights_.shape
     weights = som.weights_.reshape(-1, width).astype(np.float64)
     layers = {"U-matrix": som.u_matrix_.reshape(-1)}

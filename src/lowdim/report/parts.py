@@ -21,7 +21,7 @@ def packed(data: bytes) -> list[bytes]:
 
 
 def as_bytes(integers: Array) -> bytes:
-    """All the lowest bytes, then all the next, and so on, which compresses better."""
+    """The integers' lowest bytes, then all the next, and so on, which compresses better."""
     flat = np.ascontiguousarray(integers, integers.dtype.newbyteorder("<")).reshape(-1)
     return flat.view(np.uint8).reshape(len(flat), flat.itemsize).T.tobytes()
 

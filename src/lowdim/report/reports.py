@@ -62,13 +62,7 @@ def _write(
     images = {
         name: base64.b64encode(svg_of(draw, subject)).decode() for name, draw in figures.items()
     }
-    page = render(
-        "report.html",
-        title=title,
-        finding=finding,
-        notes=masked(notes),
-        figures=images,
-        tables=listed,
-    )
+    values = {"title": title, "finding": finding, "notes": masked(notes)}
+    page = render("report.html", figures=images, tables=listed, **values)
     with replacing(path) as file:
         file.write(page.encode(errors="replace"))

@@ -1,11 +1,13 @@
 """What a map's page is made from."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+from pathlib import Path
 from typing import Any, ClassVar
 
 from lowdim.cluster.regions import Region
 from lowdim.io.dataset import Dataset
 from lowdim.quality.assess import Assessment
+from lowdim.runtime.errors import counted
 from lowdim.runtime.state import Saved, declared
 from lowdim.runtime.types import Array
 from lowdim.som.hierarchy import HierarchicalSOM
@@ -48,14 +50,21 @@ class Layout:
         return TITLES[self.method]
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(frozen=True, eq=False, repr=False)
 class Scene:
-    title: str
-    subtitle: str
     layouts: list[Layout]
     dataset: Dataset
-    regions: list[Region]
-    neighbors: Array
+    regions: list[Region]  # the coarsest, each with its finer `parts`
+    neighbors: Array  # each row's true nearest
     notes: list[str]
-    backdrop: Array | None
-    predictions: dict[str, list[Any]]
+    backdrop: Array | None = None  # the points of the map that these rows were placed on
+    predictions: dict[str, list[Any]] = field(default_factory=dict)
+
+    @property
+    def title(self) -> str:
+        return Path(self.dataset.name).name
+
+    @property
+    def subtitle(self) -> str:
+        rows = counted(len(self.dataset), "row" if self.backdrop is None else "new row")
+        return f"{', '.join(layout.title for layout in self.layouts)} of {rows}"

@@ -25,7 +25,7 @@ def finding(scores: Evaluation) -> str:
 
 
 def of_evaluation(scores: Evaluation, dataset: Dataset, most: int, letters: int) -> list[Table]:
-    """With the first `most` confusions and suspects, and so many `letters` of each text."""
+    """Tables of the scores, and of `most` confusions and suspects with `letters` of text."""
     micro = scores.micro_precision, scores.micro_recall, scores.micro_f1, scores.documents
     macro = scores.macro_precision, scores.macro_recall, scores.macro_f1, scores.documents
     figures = [("micro average", *micro), ("macro average", *macro)]

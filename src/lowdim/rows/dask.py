@@ -163,7 +163,7 @@ def _collected(parts: list[Any], sizes: list[float], like: Any) -> Any:
 
 
 def no_rows(model: Any, X: Any) -> Any:
-    """For a transformer that keeps float32."""
+    """The output of a transformer for no rows: float32 if the input is."""
     kinds = set(X.dtypes) if hasattr(X, "columns") else {getattr(X, "dtype", None)}
     dtype = np.float32 if kinds == {np.dtype(np.float32)} else np.float64
     return np.empty((0, len(model.get_feature_names_out())), dtype)

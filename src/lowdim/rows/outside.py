@@ -48,7 +48,7 @@ class Stream(Blocks):
 def in_order(
     function: Callable[..., Result], arguments: Iterable[tuple[Any, ...]], client: Any
 ) -> Iterator[Result]:
-    """Here, or on a cluster with only a few calls under way at a time."""
+    """The function's results, from here or from a cluster with a few calls under way."""
     if client is None:
         yield from starmap(function, arguments)
         return
@@ -70,7 +70,7 @@ def _pickled(function: Any) -> bytes:
 
 
 def on_one_thread(function: Callable[..., Result], arguments: tuple[Any, ...]) -> Result:
-    """A worker has a task running on each of its threads already."""
+    """Call the function on one thread, since a worker has a task on each of its own."""
     with using_threads(1):
         return function(*arguments)
 

@@ -27,11 +27,8 @@ def product(rows: Matrix, columns: Array) -> Array:
         return rows @ columns
     if sp.issparse(rows) and rows.format == "csc" and columns.shape[1] <= NARROW:
         return _narrow_csc_product(rows, columns)
-    check_fits(
-        rows.shape[0] * columns.shape[1] * rows.dtype.itemsize,
-        "The result",
-        "Ask for fewer columns.",
-    )
+    size = rows.shape[0] * columns.shape[1] * rows.dtype.itemsize
+    check_fits(size, "The result", "Ask for fewer columns.")
     result = aligned((rows.shape[0], columns.shape[1]), rows.dtype)
     if sp.issparse(rows):
         _sparse_product(rows.tocsr(), columns, result)

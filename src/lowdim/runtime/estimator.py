@@ -51,7 +51,7 @@ class Reducer(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):
 
 
 class GivesSparseRows:
-    """A frame cannot hold sparse rows, so they pass as they are, like those of TfidfVectorizer."""
+    """A transformer that ignores `set_output`, since a frame cannot hold sparse rows."""
 
     _sklearn_output_config: ClassVar = {"transform": "default"}
 

@@ -6,12 +6,8 @@ from typing import Any
 from lowdim.runtime.errors import InputError
 
 
-class MissingExtraError(InputError):
-    pass
-
-
 def extra(module: str, name: str, purpose: str) -> Any:
     try:
         return import_module(module)
     except ImportError:
-        raise MissingExtraError(f"For {purpose}, run: pip install 'lowdim[{name}]'") from None
+        raise InputError(f"For {purpose}, run: pip install 'lowdim[{name}]'") from None

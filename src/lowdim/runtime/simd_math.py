@@ -16,7 +16,7 @@ def exp2(x: Lanes) -> Lanes:
 
 @inline
 def log2(x: Lanes) -> Lanes:
-    """To within 1e-4, for positive x. The polynomial is a Chebyshev fit of log2(1 + t) / t."""
+    """log2(x) to within 1e-4, for positive x, by a Chebyshev fit of log2(1 + t) / t."""
     digits, exponent = split_exponent(x)
     t = digits - 1
     ratio = 1.4426039 + t * (-0.7167147 + t * (0.440599 + t * (-0.225103 + t * 0.0586649)))

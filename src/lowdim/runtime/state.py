@@ -27,7 +27,7 @@ State = dict[str, Saved]
 
 
 def declared(*entries: str | Saved, **renamed: str | Saved) -> State:
-    """Each entry is saved under its keyword or else its attribute's name, less underscores."""
+    """A state whose entries are named by keyword, or else by attribute less underscores."""
 
     def as_saved(entry: str | Saved) -> Saved:
         return Saved(entry) if isinstance(entry, str) else entry

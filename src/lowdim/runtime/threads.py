@@ -75,7 +75,7 @@ def using_threads(n_jobs: int | None) -> Iterator[None]:
 
 
 def _submitted(pool: ThreadPoolExecutor, call: Callable[[], Result]) -> Future[Result] | None:
-    """None once the main thread has ended, after which Python's pools take no more work."""
+    """The call's future, or None once the main thread has ended and pools take no work."""
     try:
         return pool.submit(call)
     except RuntimeError:
@@ -87,7 +87,7 @@ def spans(count: int, size: int) -> list[slice]:
 
 
 def even_spans(count: int, size: int) -> list[slice]:
-    """Alike in size and, unless one is enough, even in number, so that no thread is left idle."""
+    """Spans of like size, and even in number unless one is enough, so no thread is idle."""
     parts = -(-count // size)
     return spans(count, -(-count // (parts + parts % 2)) if parts > 1 else size)
 

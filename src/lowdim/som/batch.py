@@ -42,7 +42,10 @@ def train_batch(
 def train_further(
     batch: Rows, weights: Array, earlier: Array, grid: Grid, final_radius: float
 ) -> tuple[Array, Array]:
-    """The `earlier` totals stand in for their rows. The more is new, the more the map may move."""
+    """The weights and totals after another batch. `earlier` totals stand for their rows.
+
+    The larger the batch's share of all rows, the wider the neighbourhood starts.
+    """
     earlier = earlier[earlier[:, -1] > 0]
     old_share = earlier[:, -1].sum() / (earlier[:, -1].sum() + batch.shape[0])
     for done in np.linspace(np.sqrt(old_share), 1, LATER_EPOCHS):
@@ -63,6 +66,7 @@ def principal_plane(rows: Rows, grid: Grid, rng: np.random.Generator) -> Array:
 
 
 def totals_of(rows: Rows, weights: Array) -> Array:
+    """For each neuron, the sum of the rows that have it as their BMU, and their count."""
     neurons = Neurons(weights)
 
     def sums_and_hits(block: Matrix) -> Array:
@@ -74,6 +78,7 @@ def totals_of(rows: Rows, weights: Array) -> Array:
 
 
 def blurred(totals: Array, grid: Grid, radius: float) -> Array:
+    """The new weights: each neuron's mean of the totals, under a Gaussian neighbourhood."""
     hit = np.flatnonzero(totals[:, -1])
     squares = grid.squared_distances[:, hit]
     # Measured from each neuron's nearest hit, so that its weights never all underflow.

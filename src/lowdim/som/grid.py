@@ -9,6 +9,7 @@ import scipy.sparse as sp
 
 from lowdim.neighbors.dense import DenseIndex
 from lowdim.neighbors.top_k import EXACT
+from lowdim.rows.lengths import squared_lengths
 from lowdim.rows.products import product
 from lowdim.runtime.checks import check_count
 from lowdim.runtime.errors import InputError, check_choice
@@ -69,25 +70,26 @@ class Neurons:
         return DenseIndex(self.weights, "euclidean")
 
     def bmus(self, block: Matrix) -> Array:
-        """Each row's nearest neuron, for training, in which a near tie may go either way."""
+        """Each row's best-matching unit, for training, in which a near tie may go either way."""
         if sp.issparse(block) or len(block) * self.weights.size > INDEXED_FROM:
             return self.nearest(block)[0][:, 0]
         origin = np.sort(block[:3], axis=0)[len(block[:3]) // 2]
         rows, weights = block - origin, self.weights - origin
-        scale = max(np.abs(rows).max(), weights.max(), -weights.min()) or 1
-        weights /= scale
-        return (np.vecdot(weights, weights) / 2 - (rows / scale) @ weights.T).argmin(axis=1)
+        scale = max(np.abs(rows).max(), np.abs(weights).max()) or 1
+        return _partial_squares(rows / scale, weights / scale).argmin(axis=1)
 
     def nearest(self, block: Matrix, count: int = 1) -> tuple[Array, Array]:
         """The numbers of each row's nearest neurons, and their distances."""
         if not sp.issparse(block):
             return self._index.search(block, count, EXACT)
-        block, weights = block.astype(np.float64), self.weights.astype(np.float64, copy=False)
-        squares = np.einsum("ij,ij->i", weights, weights) - 2 * product(block, weights.T)
-        order = (
-            squares.argmin(axis=1)[:, None]
-            if count == 1
-            else squares.argsort(axis=1, kind="stable")[:, :count]
-        )
-        squares = np.take_along_axis(squares, order, axis=1) + block.power(2).sum(axis=1)[:, None]
-        return order, np.sqrt(np.maximum(squares, 0))
+        block = block.astype(np.float64)
+        squares = _partial_squares(block, self.weights.astype(np.float64, copy=False))
+        order = squares.argmin(axis=1)[:, None] if count == 1 else squares.argsort(kind="stable")
+        squares = np.take_along_axis(squares, order[:, :count], axis=1)
+        return order[:, :count], np.sqrt(np.maximum(squares + squared_lengths(block)[:, None], 0))
+
+
+def _partial_squares(rows: Matrix, weights: Array) -> Array:
+    """(rows, neurons): the squared distances, less each row's own squared length."""
+    products = product(rows, weights.T) if sp.issparse(rows) else rows @ weights.T
+    return squared_lengths(weights) - 2 * products

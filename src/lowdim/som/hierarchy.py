@@ -1,5 +1,6 @@
 """A self-organising map whose crowded neurons each have a small map of their own."""
 
+from dataclasses import KW_ONLY, dataclass
 from math import prod
 from typing import Any, ClassVar, Self
 
@@ -20,6 +21,7 @@ from lowdim.som.som import SOM
 SMALL_CHILD, LARGE_CHILD = (4, 4), (6, 6)
 
 
+@dataclass(eq=False, repr=False)
 class HierarchicalSOM(GivesSparseRows, Reducer):
     """Two levels of self-organising maps, which turn rows into hit histograms.
 
@@ -40,6 +42,16 @@ class HierarchicalSOM(GivesSparseRows, Reducer):
     children_ : dict from the number of a neuron of `root_` to its SOM
     """
 
+    shape: tuple[int, int] = (25, 20)
+    _: KW_ONLY
+    child_shape: tuple[int, int] | str = "auto"
+    crowded: int = 50
+    topology: str = "rectangular"
+    training: str = "batch"
+    random_state: Any = 0
+    n_jobs: int | None = -1
+    verbose: bool | None = None
+
     saved_state: ClassVar = INPUT_COLUMNS | declared(
         "root_", "children_", Saved("_occupied", "occupied")
     )
@@ -48,27 +60,6 @@ class HierarchicalSOM(GivesSparseRows, Reducer):
         neurons = np.append(self._occupied, list(self.children_)).astype(int)
         is_as_wide = self.root_.n_features_in_ == lengths["features"]
         return is_as_wide and are_indices_below(neurons, _size(self.root_))
-
-    def __init__(
-        self,
-        shape: tuple[int, int] = (25, 20),
-        *,
-        child_shape: tuple[int, int] | str = "auto",
-        crowded: int = 50,
-        topology: str = "rectangular",
-        training: str = "batch",
-        random_state: Any = 0,
-        n_jobs: int | None = -1,
-        verbose: bool | None = None,
-    ) -> None:
-        self.shape = shape
-        self.child_shape = child_shape
-        self.crowded = crowded
-        self.topology = topology
-        self.training = training
-        self.random_state = random_state
-        self.n_jobs = n_jobs
-        self.verbose = verbose
 
     @threaded
     def fit(self, X: Any, y: Any = None) -> Self:

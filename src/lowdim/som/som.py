@@ -5,6 +5,7 @@ rows whose BMUs lie near it on the grid, under the neighbourhood h = exp(-distan
 whose radius r shrinks. `batch` and `online` have the two update rules.
 """
 
+from dataclasses import KW_ONLY, dataclass
 from typing import Any, ClassVar, Self
 
 import numpy as np
@@ -24,6 +25,7 @@ from lowdim.som.online import train_online
 TRAININGS = ("batch", "online")
 
 
+@dataclass(eq=False, repr=False)
 class SOM(Reducer):
     """A grid of neurons, each standing for the rows nearest to it, with neighbours alike.
 
@@ -53,6 +55,17 @@ class SOM(Reducer):
     array([ 0.5, 10.5])
     """
 
+    shape: tuple[int, int] = (10, 10)
+    _: KW_ONLY
+    topology: str = "rectangular"
+    training: str = "batch"
+    n_epochs: int = 20
+    final_radius: float = 1.0
+    tol: float = 0.01
+    random_state: Any = 0
+    n_jobs: int | None = -1
+    verbose: bool | None = None
+
     _n_features_out = 2
 
     saved_state: ClassVar = INPUT_COLUMNS | declared(
@@ -64,29 +77,6 @@ class SOM(Reducer):
 
     def _is_consistent(self, lengths: Lengths) -> bool:
         return lengths["neurons"] == lengths["down"] * lengths["across"]
-
-    def __init__(
-        self,
-        shape: tuple[int, int] = (10, 10),
-        *,
-        topology: str = "rectangular",
-        training: str = "batch",
-        n_epochs: int = 20,
-        final_radius: float = 1.0,
-        tol: float = 0.01,
-        random_state: Any = 0,
-        n_jobs: int | None = -1,
-        verbose: bool | None = None,
-    ) -> None:
-        self.shape = shape
-        self.topology = topology
-        self.training = training
-        self.n_epochs = n_epochs
-        self.final_radius = final_radius
-        self.tol = tol
-        self.random_state = random_state
-        self.n_jobs = n_jobs
-        self.verbose = verbose
 
     @threaded
     def fit(self, X: Any, y: Any = None) -> Self:

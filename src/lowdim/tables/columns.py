@@ -32,14 +32,14 @@ def share_matching(cells: Column, pattern: str) -> float:
 
 
 def as_strings(column: Column) -> Column:
-    """With gaps as nulls."""
+    """The cells as strings, with gaps as nulls."""
     if is_vector(column) or is_list(column):
         return pc.binary_join(column.cast(LISTS), ";")
     return column.cast(pa.string())
 
 
 def written(column: Column) -> Column:
-    """With gaps as empty strings."""
+    """The cells as strings, with gaps as empty ones."""
     return pc.fill_null(as_strings(column), "")
 
 
@@ -48,7 +48,7 @@ def trimmed(column: Column) -> list[str]:
 
 
 def as_type(column: Column, kind: pa.DataType) -> Column:
-    """A cast, in which a lone value becomes a list of one, and gaps become gaps of any type."""
+    """The column cast, where a lone value becomes a list of one, and gaps take any type."""
     if column.type == kind:
         return column
     if column.null_count == len(column):
@@ -59,7 +59,7 @@ def as_type(column: Column, kind: pa.DataType) -> Column:
 
 
 def joined(tables: Sequence[pa.Table]) -> pa.Table:
-    """One below the other. A column whose type differs between them becomes text, or lists."""
+    """The tables one below the other. A column of differing types becomes text, or lists."""
     seen: dict[str, set[pa.DataType]] = {}
     for table in tables:
         for name, column in zip(table.column_names, table.columns, strict=True):

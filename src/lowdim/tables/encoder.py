@@ -1,6 +1,7 @@
 """A table of mixed columns as numbers that can be compared."""
 
 from collections.abc import Mapping
+from dataclasses import KW_ONLY, dataclass
 from typing import Any, ClassVar, Self
 
 import numpy as np
@@ -46,6 +47,7 @@ TEXT_COMPONENTS = 50
 SHORTEST_EMBEDDING = 16  # shorter vectors are positions or measurements
 
 
+@dataclass(eq=False, repr=False)
 class TableEncoder(Encoder):
     """Encode the columns of a table by their roles, and later find them again by name.
 
@@ -75,17 +77,17 @@ class TableEncoder(Encoder):
     [[-1.0, 1.0, 0.0], [0.0, 0.0, 1.0], [1.0, 1.0, 0.0]]
     """
 
+    columns: Any = None
+    _: KW_ONLY
+    ignore: Any = None
+    scale: str = "auto"
+
     reads: ClassVar[str] = "table"
     saved_state: ClassVar = INPUT_COLUMNS | declared(
         "roles_", "vectors_", "numbers_", "texts_", "categories_", "vectorizer_", "lsi_", "gaps_",
         Saved("fill_", "numbers"), Saved("offset_", "numbers"), Saved("divisor_", "numbers"),
         "standardized_", "_marks", "_day_first",
     )  # fmt: skip
-
-    def __init__(self, columns: Any = None, *, ignore: Any = None, scale: str = "auto") -> None:
-        self.columns = columns
-        self.ignore = ignore
-        self.scale = scale
 
     @plain_output()
     def fit(self, X: Any, y: Any = None) -> Self:

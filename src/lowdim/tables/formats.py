@@ -16,7 +16,7 @@ from lowdim.tables.vectors import parse_vectors
 
 
 class Format(NamedTuple):
-    """A column with none of these holds plain words."""
+    """How a column is written. One with none of these holds plain words."""
 
     mark: str | None = None  # the decimal mark, if it holds numbers
     unit: str | None = None  # a pattern for what stands beside each number
@@ -37,7 +37,7 @@ def formats_of(
     evident: Iterable[str] = (),
     has_declared_types: bool = True,
 ) -> dict[str, Format]:
-    """The columns `numbers` are known to hold numbers, however few, and `words` to hold none.
+    """Each column's format. `numbers` are known to hold numbers, and `words` to hold none.
 
     `marks` has the decimal marks that columns had earlier, and gains those that are found. The
     `evident` marks are those of columns that have been parsed already. With `has_declared_types`, a
@@ -100,13 +100,13 @@ def parsed(
 
 
 def parse_columns(cells: pa.Table, **known: Any) -> pa.Table:
-    """Of a whole table. The keywords are those of `formats_of`."""
+    """A whole table, parsed. The keywords are those of `formats_of`."""
     is_plain = all(is_numeric(x) or pa.types.is_nested(x.type) for x in cells.columns)
     return parsed(cells, formats_of(cells if is_plain else sampled(cells), **known), (), {})
 
 
 def _as_nested(column: Column, kind: pa.DataType) -> Column:
-    """Cells that do not fit are left as they are, and refused if the column is put to use."""
+    """The column as vectors or lists. One that does not fit is refused only if it is used."""
     if pa.types.is_fixed_size_list(kind) and not pa.types.is_nested(column.type):
         column = parse_vectors(strings := as_strings(column)) or number.with_nulls(strings, ())
     with suppress(pa.ArrowException):
@@ -115,7 +115,7 @@ def _as_nested(column: Column, kind: pa.DataType) -> Column:
 
 
 def _blanks_as_nulls(column: Column) -> Column:
-    """Without a copy of the text."""
+    """The column with nulls for empty strings, without a copy of the text."""
 
     def of(chunk: Any) -> Any:
         _, offsets, letters = chunk.buffers()

@@ -110,7 +110,7 @@ def _converted(column: Column) -> Column:
 
 
 def column_of(values: Sequence[Any]) -> Column:
-    """From Python values of any mix of types."""
+    """An Arrow column from Python values of any mix of types."""
     kinds = set(map(type, values)) - {type(None)}
     try:
         if kinds and bool not in kinds and all(issubclass(kind, Real) for kind in kinds):

@@ -27,7 +27,7 @@ class Groups:
 
     @classmethod
     def of(cls, values: Any, count: int) -> Self:
-        """A row with several labels is under its commonest. The rarest are "(other)"."""
+        """The rows by label, or by the commonest of several. The rarest labels are "(other)"."""
         column = values if isinstance(values, pa.Array | pa.ChunkedArray) else None
         if isinstance(values, list) and len(values) == count:
             column = column_of(values)
@@ -72,7 +72,7 @@ class Groups:
 
 
 def _rounded(edges: Array, lowest: float) -> Array:
-    """To no more digits than tell each from its neighbours."""
+    """The edges, rounded to no more digits than tell each from its neighbours."""
     edges = np.unique(edges[edges > lowest]) if edges[-1] > lowest else np.array([])
     gaps = np.diff(edges, prepend=lowest)
     nearest = np.minimum(gaps, np.append(gaps[1:], np.inf)[: len(gaps)])

@@ -17,7 +17,7 @@ from lowdim.tables.sampling import sampled
 
 
 def numbers_in(table: pa.Table, name: str, orders: dict[str, bool] | None = None) -> Array:
-    """With NaN for gaps. Dates count in days."""
+    """A column as floats, with NaN for gaps. Dates count in days."""
     column = table[name]
     if is_numeric(column) or column.null_count == len(column):
         wanted = column.type if column.type == pa.float32() else pa.float64()
@@ -40,16 +40,21 @@ def summary_of(column: Array) -> list[float]:
     return [np.median(values), values.mean() if high > low else low, spread, low, high, *counts]
 
 
+def have_one_unit(ranges: Array, leeway: float) -> bool:
+    """Whether columns are many, and nearly all within a factor of `leeway` of the widest.
+
+    Pixels, embeddings and components are. Standardising those one by one would blow up their noise.
+    """
+    varying = ranges[ranges > 0] if ranges.any() else ranges
+    return len(ranges) >= 10 and bool(np.quantile(varying, 0.15) >= ranges.max() / leeway)
+
+
 def sharing_a_unit(names: list[str], ranges: Array) -> list[list[int]]:
-    """Pixels, embeddings, components: standardising those one by one would blow up their noise."""
+    """The groups of columns that have one unit, among those whose names differ only in a number."""
     alike = defaultdict(list)
     for position, name in enumerate(names):
         alike[re.sub(r"[\d.]+", "", name)].append(position)
-    return [
-        some
-        for some in alike.values()
-        if len(some) >= 10 and np.median(ranges[some]) >= ranges[some].max() / 20
-    ]
+    return [some for some in alike.values() if have_one_unit(ranges[some], leeway=40)]
 
 
 def stand_in_notes(numbers: pa.Table) -> list[str]:

@@ -112,7 +112,7 @@ def possible_marks(values: Column, expected: bool) -> list[str]:
 
 
 def _has_one_word(values: Column) -> bool:
-    """Among many different numbers, such as "below the limit" among measurements."""
+    """Whether varied numbers share the column with one word, such as "below the limit"."""
     words = values.filter(pc.match_substring_regex(values, r"^\PN+$"))
     numbers = max(share_matching(values, pattern) for pattern in _STYLES.values())
     is_all = numbers + len(words) / len(values) >= MOSTLY
@@ -120,7 +120,7 @@ def _has_one_word(values: Column) -> bool:
 
 
 def likelier_mark(name: str, column: Column, separator: str, notes: dict[str, str]) -> str | None:
-    """For values such as 1,234 or 1.234. None if there are none."""
+    """The decimal mark for values such as 1,234 or 1.234, or None if there are none."""
     column = column.cast(pa.string())
     example = column.filter(pc.match_substring_regex(column, r"\d[.,]\d"))[:1].to_pylist()
     if not example:
@@ -170,7 +170,7 @@ def parse_numbers(
 
 
 def _as_column(values: Array) -> Column:
-    """Integers if they are all whole."""
+    """The values with nulls for gaps, as integers if they are all whole."""
     gaps = ~np.isfinite(values)
     values = np.where(gaps, 0, values)
     whole = (values == values.round()).all() and np.abs(values).max(initial=0) < 2**63

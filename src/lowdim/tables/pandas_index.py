@@ -20,7 +20,7 @@ def index_places(table: pa.Table) -> list[int]:
 
 
 def index_columns(cells: pa.Table) -> list[str]:
-    """Those that were a pandas index, which names the rows and is no feature."""
+    """The columns that were a pandas index, which names the rows and is no feature."""
     return [cells.column_names[at] for at in index_places(cells) if at < cells.num_columns]
 
 

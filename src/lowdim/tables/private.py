@@ -71,13 +71,16 @@ def _holds_contacts(name: str, cells: Column, parsed: Column) -> bool:
 
 
 def _may_begin_with_plus(cells: Column) -> bool:
-    """A column of changes has a minus too."""
+    """Whether cells have a plus sign. A column of changes has a minus too."""
     start = "" if is_numeric(cells) else "".join(map(str, cells[:100].to_pylist()))
     return "+" in start and "-" not in start
 
 
 def _are_of_phone_length(cells: Column, is_beyond_doubt: bool) -> bool:
-    """A name such as "sales by phone" needs more: numbers that are long, and alike in length."""
+    """Whether they are as long as phone numbers.
+
+    A doubtful name, such as "sales by phone", also needs them to be alike in length.
+    """
     written = [
         f"{x:.15g}" if isinstance(x, float) else str(x).removesuffix(".0")
         for x in cells.to_pylist()
@@ -92,7 +95,7 @@ def _are_of_phone_length(cells: Column, is_beyond_doubt: bool) -> bool:
 
 
 def masked_strings(values: list[str], bare_numbers: bool = True) -> list[str]:
-    """As `masked`, but most tables then need no kernel."""
+    """The values masked. A quick look first spares most tables the kernel."""
     return (
         masked(values, bare_numbers) if re.search(_MAY_HOLD_CONTACT, "\n".join(values)) else values
     )

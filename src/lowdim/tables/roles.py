@@ -96,16 +96,12 @@ def id_column_of(
     Failing that, an ignored column may serve, though its values then stay off pages: one that is
     `spare`, or that would have been an id and was not `given` another role.
     """
-    ignored = (name for name, role in roles.items() if role == IGNORED)
-    candidates = chain(
-        (name for name, role in roles.items() if role == ID),
-        (
-            x
-            for x in ignored
-            if x in spare or (x not in given and role_of(x, parsed[x], rows) == ID)
-        ),
-    )
-    return next((name for name in candidates if are_distinct(cells[name])), None)
+
+    def may_serve(name: str) -> bool:
+        return name in spare or (name not in given and role_of(name, parsed[name], rows) == ID)
+
+    ids, ignored = ([x for x in roles if roles[x] == role] for role in (ID, IGNORED))
+    return next((x for x in chain(ids, filter(may_serve, ignored)) if are_distinct(cells[x])), None)
 
 
 def are_distinct(column: pa.ChunkedArray) -> bool:
@@ -158,7 +154,7 @@ def label_candidates(table: pa.Table, roles: Mapping[str, str]) -> list[str]:
 
 
 def role_of(name: str, column: pa.ChunkedArray, rows: int = 0) -> str:
-    """From a sample of a column that has so many `rows`, or from all of it."""
+    """A column's role, from a sample of its `rows` or from all of it."""
     if column.null_count == len(column):
         return IGNORED
     if is_numeric(column):

@@ -13,7 +13,7 @@ _WRITTEN = rf"^\s*(\[\s*{_NUMBER}([,\s]+{_NUMBER})+\s*\])?\s*$"
 
 
 def as_vectors(lists: Column) -> Column | None:
-    """None unless these lists of numbers, but for empty ones, have one length of two or more."""
+    """Lists of numbers as vectors, or None unless all filled ones have one length above 1."""
     lengths = pc.list_value_length(lists)
     sizes = set(pc.unique(lengths).to_pylist()) - {None, 0}
     if len(sizes) != 1 or sizes == {1}:
@@ -25,7 +25,7 @@ def as_vectors(lists: Column) -> Column | None:
 
 
 def parse_vectors(cells: Column) -> Column | None:
-    """From "[0.5, 1.5]" or "[0.5 1.5]", as pandas writes a list or an array into a CSV file."""
+    """Vectors from "[0.5, 1.5]" or "[0.5 1.5]", as pandas writes them, or else None."""
     sample = cells.filter(pc.match_substring_regex(cells, r"\S"))[:50]
     if share_matching(sample, r"\[") == 0 or share_matching(sample, _WRITTEN) < 1:
         return None

@@ -76,7 +76,7 @@ class ColumnTypes:
         )
 
     def without_cause_of(self, error: Exception) -> Self | None:
-        """What to try after a later row held something else. None if no type is the cause."""
+        """The types less the one that a later cell did not fit, or None if none is at fault."""
         cause = re.match(r"In CSV column #(\d+)", str(error))
         if cause is None or cause[1] not in self.types:
             return None
@@ -86,7 +86,7 @@ class ColumnTypes:
         )
 
     def kept_every_row(self, cells: pa.Table) -> bool:
-        """A row of gaps such as NA would now pass for an empty row, which is dropped."""
+        """Whether no row of gaps such as NA has come to look empty, and would be dropped."""
         numbers = [column for column in cells.columns if is_numeric(column)]
         if not numbers or not all(column.null_count for column in numbers):
             return True
@@ -94,7 +94,10 @@ class ColumnTypes:
 
 
 def _rows_from_all_over(data: memoryview, layout: TableLayout) -> list[Row]:
-    """A window may begin inside a quoted cell, and then gives rows of another width, or none."""
+    """Rows from evenly spaced windows of the text.
+
+    A window that begins inside a quoted cell gives rows of another width, which are left out.
+    """
     size = ROWS_PER_WINDOW * 2**18 // (1 + bytes(data[: 2**18]).count(b"\n"))
     starts = range(size, len(data), max(size, (len(data) - 2 * size) // WINDOWS))
     windows = (bytes(data[start : start + size]).decode(errors="replace") for start in starts)

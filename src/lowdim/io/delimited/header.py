@@ -28,7 +28,7 @@ def is_usual_name(cell: str) -> bool:
 
 
 def is_header(rows: list[Row]) -> bool:
-    """Whether the first of the rows is."""
+    """Whether the first of the rows names the columns."""
     if names_numbers(rows):
         return True
     numbered = [
@@ -65,21 +65,15 @@ def numeric_columns(rows: list[Row]) -> list[Column]:
 
 
 def _columns(rows: list[Row]) -> list[Column]:
-    return [
-        (
-            head,
-            [
-                row[at]
-                for row in rows[1:]
-                if at < len(row) and row[at].lower() not in MISSING_VALUES
-            ],
-        )
-        for at, head in enumerate(rows[0] if rows else ())
-    ]
+    def filled(at: int) -> list[str]:
+        cells = (row[at] for row in rows[1:] if at < len(row))
+        return [cell for cell in cells if cell.lower() not in MISSING_VALUES]
+
+    return [(head, filled(at)) for at, head in enumerate(rows[0] if rows else ())]
 
 
 def _evidence(head: str, cells: list[str]) -> int:
-    """For a header if positive, and for data if negative."""
+    """A score that is positive if `head` looks like a name, and negative if like data."""
     if not cells:
         return 0
     if 2 * sum(bool(re.match(DATE_PATTERN, cell)) for cell in cells) > len(cells):
@@ -97,7 +91,7 @@ def _evidence(head: str, cells: list[str]) -> int:
 
 
 def _are_numbered_names(columns: list[Column]) -> bool:
-    """Years, wavelengths, or 0, 1, 2 and so on, above cells that are nothing of the kind."""
+    """Whether the heads are years, wavelengths or 0, 1, 2, above unlike cells."""
     try:
         heads = np.array([float(head) for head, _ in columns])
     except ValueError:

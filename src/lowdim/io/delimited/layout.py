@@ -1,4 +1,8 @@
-"""Where the table is in a delimited text: its separator, quoting, title rows and header."""
+"""Where the table is in a delimited text: its separator, quoting, title rows and header.
+
+The sniffers of Python and of CleverCSV are not used, since they take the wrong separator below a
+title, in one column of prose, and beside decimal commas or lists of tags.
+"""
 
 import csv
 import io
@@ -53,7 +57,7 @@ class Dialect:
 
 
 class UnbalancedQuoteError(Exception):
-    """Its argument is the line on which the row begins."""
+    """A quoted cell is not closed. The argument is the line on which its row begins."""
 
 
 @dataclass(frozen=True)
@@ -68,7 +72,7 @@ class TableLayout:
 
 
 def find_layout(text: str, has_header: bool | None, dialect: Dialect) -> TableLayout | None:
-    """From the start of a file. None if there is nothing but blanks."""
+    """The layout of the table that this text begins, or None if it is all blank."""
     text = text.rstrip("\0\x1a\r\n")
     sample = text[:SAMPLED_CHARACTERS]
     numbered = list(islice(dialect.rows(sample), SAMPLED_ROWS))
@@ -117,7 +121,10 @@ def is_table(text: str) -> bool:
 
 
 def find_dialect(text: str, quotes_tabbed: Callable[[], bool]) -> Dialect:
-    """From the start of a file. `quotes_tabbed` is asked of the whole, if it has tabs."""
+    """The dialect of the file that this text begins.
+
+    `quotes_tabbed` says whether the whole file quotes its cells, and is asked only if it has tabs.
+    """
     sample = text[:SAMPLED_CHARACTERS].rstrip("\0\x1a\r\n")
 
     def regularity(dialect: Dialect) -> float:

@@ -25,7 +25,7 @@ def line_end(data: bytes, before: int | None = None) -> int:
 
 
 def row_end(dialect: Dialect, data: bytes) -> int:
-    """After the last line break that is outside quotes."""
+    """The position after the last line break that is outside quotes."""
     end = line_end(data)
     quotes = data.count(b'"', 0, end) if dialect.quoted else 0
     while quotes % 2:

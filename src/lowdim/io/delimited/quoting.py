@@ -20,12 +20,13 @@ class Quoting(NamedTuple):
 def quoting_of(data: memoryview, separator: str) -> Quoting:
     if data.obj.find(b'"') < 0:  # type: ignore[attr-defined]
         return Quoting(True, False)
-    letters, strangers = np.frombuffer(data, np.uint8), np.ones(256, np.uint8)
-    strangers[list(f'{separator}"\r\n'.encode())] = 0
+    # A quote that opens or closes a cell has no inner byte on its outer side.
+    letters, is_inner_byte = np.frombuffer(data, np.uint8), np.ones(256, np.uint8)
+    is_inner_byte[list(f'{separator}"\r\n'.encode())] = 0
 
     def look(span: slice) -> tuple[int, Array]:
         counts = np.zeros((2, 2), np.int64)
-        return _tally(letters, span.start, span.stop, strangers, counts), counts
+        return _tally(letters, span.start, span.stop, is_inner_byte, counts), counts
 
     inside, totals = 0, np.zeros(2, np.int64)
     for flips, counts in parallel_map(look, spans(len(letters), 2**22)):
@@ -34,7 +35,7 @@ def quoting_of(data: memoryview, separator: str) -> Quoting:
 
 
 def quotes_tabbed_cells(data: memoryview) -> bool:
-    """In tab-separated text a quote is often just a character, and two may pair up by chance."""
+    """Whether quotes enclose cells. Among tabs they are often just characters."""
     quoting = quoting_of(data, "\t")
     if not (quoting.is_sound and quoting.spans_lines):
         return quoting.is_sound
@@ -43,7 +44,7 @@ def quotes_tabbed_cells(data: memoryview) -> bool:
 
 
 @kernel
-def _tally(letters: Array, start: int, stop: int, strangers: Array, counts: Array) -> int:
+def _tally(letters: Array, start: int, stop: int, is_inner_byte: Array, counts: Array) -> int:
     """Count misplaced quotes and quoted line breaks, for a start outside quotes and inside."""
     flipped = 0
     for first in range(start, stop, MATCHED_BYTES):
@@ -54,8 +55,8 @@ def _tally(letters: Array, start: int, stop: int, strangers: Array, counts: Arra
             at = first + lowest_bit(marks)
             marks &= marks - 1
             if letters[at] == QUOTE:
-                counts[flipped, 0] += strangers[letters[max(at - 1, 0)]]
-                counts[1 - flipped, 0] += strangers[letters[min(at + 1, len(letters) - 1)]]
+                counts[flipped, 0] += is_inner_byte[letters[max(at - 1, 0)]]
+                counts[1 - flipped, 0] += is_inner_byte[letters[min(at + 1, len(letters) - 1)]]
                 flipped = 1 - flipped
             else:
                 counts[1 - flipped, 1] += letters[at] == NEWLINE

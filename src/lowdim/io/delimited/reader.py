@@ -64,13 +64,13 @@ def read_delimited(
 
 
 def _quotes_tabbed_cells(source: Source, encoding: str) -> bool:
-    """One stray quote, however late, shows that quotes are only characters."""
+    """Whether quotes enclose cells throughout. One stray quote shows that they do not."""
     pieces = pieces_of(source, encoding, partial(row_end, Dialect("\t")))
     return all(quotes_tabbed_cells(_body(piece)) for piece in pieces)
 
 
 def _body(piece: Piece) -> memoryview:
-    """Without a byte-order mark, and without empty rows at the end."""
+    """The piece without a byte-order mark, and without empty rows at its end."""
     start = 3 if piece.data[:3] == codecs.BOM_UTF8 else 0
     return memoryview(piece.data)[start : len(piece.data) - _padding(piece.data)]
 
@@ -108,7 +108,7 @@ class Delimited:
         return Cells(table, notes, original, [], None, marks, places, rows, self.layout.body_line)
 
     def _footnotes(self, end: bytes) -> bytes:
-        """Last lines of one cell each, from one that begins as a footnote does."""
+        """The last lines, if each has one cell and the first begins as a footnote does."""
         mark = re.escape(self.layout.dialect.separator)
         line = rf'(?:"[^"\n]*"|[^"\n{mark}]*){mark}*\r?(?:\n|\Z)'
         begins = rf'(?:(?="?(?i:sources?|notes?|quelle) ?:)|{mark}*\r?\n(?="?[*#\xa9]))'

@@ -27,7 +27,7 @@ class Tidied(NamedTuple):
 
 
 def tidied(cells: pa.Table, header: Row | None, is_start: bool, is_end: bool) -> Tidied:
-    """Without units, totals, repeats of the header, empty rows, and nameless empty columns.
+    """The cells less units, totals, repeated headers, empty rows and nameless empty columns.
 
     The notes quote no cell, since they reach the page and the cell's column may be ignored.
     """
@@ -75,7 +75,7 @@ def _rows_of(cells: pa.Table) -> list[Row]:
 
 
 def _rows_like(cells: pa.Table, row: Row) -> Array:
-    """Those that begin with these cells. Numbers and categories, the quickest, rule out most."""
+    """The rows that begin with these cells. Text columns are slowest, so they come last."""
     pairs = sorted(
         zip(cells.columns, row, strict=False), key=lambda pair: pair[0].type == pa.string()
     )
@@ -106,7 +106,7 @@ def _without(cells: pa.Table, rows: Array) -> pa.Table:
 
 
 def _names(cells: pa.Table, header: Row | None) -> dict[int, str]:
-    """By position, of the columns that have a name or a value."""
+    """The name of each column that has a name or a value, by its position."""
     names = {}
     for position, column in enumerate(cells.columns):
         name = " ".join(header[position].split()) if header else ""

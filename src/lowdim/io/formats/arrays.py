@@ -131,7 +131,7 @@ def _check_sparse_size(name: str, rows: int, columns: int, entries: int = 0) -> 
 def dataset_of_matrix(
     matrix: Matrix, labels: Any, name: str, options: Options, medians: Any = None
 ) -> Dataset:
-    """If the matrix is one block of many, `medians()` gives what fills the gaps of all."""
+    """The rows as floats with no gaps. For one block of many, `medians()` fills those."""
     if matrix.dtype.kind not in "biuf":
         raise InputError(f"{name} holds values of the type {matrix.dtype}, not numbers.")
     if not matrix.ndim or 0 in matrix.shape:
@@ -165,7 +165,7 @@ def dataset_of_matrix(
 
 
 def _as_csr_array(matrix: Matrix, name: str) -> Matrix:
-    """SciPy's older "matrix" classes give * and ** other meanings, so none gets past this point."""
+    """The matrix as a checked CSR array. SciPy's "matrix" classes give * another meaning."""
     try:
         if hasattr(matrix, "check_format"):  # SciPy trusts the indices, which may be from a file
             matrix.check_format(full_check=True)

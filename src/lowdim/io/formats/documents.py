@@ -28,7 +28,7 @@ def read_lines(source: Source, encoding: str | None) -> Iterator[Dataset]:
 
 
 def text_of(name: str, data: bytes, encoding: str | None) -> str | None:
-    """None for a binary file, a damaged one, or a scan with no text."""
+    """A file's text, or None for a binary file, a damaged one, or a scan with no text."""
     if data and name.lower().endswith(".gz"):
         data = Source.of(name, data).content
     if (reader := _READERS.get(ending_of(name))) is None:

@@ -4,27 +4,19 @@ import io
 import struct
 import warnings
 from collections.abc import Sequence
+from contextlib import suppress
 
 import numpy as np
-from PIL import ExifTags, Image
+from PIL import ExifTags, Image, ImageOps
 
 from lowdim.runtime.types import Array
 
 ENDINGS = (".png", ".jpg", ".jpeg")
 SIDE = 32  # of a resized image
-_TURNS = {
-    2: Image.Transpose.FLIP_LEFT_RIGHT,
-    3: Image.Transpose.ROTATE_180,
-    4: Image.Transpose.FLIP_TOP_BOTTOM,
-    5: Image.Transpose.TRANSPOSE,
-    6: Image.Transpose.ROTATE_270,
-    7: Image.Transpose.TRANSVERSE,
-    8: Image.Transpose.ROTATE_90,
-}
 
 
 def small_image(data: bytes, shape: Sequence[int] | None) -> Image.Image | None:
-    """In colour, on white, and no larger than it needs to be. None if it cannot be read."""
+    """The image in colour, on white and shrunk, or None if it cannot be read."""
     height, width = (shape or (SIDE, SIDE))[:2]
     try:
         with warnings.catch_warnings(action="ignore"):
@@ -45,12 +37,14 @@ def small_image(data: bytes, shape: Sequence[int] | None) -> Image.Image | None:
 
 
 def _upright(image: Image.Image) -> Image.Image:
-    """Turned as its orientation tag says. No other tag is touched, since cameras write bad ones."""
-    try:
-        turn = _TURNS.get(image.getexif().get(ExifTags.Base.Orientation, 1))
-    except (OSError, ValueError, SyntaxError, TypeError, struct.error):
-        turn = None
-    return image if turn is None else image.transpose(turn)
+    """The image turned as its orientation tag says."""
+    # Pillow would write out the other tags again, and fail on the bad ones that cameras leave.
+    plain, exif = image.copy(), Image.Exif()
+    with suppress(OSError, ValueError, SyntaxError, TypeError, struct.error):
+        exif[ExifTags.Base.Orientation] = image.getexif().get(ExifTags.Base.Orientation, 1)
+        plain.info["exif"] = exif.tobytes()
+        return ImageOps.exif_transpose(plain)
+    return image
 
 
 def pixels_of(images: list[Image.Image], shape: Sequence[int] | None) -> Array:

@@ -33,13 +33,13 @@ def read_json(source: Source, options: Options) -> Iterator[Cells]:
 
 
 def has_a_record_a_line(source: Source, options: Options) -> bool:
-    """Whatever its name, only such JSON can be cut into blocks."""
+    """Whether this JSON can be cut into blocks at line breaks, whatever its name."""
     first, _, rest = sample_of(source, options.encoding)[0].lstrip().partition("\n")
     return first.startswith("{") and first.rstrip().endswith("}") and bool(rest.strip())
 
 
 def _cells_of(text: str, name: str, first_line: int, lines: bool) -> Cells:
-    """With `lines`, even a lone value is one row."""
+    """The table in some JSON. With `lines`, each value is one row, even if it is alone."""
     notes: list[str] = []
     try:
         values = list(_values(text))
@@ -70,7 +70,7 @@ def _cells_of(text: str, name: str, first_line: int, lines: bool) -> Cells:
 
 
 def _values(text: str) -> Iterator[Any]:
-    """One after another, whether or not each has a line to itself."""
+    """The JSON values in the text, whether or not each has a line to itself."""
     decoder, at = json.JSONDecoder(strict=False), 0
     while (between := _BETWEEN.match(text, at)) and between.end() < len(text):
         try:
@@ -125,7 +125,7 @@ def _named(rows: list[list[Any]], name: str) -> list[dict[str, Any]]:
 
 
 def _flat(record: dict[str, Any], prefix: str, depth: int) -> Iterator[tuple[str, Any]]:
-    """Nested objects become columns such as "address.town"."""
+    """A record's keys and values, where nested objects give keys such as "address.town"."""
     if depth > MOST_NESTED:
         raise RecursionError
     for key, value in record.items():
@@ -136,10 +136,8 @@ def _flat(record: dict[str, Any], prefix: str, depth: int) -> Iterator[tuple[str
             _check_depth(value, depth + 1)
             value = json.dumps(value, ensure_ascii=False)
         # MongoDB wraps a value in its type, as in {"$date": "2009-04-01"}.
-        yield (
-            prefix[:-1] if prefix and key.startswith("$") and len(record) == 1 else prefix + key,
-            value,
-        )
+        is_wrapper = prefix and key.startswith("$") and len(record) == 1
+        yield prefix[:-1] if is_wrapper else prefix + key, value
 
 
 def _check_depth(value: Any, depth: int) -> None:

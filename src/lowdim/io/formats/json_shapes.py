@@ -10,7 +10,7 @@ MANY_KEYS = 30
 
 
 def rows_in(value: Any, name: str, notes: list[str]) -> list[Any]:
-    """A list is its rows. An object may hold them, hold columns, key its rows, or be one row."""
+    """The rows of a list, or of an object that holds rows or columns, or is one row."""
     if isinstance(value, list):
         is_paged = len(value) == 2 and isinstance(value[0], dict) and _is_table(value[1])
         return value[1] if is_paged else value
@@ -18,11 +18,8 @@ def rows_in(value: Any, name: str, notes: list[str]) -> list[Any]:
         return [value]
     if {"columns", "data"} <= value.keys() and _is_table(value["data"]):  # pandas' "split"
         rows = [dict(zip(map(str, value["columns"]), row, strict=False)) for row in value["data"]]
-        return (
-            [{"index": at} | row for at, row in zip(value["index"], rows, strict=False)]
-            if "index" in value
-            else rows
-        )
+        indexed = zip(value.get("index", ()), rows, strict=False)
+        return [{"index": at} | row for at, row in indexed] or rows
     parts = list(value.values())
     are_texts = all(isinstance(part, str) and " " in part for part in parts)
     if len(parts) > 2 and are_texts and _are_numbered(value):
@@ -45,7 +42,7 @@ def rows_in(value: Any, name: str, notes: list[str]) -> list[Any]:
 
 
 def _size(value: Any) -> int:
-    """About its length as text."""
+    """About how long the value is as text."""
     if isinstance(value, dict):
         return sum(len(key) + _size(part) for key, part in value.items())
     if isinstance(value, list):

@@ -27,7 +27,7 @@ class SheetDetails:
 
 
 def details_of(source: Source, sheet: str, all_formats: bool) -> SheetDetails:
-    """Without `all_formats`, number formats are read only if one of them pads with zeros."""
+    """One sheet's details. Without `all_formats`, formats are read only if one pads zeros."""
     if not source.start.startswith(b"PK"):
         return _of_xls(source, sheet)
     with source.open() as file, zipfile.ZipFile(file) as archive:
@@ -91,12 +91,12 @@ def _of_xlsx(archive: zipfile.ZipFile, book: str, sheet: str, all_formats: bool)
 
 
 def column_number(letters: bytes) -> int:
-    """From 1 for A."""
+    """The number of a column such as "AB", where "A" is 1."""
     return reduce(lambda number, letter: 26 * number + letter - 64, letters, 0)
 
 
 def _number_formats(xml: bytes) -> dict[str, NumberFormat]:
-    """By the number of each cell style."""
+    """The number format of each cell style, by the style's number."""
     root = ElementTree.fromstring(xml)
     codes = {x.get("numFmtId"): x.get("formatCode") for x in root.iterfind("{*}numFmts/{*}numFmt")}
     ids = (style.get("numFmtId", "0") for style in root.iterfind("{*}cellXfs/{*}xf"))
@@ -124,7 +124,7 @@ def _of_xlsb(archive: zipfile.ZipFile, book: str, sheet: str) -> SheetDetails:
 
 
 def _records(data: bytes) -> Iterator[tuple[int, bytes]]:
-    """Each has its kind and its length, in seven bits to a byte, and then its content."""
+    """The kind and the content of each binary record. Kinds and lengths are varints."""
     file = io.BytesIO(data)
 
     def number() -> int:

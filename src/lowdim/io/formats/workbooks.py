@@ -134,7 +134,7 @@ def _as_written(value: Any) -> Any:
 
 
 def _check_extent(source: Source) -> None:
-    """The library makes room for every cell up to the farthest one, and dies if there is none."""
+    """Refuse a sheet whose farthest cell would make calamine run out of memory and die."""
     with source.open() as file, zipfile.ZipFile(file) as archive:
         check_size(sum(entry.file_size for entry in archive.infolist()), source.name)
         for name in filter(re.compile(r"xl/worksheets/[^/]*\.xml").fullmatch, archive.namelist()):
