@@ -29,7 +29,7 @@ def run(args: Namespace) -> None:
     if args.output:
         check_output(args.output, ENDINGS, [args.input, args.model])
     job = flags.load_categorizer(args.model)
-    source = flags.open_input(args, job.as_model(), 2 * BLOCK_BYTES, verbatim=True)
+    source = flags.open_input(args, job.as_model(), BLOCK_BYTES, verbatim=True)
     ending = args.output.suffix.lower() if args.output else None if args.json else ".csv"
     with (
         cluster_at(args.scheduler) as client,

@@ -3,7 +3,7 @@
 import math
 import re
 from collections import Counter
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from functools import cache, partial
 from itertools import takewhile
@@ -46,14 +46,13 @@ class Folder:
     ) -> None:
         self._path, self._options, self._notes = path, options, list[str]()
         self._shape = options.image_shape or options.remembered.get("image_shape")
-        self._files: dict[Parts, Callable[[], Any]] = {}  # each gives bytes, or a small image
+        self._files: dict[Parts, Any] = {}  # bytes or a small image, or a function that gives that
         kinds, is_packed = {}, not path.is_dir()
         for member in members:
             kinds[member.parts] = kind = kind_of(member.parts)
             load = partial(self._small_image, member) if kind == "images" else member.read
-            self._files[member.parts] = load = cache(load) if is_packed else load
-            if kind and is_packed:
-                load()  # an archive can be read only in its own order
+            # An archive can be read only in its own order.
+            self._files[member.parts] = load() if kind and is_packed else load
         self._kind = max(("tables", "texts", "images"), key=Counter(kinds.values()).__getitem__)
         self._wanted = sorted(parts for parts in kinds if kinds[parts] == self._kind)
         self._skipped = {"/".join(parts) for parts in kinds if kinds[parts] != self._kind}
@@ -62,6 +61,9 @@ class Folder:
         can_stream = not (is_packed or self._sgml or self._kind == "images")
         self.is_streamed = can_stream and streams_from < math.inf and sum(sizes) >= streams_from
 
+    def _file(self, parts: Parts) -> Any:
+        return found() if callable(found := self._files[parts]) else found
+
     def _small_image(self, member: Member) -> Any:
         return images.small_image(member.read(), self._shape)
 
@@ -69,7 +71,7 @@ class Folder:
         """A pass over the folder, and about how many rows it has."""
         name, options = str(self._path), self._options
         if self._sgml:
-            files = [("/".join(parts), self._files[parts]()) for parts in self._sgml]
+            files = [("/".join(parts), self._file(parts)) for parts in self._sgml]
             return lambda: [read_reuters(files, name, options.split)], 0
         if self._kind == "tables" and self._wanted:
             tables = partial(self._cells, self._table_folders())
@@ -113,7 +115,7 @@ class Folder:
             if self.is_streamed:
                 source = streamed_if_possible(self._path.joinpath(*parts), options)
             else:
-                source = Source.of("/".join(parts), self._files[parts]())
+                source = Source.of("/".join(parts), self._file(parts))
             for number, cells in enumerate(read_cells(source, source.ending, options)):
                 names = {x for x in cells.table.column_names if not x.startswith("unnamed ")}
                 odd = sorted(names ^ (expected := expected or names))
@@ -126,7 +128,7 @@ class Folder:
 
     def _content(self, parts: Parts) -> Any:
         """A text or an image, or None for a file that cannot be read."""
-        found, name = self._files[parts](), "/".join(parts)
+        found, name = self._file(parts), "/".join(parts)
         found = found if self._kind == "images" else text_of(name, found, self._options.encoding)
         if found is None:
             self._skipped.add(name)

@@ -17,7 +17,9 @@ from lowdim.runtime.types import Array, Matrix
 
 TOPOLOGIES = ("rectangular", "hexagonal")
 MOST_NEURONS = 10_000
-INDEXED_FROM = 2**25  # multiplications; fewer are done before an index is built
+# Below this many multiplications a matrix product is up to seven times as fast as building an
+# index, and above it up to five times as slow. The two cross near here for maps of any size.
+INDEXED_FROM = 2**23
 
 
 @dataclass(frozen=True)
@@ -91,5 +93,5 @@ class Neurons:
 
 def _partial_squares(rows: Matrix, weights: Array) -> Array:
     """(rows, neurons): the squared distances, less each row's own squared length."""
-    products = product(rows, weights.T) if sp.issparse(rows) else rows @ weights.T
-    return squared_lengths(weights) - 2 * products
+    squares = product(rows, -2 * weights.T) if sp.issparse(rows) else rows @ (-2 * weights.T)
+    return np.add(squares, squared_lengths(weights), out=squares)

@@ -9,7 +9,15 @@ import pyarrow.compute as pc
 
 from lowdim.runtime.threads import parallel_map
 from lowdim.tables import numbers as number
-from lowdim.tables.columns import CATEGORIES, Column, as_strings, as_type, is_numeric, recoded
+from lowdim.tables.columns import (
+    CATEGORIES,
+    Column,
+    as_strings,
+    as_type,
+    is_numeric,
+    recoded,
+    share_matching,
+)
 from lowdim.tables.sampling import SAMPLED_ROWS, sampled
 from lowdim.tables.spelling import Spellings, respelled
 from lowdim.tables.vectors import parse_vectors
@@ -22,7 +30,7 @@ class Format(NamedTuple):
     unit: str | None = None  # a pattern for what stands beside each number
     nested: pa.DataType | None = None  # the type of its vectors or lists
     spellings: Spellings | None = None  # of its categories
-    is_free_text: bool = False  # so long and varied that a trimmed copy is not worth its memory
+    is_free_text: bool = False  # such as messages or ids, of which no trimmed copy is made
 
 
 def formats_of(
@@ -50,9 +58,7 @@ def formats_of(
             formats[name] = Format(".") if is_numeric(column) else Format(nested=column.type)
             continue
         is_declared = column.type == CATEGORIES and has_declared_types and name not in numbers
-        column = as_strings(column)
-        is_varied = len(column) >= SAMPLED_ROWS < 2 * pc.count_distinct(column).as_py()
-        formats[name] = Format(is_free_text=is_varied and not missing)
+        formats[name] = Format(is_free_text=_is_free_text(column := as_strings(column), missing))
         if name in words or is_declared:
             continue
         values = number.filled(number.with_nulls(column, missing))
@@ -103,6 +109,13 @@ def parse_columns(cells: pa.Table, **known: Any) -> pa.Table:
     """A whole table, parsed. The keywords are those of `formats_of`."""
     is_plain = all(is_numeric(x) or pa.types.is_nested(x.type) for x in cells.columns)
     return parsed(cells, formats_of(cells if is_plain else sampled(cells), **known), (), {})
+
+
+def _is_free_text(sample: Column, missing: Collection[str]) -> bool:
+    """Whether the cells are many and varied, and either long or in no need of trimming."""
+    if missing or 2 * pc.count_distinct(sample).as_py() <= SAMPLED_ROWS:
+        return False
+    return pc.mean(pc.utf8_length(sample)).as_py() > 40 or not share_matching(sample, r"^\s|\s$")
 
 
 def _as_nested(column: Column, kind: pa.DataType) -> Column:

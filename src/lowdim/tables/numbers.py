@@ -40,6 +40,8 @@ _WITH_UNIT = re.compile(
     r"(?:((?:USD|EUR|GBP|CHF|JPY|CAD|AUD|SEK|NOK|DKK|PLN|INR|CNY|kr\.?|[A-Z]{1,2}\$)) ?)?"
     r"[-+]?\d[\d.,' ]*?(?: ?((?:[^\W\d]|\u00b0)(?:[^\W\d]|[/\u00b2\u00b3]){0,6}))?"
 )
+_PLAIN = r"^-?(0|[1-9][0-9]{0,14})(\.[0-9]+)?$"
+_WHOLE_OR_THOUSANDS = r"^-?([0-9]+|[1-9][0-9]{0,2}\.[0-9]{3})$"
 _CODE = r"^0[0-9]+$"  # such as 007, whose zeros a number would lose
 _LONG_CODE = r"^[0-9]{15,}[1-9]0{0,3}$"  # whose last digits a float would lose
 
@@ -101,6 +103,8 @@ def possible_marks(values: Column, expected: bool) -> list[str]:
     """The decimal marks under which these filled cells are numbers."""
     if not len(values):
         return list(_STYLES) if expected else []
+    if share_matching(values, _PLAIN) == 1:  # the usual case, which needs no costly pattern
+        return list(_STYLES) if share_matching(values, _WHOLE_OR_THOUSANDS) == 1 else ["."]
     if share_matching(values[:200], r"^\PL*(\pL\PL*)?$") < 0.2:
         return []  # words, which need no closer look
     values = _in_plain_digits(values)

@@ -26,14 +26,15 @@ def reservoir_sample(
     any block.
     """
     rng, most, bound, rows = generator(seed), 2**62, 1.0, 0
-    lowest, kept = np.empty(0), []
+    lowest, kept = np.empty(0, np.float32), []
 
     def winners(part: Any, keys: Array) -> tuple[Any, Array]:
         places = np.flatnonzero(keys < bound)
         return part if len(places) == len(keys) else take(part, places), keys[places]
 
     for block in blocks:
-        keys, most, rows = rng.random(len(block)), min(most, size(block)), rows + len(block)
+        keys = rng.random(len(block), np.float32)
+        most, rows = min(most, size(block)), rows + len(block)
         # Hardly any key above this could win, and leaving them out spares sorting them all.
         bound = min(bound, (2 * most + 100) / max(1, rows))
         if len(lowest := np.append(lowest, keys[keys < bound])) > most:

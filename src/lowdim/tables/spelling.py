@@ -9,6 +9,7 @@ import pyarrow.compute as pc
 from lowdim.features.labels import spelling_key
 from lowdim.features.unicode import normalized
 from lowdim.runtime.errors import listed
+from lowdim.runtime.threads import spans
 from lowdim.tables.columns import Column, coded, is_list, recoded
 from lowdim.tables.private import masked_strings
 
@@ -19,8 +20,10 @@ _MISSING_VALUES = frozenset(["NA", "N/A", "n/a", "#N/A", "NaN", "nan", "NULL", "
 
 def value_counts(column: Column) -> Counter[str]:
     values, codes = coded(pc.list_flatten(column) if is_list(column) else column)
-    counts = np.bincount(codes + 1, minlength=len(values) + 1)[1:].tolist()
-    return +Counter(dict(zip(values, counts, strict=True)))
+    counts = np.zeros(len(values) + 1, int)
+    for span in spans(len(codes), 2**17):  # which stay in the cache
+        counts += np.bincount(codes[span] + 1, minlength=len(counts))
+    return +Counter(dict(zip(values, counts[1:].tolist(), strict=True)))
 
 
 def spellings_of(

@@ -1,5 +1,6 @@
 """Which columns of a large delimited file Arrow can convert as it reads, to judge by some rows."""
 
+import random
 import re
 from dataclasses import dataclass, field, replace
 from typing import Any, Self
@@ -94,13 +95,16 @@ class ColumnTypes:
 
 
 def _rows_from_all_over(data: memoryview, layout: TableLayout) -> list[Row]:
-    """Rows from evenly spaced windows of the text.
+    """Rows from windows all over the text.
 
     A window that begins inside a quoted cell gives rows of another width, which are left out.
     """
-    size = ROWS_PER_WINDOW * 2**18 // (1 + bytes(data[: 2**18]).count(b"\n"))
-    starts = range(size, len(data), max(size, (len(data) - 2 * size) // WINDOWS))
-    windows = (bytes(data[start : start + size]).decode(errors="replace") for start in starts)
+    size = ROWS_PER_WINDOW * len(start := bytes(data[: 2**18])) // (1 + start.count(b"\n"))
+    stride = max(size, len(data) // WINDOWS)
+    # A file that repeats itself would show the same rows at every even step.
+    jitter = random.Random(0)
+    starts = (at + jitter.randint(0, stride - size) for at in range(size, len(data), stride))
+    windows = (bytes(data[at : at + size]).decode(errors="replace") for at in starts)
     found = (list(layout.dialect.rows(text.partition("\n")[2]))[:-1] for text in windows)
     return [row for rows in found for _, row in rows if len(row) == layout.width]
 

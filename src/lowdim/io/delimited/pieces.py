@@ -5,12 +5,16 @@ import re
 from collections.abc import Callable, Iterator
 from typing import Any, NamedTuple
 
+import numpy as np
+
 from lowdim.io import source as sources
 from lowdim.io.decoding import decode
 from lowdim.io.delimited.layout import Dialect
 from lowdim.io.delimited.quoting import quoting_of
 from lowdim.io.source import Source
 from lowdim.runtime.errors import InputError
+
+SHORTEST_END = 2**16
 
 
 class Piece(NamedTuple):
@@ -27,7 +31,7 @@ def line_end(data: bytes, before: int | None = None) -> int:
 def row_end(dialect: Dialect, data: bytes) -> int:
     """The position after the last line break that is outside quotes."""
     end = line_end(data)
-    quotes = data.count(b'"', 0, end) if dialect.quoted else 0
+    quotes = _count(memoryview(data)[:end], b'"') if dialect.quoted else 0
     while quotes % 2:
         start = line_end(data, data.rfind(b'"', 0, end) + 1)
         quotes, end = quotes - data.count(b'"', start, end), start
@@ -42,26 +46,32 @@ def row_end(dialect: Dialect, data: bytes) -> int:
 def pieces_of(
     source: Source, encoding: str, end_of: Callable[[bytes], int] = line_end
 ) -> Iterator[Piece]:
-    """The last piece is at least a block long, so that it holds all that stands below a table."""
+    """The last piece is never short, so that it holds all that stands below a table."""
+    is_utf_8 = re.fullmatch(r"(?i)utf[-_]?8([-_]sig)?|ascii", encoding)
     if not source.is_streamed:
-        is_utf_8 = re.fullmatch(r"(?i)utf[-_]?8([-_]sig)?|ascii", encoding)
         data = source.data if is_utf_8 else decode(source.data, source.name, encoding).encode()
         yield Piece(data, 1, True)
         return
-    decoder, rest, line = codecs.getincrementaldecoder(encoding)(), b"", 1
+    decoder, rest, line, is_last = codecs.getincrementaldecoder(encoding)(), b"", 1, False
+    shortest, ahead = min(SHORTEST_END, sources.BLOCK_BYTES), b""
     with source.open() as file:
-        ahead = file.read(sources.BLOCK_BYTES)
-        while data := ahead:
-            ahead = file.read(sources.BLOCK_BYTES)
-            if is_last := len(ahead) < sources.BLOCK_BYTES:
-                data, ahead = data + ahead, b""
+        while not is_last:
+            data, ahead = ahead + file.read(sources.BLOCK_BYTES - len(ahead)), file.read(shortest)
+            data += ahead if (is_last := len(ahead) < shortest) else b""
             try:
-                rest += decoder.decode(data, is_last).encode()
+                rest += data if is_utf_8 else decoder.decode(data, is_last).encode()
             except UnicodeError as error:
                 message = f"{source.name} is not {encoding} text ({error}). Name its --encoding."
                 raise InputError(message) from None
             end = len(rest) if is_last else end_of(rest)
             piece, rest = rest[:end], rest[end:]
-            if piece.strip(b" \t\r\n\0\x1a"):
+            if re.search(rb"[^ \t\r\n\0\x1a]", piece):
                 yield Piece(piece, line, is_last)
-            line += piece.count(b"\n") + piece.count(b"\r") - piece.count(b"\r\n")
+            line += _count(piece, b"\n")
+            if b"\r" in piece:
+                line += _count(piece, b"\r") - piece.count(b"\r\n")
+
+
+def _count(data: Any, byte: bytes) -> int:
+    """As `bytes.count`, and several times as fast."""
+    return int(np.count_nonzero(np.frombuffer(data, np.uint8) == ord(byte)))

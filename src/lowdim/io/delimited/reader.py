@@ -29,6 +29,8 @@ from lowdim.io.options import Options
 from lowdim.io.originals import Original
 from lowdim.io.source import Source
 from lowdim.runtime.errors import InputError, counted
+from lowdim.runtime.threads import parallel_map
+from lowdim.tables.columns import CATEGORIES
 
 LONGEST_FOOTNOTES = 2000
 CELLS_PER_BATCH = 2**20
@@ -73,6 +75,14 @@ def _body(piece: Piece) -> memoryview:
     """The piece without a byte-order mark, and without empty rows at its end."""
     start = 3 if piece.data[:3] == codecs.BOM_UTF8 else 0
     return memoryview(piece.data)[start : len(piece.data) - _padding(piece.data)]
+
+
+def _with_whole_categories(cells: pa.Table) -> pa.Table:
+    """Arrow gives each chunk a dictionary of its own, which every later step would merge anew."""
+    columns = parallel_map(
+        lambda x: x.combine_chunks() if x.type == CATEGORIES else x, cells.columns
+    )
+    return pa.table(columns, cells.column_names)
 
 
 def _padding(data: Any) -> int:
@@ -123,7 +133,7 @@ class Delimited:
                 try:
                     cells = self._by_arrow(data, types)
                     if types.kept_every_row(cells):
-                        return cells, types.marks
+                        return _with_whole_categories(cells), types.marks
                     types = ColumnTypes()
                 except pa.ArrowInvalid as error:
                     if (fewer := types.without_cause_of(error)) is None:
