@@ -4,10 +4,12 @@ import numpy as np
 import pandas as pd
 import pytest
 import scipy.sparse as sp
+import sklearn
 from sklearn.decomposition import TruncatedSVD
 from sklearn.metrics import f1_score
 from sklearn.metrics.pairwise import cosine_similarity
 from sklearn.model_selection import GridSearchCV
+from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import MultiLabelBinarizer
 
 from lowdim import Categorizer, InputError
@@ -143,3 +145,10 @@ def test_it_works_in_a_grid_search_and_keeps_the_type_of_its_labels(stories):
 def test_unusable_labels_are_refused(labels, message):
     with pytest.raises(InputError, match=message):
         Categorizer().fit(["wheat", "oil"], labels)
+
+
+def test_a_pipeline_is_scored_under_metadata_routing(stories):
+    texts, labels = stories(60)
+    with sklearn.config_context(enable_metadata_routing=True):
+        model = make_pipeline(Categorizer()).fit(texts, labels)
+        assert model.score(texts, labels) == np.mean(model.predict(texts) == labels)

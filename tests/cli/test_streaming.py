@@ -119,3 +119,11 @@ def test_a_later_block_is_read_as_the_whole_file_is(both_ways, odd):
     end = "\r" if odd == "old line ends" else "\n"
     Path("odd.tsv").write_bytes(end.join(map("\t".join, [["x", "y", "kind"], *rows])).encode())
     both_ways("reduce odd.tsv --method pca -k 2")
+
+
+@pytest.mark.parametrize("late", ["text", "vector"])
+def test_a_column_may_be_empty_in_the_first_block(both_ways, late, stories, rng):
+    values = stories(300)[0] if late == "text" else rng.normal(size=(300, 4)).tolist()
+    table = pd.DataFrame({"x": rng.random(300), late: [None] * 150 + values[150:]})
+    table.to_json("late.jsonl", orient="records", lines=True)
+    both_ways("reduce late.jsonl -k 2")

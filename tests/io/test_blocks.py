@@ -17,6 +17,7 @@ from lowdim.io import source
 from lowdim.io.delimited import reader as delimited
 from lowdim.io.options import Options
 from lowdim.io.read import IN_BLOCKS, Reader
+from lowdim.tables import sampling
 
 WORDS = ["wheat", "oil", "goal", "vote", "rain", "bank", "ship", "film", "tax", "gene"]
 
@@ -179,3 +180,37 @@ def test_what_stands_around_a_table_is_skipped_wherever_the_blocks_end(write):
         blocks = in_blocks(path, size)
         assert contents(blocks) == contents([whole])
         assert list(blocks[0].roles) == list(whole.roles)
+
+
+@pytest.mark.parametrize("seed", range(6))
+def test_a_few_cells_decide_a_column_whichever_rows_are_sampled(seed, tmp_path, monkeypatch):
+    monkeypatch.setattr(sampling, "SAMPLED_ROWS", 200)
+    monkeypatch.setattr(delimited, "TYPED_FROM", 20_000)
+    rng, count = np.random.default_rng(seed), 4000
+    kilos = rng.uniform(1, 90, count).round(3)
+    kilos[:2], customers = 0.624, np.append(np.arange(count - 1), 0) + 7000
+    rows = [
+        f"{customers[n]};R{n};{kilos[n]:.3f};{'12' if n < 3 else ''};{int(n < 2)};{n % 97}"
+        for n in rng.permutation(count)
+    ]
+    header = "customer_id;order_id;kg;refund;class;age"
+    (path := tmp_path / "t.csv").write_text("\n".join([header, *rows]))
+    whole = lowdim.read(path)
+    assert list(whole.roles.values()) == ["id", "id", "number", "number", "label", "number"]
+    assert (whole.id_column, sorted(whole.table["kg"].to_pylist())) == ("order_id", sorted(kilos))
+    assert contents(in_blocks(path, 25_000)) == contents([whole])
+
+
+def test_a_large_and_a_small_file_with_decimal_commas_are_one_table(write, tmp_path, monkeypatch):
+    monkeypatch.setattr(delimited, "TYPED_FROM", 2000)
+    for name, count in ("large", 900), ("small", 9):
+        write(f"parts/{name}.csv", "x;y\n" + "".join(f"0,8;{n},5\n" for n in range(count)))
+    assert lowdim.read(tmp_path / "parts").table["x"].to_pylist() == [0.8] * 909
+
+
+def test_json_labels_that_turn_from_numbers_to_words_are_read_alike(write):
+    labels = [0.0, 1.0] * 100 + ["spam", 1.0] * 9
+    lines = (json.dumps({"label": label, "x": at / 4}) for at, label in enumerate(labels))
+    whole = lowdim.read(path := write("t.jsonl", "\n".join(lines)))
+    assert set(whole.labels) == {"0", "1", "spam"}
+    assert contents(in_blocks(path, 500)) == contents([whole])

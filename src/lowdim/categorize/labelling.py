@@ -262,8 +262,10 @@ class Labelling(ClassifierMixin, BaseEstimator):
             suspects.append(Suspect(int(truth.rows[row]), *labels, float(doubts[row])))
         return replace(scores, suspects=suspects)
 
-    def score(self, X: Any, y: Any) -> float:
-        """Micro-F1, which for one label a row is the accuracy."""
+    def score(self, X: Any, y: Any, sample_weight: None = None) -> float:
+        """Micro-F1, which for one label a row is the accuracy. Rows cannot be weighted."""
+        if sample_weight is not None:  # scikit-learn's metadata routing passes None
+            raise InputError("score takes no sample_weight. Use a scorer from sklearn.metrics.")
         return self.evaluate(X, y).micro_f1
 
 

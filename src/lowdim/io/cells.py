@@ -36,11 +36,13 @@ class Cells:
     def __len__(self) -> int:
         return len(self.table)
 
-    def sampled(self, rows: Array) -> Self:
-        """These rows, without what only serves to write them out again."""
+    def without_values(self) -> Self:
+        """The cells without what only serves to write them out again."""
         original = replace(self.original, values={}, formats={})
-        table = rows_at(self.table, rows)
-        return replace(self, table=table, original=original, folders=None, rows=None)
+        return replace(self, original=original, folders=None, rows=None)
+
+    def sampled(self, rows: Array) -> Self:
+        return replace(self.without_values(), table=rows_at(self.table, rows))
 
 
 def joined_cells(parts: Sequence[Cells]) -> Cells:

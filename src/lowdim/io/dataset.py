@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
-from typing import Any, ClassVar
+from typing import Any, ClassVar, NamedTuple
 
 import numpy as np
 import pyarrow as pa
@@ -57,7 +57,7 @@ class Dataset:
     basis: list[int] | None = None  # fingerprints of an AnnData's reduced matrix
     original: Original | None = None  # under `verbatim`
     path: Path | None = None  # that it was read from, which no output may replace
-    id_column: str | None = None  # that gives the ids
+    id_column: OnDemand = OnDemand()  # the name of the column that gives the ids, if one does
     named: list[str] = field(default_factory=list)  # columns that a flag names, here or in training
     has_given_labels: bool = False  # whether the caller passed the labels in
 
@@ -200,7 +200,12 @@ class Dataset:
         )
 
 
-Pass = Callable[[], Iterable[Dataset]]  # which reads an input's blocks anew
+class Opened(NamedTuple):
+    """An input that is ready to be read. The last two fields are of a streamed one."""
+
+    blocks: Callable[[], Iterable[Dataset]]  # each call is a new pass
+    rows: int = 0  # about how many
+    sample: Dataset | None = None  # that a table's schema was decided by
 
 
 def numbered(count: int, first: int = 1) -> list[str]:

@@ -12,7 +12,7 @@ from typing import Any
 
 from lowdim.io import source as sources
 from lowdim.io.cells import Cells
-from lowdim.io.dataset import Dataset, Pass
+from lowdim.io.dataset import Dataset, Opened
 from lowdim.io.file_formats import TABLES, read_cells, streamed_if_possible, unpacked_size
 from lowdim.io.formats import images
 from lowdim.io.formats.arrays import dataset_of_matrix
@@ -67,28 +67,27 @@ class Folder:
     def _small_image(self, member: Member) -> Any:
         return images.small_image(member.read(), self._shape)
 
-    def opened(self) -> tuple[Pass, int]:
-        """A pass over the folder, and about how many rows it has."""
+    def opened(self) -> Opened:
         name, options = str(self._path), self._options
         if self._sgml:
             files = [("/".join(parts), self._file(parts)) for parts in self._sgml]
-            return lambda: [read_reuters(files, name, options.split)], 0
+            return Opened(lambda: [read_reuters(files, name, options.split)])
         if self._kind == "tables" and self._wanted:
             tables = partial(self._cells, self._table_folders())
-            blocks, rows = read_table(tables, name, options, self.is_streamed)
+            found = read_table(tables, name, options, self.is_streamed)
         else:
-            blocks, rows = self._documents()
+            found = self._documents()
         has_splits = options.split is None and all(
             any(_is_split(x, level, side) for x in self._wanted for level in range(len(x) - 2))
             for side in ("train", "test")
         )
 
         def datasets() -> Iterator[Dataset]:
-            for dataset in blocks():
+            for dataset in found.blocks():
                 dataset.notes, dataset.has_splits = dataset.notes + self._notes, has_splits
                 yield dataset
 
-        return datasets, rows
+        return found._replace(blocks=datasets)
 
     def _note_skipped(self) -> None:
         if skipped := sorted(self._skipped):
@@ -111,6 +110,9 @@ class Folder:
         first, are_labels = next(iter(folders)), len(set(folders.values())) > 1
         are_records = all(TABLES[ending_of(parts[-1])] is read_json for parts in folders)
         expected: set[str] = set()
+        if len(folders) > 1 and not self.is_streamed:
+            # Cells that Arrow had parsed in one file could not be joined to the text of another.
+            options = replace(options, verbatim=True)
         for parts, folder in folders.items():
             if self.is_streamed:
                 source = streamed_if_possible(self._path.joinpath(*parts), options)
@@ -134,7 +136,7 @@ class Folder:
             self._skipped.add(name)
         return found
 
-    def _documents(self) -> tuple[Pass, int]:
+    def _documents(self) -> Opened:
         places = places_of(self._wanted, self._path, self._options.split, self._notes)
         content = self._content if self.is_streamed else cache(self._content)
         namesakes = Counter((side, parts[-1]) for parts, (side, _) in places.items())
@@ -164,7 +166,7 @@ class Folder:
             self._note_skipped()
             yield self._dataset_of(rows, labels is not None)
 
-        return blocks, len(documents)
+        return Opened(blocks, len(documents))
 
     def _dataset_of(self, rows: list[tuple[str, Any, Any]], has_labels: bool) -> Dataset:
         name = str(self._path)

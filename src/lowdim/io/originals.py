@@ -89,6 +89,8 @@ def as_texts(column: Any, formats: list[NumberFormat] | None = None) -> Column:
         is_plain = pa.types.is_primitive(kind) or kind in (pa.string(), pa.large_string())
         if is_plain and not (pa.types.is_duration(kind) or pa.types.is_interval(kind)):
             return as_strings(column)
+    elif formats is None:  # from JSON, which unlike a workbook tells 2.0 from 2
+        column = [repr(value) if type(value) is float else value for value in column]
     values = python_values(column)
     return pa.array(map(as_text, values, formats or [None] * len(values)), pa.string())
 

@@ -9,7 +9,7 @@ from os import PathLike
 from pathlib import Path
 from typing import Any
 
-from lowdim.io.dataset import Dataset, Pass
+from lowdim.io.dataset import Dataset, Opened
 from lowdim.io.file_formats import (
     TABLES,
     format_of,
@@ -63,7 +63,8 @@ class Reader:
         if self.path != STANDARD_INPUT:
             check_exists(self.path)
         with _reading(self.path), using_threads(None):
-            self.is_streamed, (self._pass, self.rows) = _opened(self.path, options, streams_from)
+            self.is_streamed, opened = _opened(self.path, options, streams_from)
+            self._pass, self.rows, self.sample = opened
             if not self.is_streamed:
                 (whole,) = self
                 whole.notes, self._pass = self.notes, lambda: [whole]
@@ -89,8 +90,8 @@ class Reader:
         self.rows, self.notes = rows, list(notes)
 
 
-def _opened(path: Path, options: Options, streams_from: float) -> tuple[bool, tuple[Pass, int]]:
-    """Whether the input is streamed, a pass over it, and about how many rows a streamed one has."""
+def _opened(path: Path, options: Options, streams_from: float) -> tuple[bool, Opened]:
+    """Returns whether the input is streamed, and the way to its blocks."""
     is_document = ending_of(path.name) in _DOCUMENTS and not path.is_dir()
     if is_document or path.is_dir() or path.name.lower().endswith(ARCHIVES):
         files = [Member((path.name,), path.read_bytes)] if is_document else members(path)
@@ -101,10 +102,10 @@ def _opened(path: Path, options: Options, streams_from: float) -> tuple[bool, tu
     return source.is_streamed, _opened_file(source, format_of(source, options), options)
 
 
-def _opened_file(source: Source, kind: str, options: Options) -> tuple[Pass, int]:
+def _opened_file(source: Source, kind: str, options: Options) -> Opened:
     if kind == ".sgm":
         stories = read_reuters([(source.name, source.data[:])], source.name, options.split)
-        return lambda: [stories], 0
+        return Opened(lambda: [stories])
     if options.split is not None:
         raise InputError(f"{source.name} has no splits, so --split cannot be used.")
     if kind in TABLES:
@@ -112,7 +113,7 @@ def _opened_file(source: Source, kind: str, options: Options) -> tuple[Pass, int
         return read_table(blocks, source.name, options, source.is_streamed)
     if kind == ".txt":
         lines = partial(read_lines, source, options.encoding)
-        return lines, sum(map(len, lines())) if source.is_streamed else 0
+        return Opened(lines, sum(map(len, lines())) if source.is_streamed else 0)
     if kind not in _ARRAYS:
         raise InputError(
             f"Cannot read {source.name}: lowdim reads CSV, TSV, Excel, Parquet, JSON, JSON Lines, "
@@ -120,7 +121,7 @@ def _opened_file(source: Source, kind: str, options: Options) -> tuple[Pass, int
         )
     if source.is_streamed:
         return array_blocks(source, options)
-    return lambda: [_ARRAYS[kind](source, options)], 0
+    return Opened(lambda: [_ARRAYS[kind](source, options)])
 
 
 def _unlabelled(dataset: Dataset) -> int:

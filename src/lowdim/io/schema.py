@@ -1,10 +1,9 @@
 """A table's schema: the format and role of each column, decided once for all of its blocks.
 
-A sample of the whole table decides formats, roles and the id column. Categories and labels are then
-counted in every row, to find the usual spelling of each.
+A sample of the whole table decides formats and roles. Every row then counts towards the usual
+spelling of each category, and towards the choice of the id column. `survey` has those passes.
 """
 
-from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, replace
 from functools import partial
@@ -13,11 +12,11 @@ from typing import Any, Self
 import pyarrow as pa
 
 from lowdim.io.cells import Cells, joined_cells
-from lowdim.io.dataset import Dataset, Pass, numbered
+from lowdim.io.dataset import Dataset, Opened, numbered
 from lowdim.io.given_roles import flagged_roles, with_remembered
 from lowdim.io.options import Options
+from lowdim.io.survey import CellPass, count_values, first_distinct, sample_cells
 from lowdim.io.table_labels import check_unsplit, labels_of
-from lowdim.runtime.threads import parallel_map
 from lowdim.tables.columns import as_type, is_numeric, is_vector, joined_texts, trimmed
 from lowdim.tables.formats import Format, formats_of, parsed
 from lowdim.tables.measures import stand_in_notes
@@ -31,27 +30,27 @@ from lowdim.tables.roles import (
     TEXT,
     VECTOR,
     all_roles,
-    id_column_of,
+    id_candidates,
 )
-from lowdim.tables.sampling import in_canonical_order, reservoir_sample
-from lowdim.tables.spelling import spellings_of, value_counts
-
-CellPass = Callable[[], Iterable[Cells]]
+from lowdim.tables.spelling import spellings_of
 
 
 def dataset_of(cells: Cells, name: str, options: Options, key: str | None = None) -> Dataset:
     """A whole table's Dataset. `key` is the column that its format names rows by, if any."""
-    return Schema.of(lambda: [cells], name, options, key).dataset_of(cells, 0)
+    # Ids are found on demand, which must not keep the original values in memory until then.
+    schema = Schema.of(partial(list, [cells.without_values()]), name, options, key)
+    return schema.dataset_of(cells, 0)
 
 
 def read_table(
     blocks: Callable[[Options], Iterable[Cells]], name: str, options: Options, is_streamed: bool
-) -> tuple[Pass, int]:
-    """A pass over the table, and its number of rows."""
+) -> Opened:
     if not is_streamed:
         whole = dataset_of(joined_cells(list(blocks(options))), name, options)
-        return lambda: [whole], len(whole)
+        return Opened(lambda: [whole])
     schema = Schema.of(partial(blocks, replace(options, verbatim=True)), name, options)
+    # A block may go to a cluster, which cannot read the file, so the id column is found now.
+    schema = replace(schema, id_column=schema.sample.id_column)
 
     def datasets() -> Iterator[Dataset]:
         rows = 0
@@ -59,7 +58,7 @@ def read_table(
             yield schema.dataset_of(cells, rows)
             rows += len(cells)
 
-    return datasets, schema.rows
+    return Opened(datasets, schema.rows, schema.sample)
 
 
 @dataclass(frozen=True)
@@ -67,12 +66,12 @@ class Schema:
     sample: Dataset  # whose roles, options and notes every block shares
     formats: dict[str, Format]
     rows: int
+    id_column: Any  # its name or None, or a function that finds that, since it takes a pass
 
     @classmethod
     def of(cls, blocks: CellPass, name: str, options: Options, key: str | None = None) -> Self:
-        parts, rows = reservoir_sample(blocks(), Cells.sampled)
-        found = joined_cells(parts)
-        cells, notes = in_canonical_order(found.table), list[str]()
+        found, rows = sample_cells(blocks)
+        cells, notes = found.table, list[str]()
         flagged = flagged_roles(cells.column_names, name, options)
         given, options = with_remembered(flagged, cells, name, options)
         remembered, remarks = options.remembered, dict[str, str]()
@@ -95,11 +94,12 @@ class Schema:
         # The column that gave a model's ids gives them again, even if the model ignores it.
         spare = {*private, *({remembered.get("id", "")} - flagged.keys())}
         key = next((column for column, role in flagged.items() if role == ID), key)
+        candidates = id_candidates(cells, table, roles, given, spare, rows)
+        id_column: Any = key or partial(first_distinct, blocks, candidates)
         sample = Dataset(
             table=table, cells=cells, roles=roles, options=options, notes=notes, name=name,
-            image_shape=options.image_shape, marks=marks, named=named,
-            id_column=key or id_column_of(cells, table, roles, given, spare, rows),
-            original=replace(found.original, values={}, formats={}),
+            image_shape=options.image_shape, marks=marks, named=named, id_column=id_column,
+            original=found.original,
         )  # fmt: skip
 
         _count_categories(blocks, sample, formats, given)
@@ -107,7 +107,7 @@ class Schema:
         notes += [remarks[column] for column in sample.columns(NUMBER) if column in remarks]
         notes += stand_in_notes(table.select(sample.columns(NUMBER)[:200]))
         notes += [f"The distances come from {x!r} alone." for x in sample.columns(VECTOR)]
-        return cls(sample, formats, rows)
+        return cls(sample, formats, rows, id_column)
 
     def dataset_of(self, block: Cells, earlier_rows: int) -> Dataset:
         sample: Any = self.sample
@@ -122,12 +122,10 @@ class Schema:
         original = replace(sample.original, values=own.values, formats=own.formats)
         dataset = replace(
             sample, table=table, cells=cells, roles=dict(sample.roles), labels=block.folders,
-            notes=block.notes + sample.notes + notes,
+            notes=block.notes + sample.notes + notes, id_column=self.id_column,
             original=original if sample.options.verbatim else None,
         )  # fmt: skip
-        dataset.ids = partial(numbered, len(block), earlier_rows + 1)
-        if sample.id_column is not None:
-            dataset.ids = partial(trimmed, cells[sample.id_column])
+        dataset.ids = partial(_ids, cells, self.id_column, earlier_rows)
         if texts := sample.columns(TEXT):
             dataset.texts = partial(joined_texts, cells, texts)
         if sample.columns(LABEL):
@@ -135,18 +133,18 @@ class Schema:
         return dataset
 
 
+def _ids(cells: pa.Table, column: Any, earlier_rows: int) -> list[str]:
+    name = column() if callable(column) else column
+    return numbered(len(cells), earlier_rows + 1) if name is None else trimmed(cells[name])
+
+
 def _count_categories(
     blocks: CellPass, sample: Dataset, formats: dict[str, Format], given: dict[str, str]
 ) -> None:
     """Add the categories' spellings to `formats`, and check the labels against all rows."""
     table: Any = sample.table
-    names = sample.columns(CATEGORY, LABEL)
-    counts = {x: Counter[str]() for x in names if not (is_numeric(table[x]) or is_vector(table[x]))}
-    for block in blocks() if counts else ():
-        present = list(counts.keys() & block.table.column_names)
-        found = parallel_map(value_counts, block.table.select(present).columns)
-        for name, more in zip(present, found, strict=True):
-            counts[name].update(more)
+    names = (name for name in sample.columns(CATEGORY, LABEL) if not is_numeric(table[name]))
+    counts = count_values(blocks, (name for name in names if not is_vector(table[name])))
     for name in counts:
         values, has_lists = list(counts[name]), formats[name].nested is not None
         if not has_lists:

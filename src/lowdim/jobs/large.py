@@ -70,8 +70,8 @@ def _fit_in_blocks(encoder: Any, source: Reader, client: Any) -> Any:
         measures.append(encoder.measure(block.table))
         return block
 
+    encoder.fit((source.sample or source.first).table)  # so that it knows what to measure
     # Categories, medians and topics come from a sample; means and spreads, from every row.
-    encoder.fit(source.first.table)
     return encoder.fit(sample_of(map(measured, source)).table).rescale(measures)
 
 

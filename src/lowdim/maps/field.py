@@ -62,7 +62,7 @@ def _stencils(spacing: float) -> tuple[Array, Array]:
         return (1 - (np.maximum(edge - squared, 0) / (1 + edge)) ** SMOOTHNESS) / (1 + squared)
 
     def stencil(values: Array) -> Array:
-        # Spreading and reading each blur by a spline, so sharpen twice.
+        # The splines blur the kernel once in spreading and once in reading. This undoes both.
         quadrant = slice(4 * REACH, 5 * REACH + 1)
         return scipy.ndimage.spline_filter(scipy.ndimage.spline_filter(values))[quadrant, quadrant]
 

@@ -15,7 +15,8 @@ from lowdim.runtime.errors import InputError, check_choice
 from lowdim.runtime.types import Array, Matrix, Sparse
 
 SAMPLED_ROWS = 4096
-# In typical distances from the middle: how far a row may steer the axes, or start, from the rest.
+# A row this many typical distances from the middle is an outlier. It is left out of the PCA, and
+# starts no farther away than this.
 FAR = 10
 SMALLEST_SPECTRAL = 50
 

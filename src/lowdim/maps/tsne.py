@@ -47,8 +47,8 @@ LEAST_WEIGHT = 1 / 120
 RECALL = 0.98
 START_SPREAD = 1e-4
 LONGEST_MOVE = 5.0
-# Exaggeration falls by the second factor while the map is below the first share of its first size.
-COLLAPSED, EASING = 0.1, 0.9
+COLLAPSED = 0.1  # a map has collapsed if it has shrunk to this share of its initial size
+EASING = 0.9  # while it has, each step multiplies the exaggeration by this
 PLACING_PERPLEXITY = 5.0
 
 

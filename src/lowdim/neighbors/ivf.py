@@ -37,7 +37,8 @@ class IVFIndex:
         cell_of = None
         if rng is not None and len(points) > exact_rows:
             count = int(max(2 * np.sqrt(len(points)), len(points) / LARGEST_CELL))
-            rough = ABSOLUTE if summand == ABSOLUTE else SQUARED  # a mean is unequal to every row
+            # Hamming and Jaccard cannot rank centroids, since a mean equals no row's values.
+            rough = ABSOLUTE if summand == ABSOLUTE else SQUARED
             self._centroids = IVFIndex(
                 k_means(points, count, rough, rng), rough, rng, EXACT_CENTROIDS
             )

@@ -87,7 +87,7 @@ class SparseIndex:
         true = self._search(self._rows, sample, count, None).distances
         for budget in budgets:
             found = self._search(self._rows, sample, count, budget).distances
-            # A search that may settle for less is held to the nearest, which shape a map.
+            # Past its cap on effort, a search need only find the nearest few, which shape a map.
             judged = count if budget < effort.most_compared else min(count, NEAREST)
             is_true = found[:, :judged] <= true[:, judged - 1 : judged] * (1 + 1e-6)
             if is_true.mean() >= effort.recall:

@@ -8,6 +8,8 @@ from lowdim.io.dataset import Dataset
 from lowdim.io.sharing import MARGIN, shareable_ids, shareable_texts
 from lowdim.runtime.errors import counted
 
+_FIGURES = "micro_f1", "macro_f1", "threshold", "reduce_seconds"
+
 
 class Table(NamedTuple):
     title: str
@@ -59,18 +61,12 @@ def of_evaluation(scores: Evaluation, dataset: Dataset, most: int, letters: int)
 
 
 def of_comparison(found: Comparison) -> list[Table]:
-    rows = [
-        [
-            setting[0],
-            str(setting[1]),
-            f"{found.of(*setting).mean():.3f}",
-            f"{found.of(*setting).min():.3f} to {found.of(*setting).max():.3f}",
-            f"{found.of(*setting, 'macro_f1').mean():.3f}",
-            f"{found.of(*setting, 'threshold').mean():.2f}" if found.multilabel else "none",
-            f"{found.of(*setting, 'reduce_seconds').min():.3f}",
-        ]
-        for setting in found.settings
-    ]
+    rows = []
+    for reducer, k in found.settings:
+        micro, macro, threshold, seconds = (found.of(reducer, k, figure) for figure in _FIGURES)
+        f1 = f"{micro.mean():.3f}", f"{micro.min():.3f} to {micro.max():.3f}", f"{macro.mean():.3f}"
+        cut = f"{threshold.mean():.2f}" if found.multilabel else "none"
+        rows.append([reducer, str(k), *f1, cut, f"{seconds.min():.3f}"])
     baseline = f"{found.baseline_micro_f1:.3f}", "", f"{found.baseline_macro_f1:.3f}"
     remark = (
         f"The {found.recipe} recipe, trained on {found.trained_on:,} documents with "

@@ -18,11 +18,8 @@ HALVED_FROM = 2**18  # values, from which a second thread is worth waking
 class Rows(Protocol):
     """A matrix as a series of blocks of rows, each a dense array or CSR."""
 
-    @property
-    def shape(self) -> tuple[int, int]: ...
-
-    @property
-    def dtype(self) -> np.dtype[Any]: ...
+    shape: tuple[int, int]
+    dtype: np.dtype[Any]
 
     def sum(self, function: Callable[[Matrix], Array]) -> Array:
         """The sum of `function` over the blocks, in float64 and in block order."""
@@ -42,7 +39,7 @@ class MemoryRows(Rows):
     """A dense array or a CSR matrix, whose blocks go to the thread pool."""
 
     def __init__(self, matrix: Matrix, block_rows: int | None = None) -> None:
-        self.matrix = matrix
+        self.matrix, self.shape, self.dtype = matrix, matrix.shape, matrix.dtype
         if block_rows is None and sp.issparse(matrix):
             block_rows = max(BLOCK_ROWS[0], matrix.shape[0] * SPARSE_VALUES // max(1, matrix.nnz))
             block_rows = min(block_rows, 4 * BLOCK_ROWS[1])
@@ -52,14 +49,6 @@ class MemoryRows(Rows):
                 block_rows = min(block_rows, max(BLOCK_ROWS[0], (len(matrix) + 1) // 2))
         self._spans = even_spans(matrix.shape[0], block_rows)
         self._transposed: Matrix = None
-
-    @property
-    def shape(self) -> tuple[int, int]:
-        return self.matrix.shape
-
-    @property
-    def dtype(self) -> np.dtype[Any]:
-        return self.matrix.dtype
 
     def _apply(self, function: Callable[[Matrix], Matrix], some: list[slice]) -> list[Matrix]:
         if len(self._spans) <= 1:
@@ -98,16 +87,8 @@ class MappedRows(Rows):
     def __init__(
         self, rows: Rows, change: Callable[[Matrix], Matrix], dtype: Any, columns: int | None = None
     ) -> None:
-        self._rows, self._change, self._dtype = rows, change, np.dtype(dtype)
-        self._columns = columns or rows.shape[1]
-
-    @property
-    def shape(self) -> tuple[int, int]:
-        return self._rows.shape[0], self._columns
-
-    @property
-    def dtype(self) -> np.dtype[Any]:
-        return self._dtype
+        self._rows, self._change = rows, change
+        self.shape, self.dtype = (rows.shape[0], columns or rows.shape[1]), np.dtype(dtype)
 
     def sum(self, function: Callable[[Matrix], Array]) -> Array:
         change = self._change  # a worker is sent the function, and must not be sent the rows

@@ -95,15 +95,7 @@ class BlockRows(Rows):
 
     def __init__(self, blocks: Blocks, sizes: list[int], columns: int, dtype: Any) -> None:
         self._blocks, self._firsts = blocks, np.cumsum([0, *sizes])
-        self._columns, self._dtype = columns, np.dtype(dtype)
-
-    @property
-    def shape(self) -> tuple[int, int]:
-        return int(self._firsts[-1]), self._columns
-
-    @property
-    def dtype(self) -> np.dtype[Any]:
-        return self._dtype
+        self.shape, self.dtype = (int(self._firsts[-1]), columns), np.dtype(dtype)
 
     def sum(self, function: Callable[[Matrix], Array]) -> Array:
         return self._blocks.fold(lambda _, block: MemoryRows(block).sum(function), _added)

@@ -27,6 +27,7 @@ class Format(NamedTuple):
     """How a column is written. One with none of these holds plain words."""
 
     mark: str | None = None  # the decimal mark, if it holds numbers
+    is_mark_guessed: bool = False  # since every number could be read with either mark
     unit: str | None = None  # a pattern for what stands beside each number
     nested: pa.DataType | None = None  # the type of its vectors or lists
     spellings: Spellings | None = None  # of its categories
@@ -73,9 +74,10 @@ def formats_of(
     usual = max(sorted(set(evident)), key=evident.count, default=None)
     for name, (some, unit, values) in possible.items():
         mark = some[0] if len(some) == 1 else marks.get(name, usual)
+        is_guessed = len(some) > 1 and name not in marks and share_matching(values, "[.,]") > 0
         if mark := mark or number.likelier_mark(name, values, separator, notes):
             marks[name] = mark
-        formats[name] = Format(mark or ("," if separator == ";" else "."), unit)
+        formats[name] = Format(mark or ("," if separator == ";" else "."), is_guessed, unit)
     return formats
 
 
@@ -85,7 +87,7 @@ def parsed(
     """Numbers, vectors, lists, categories, or trimmed text, with nulls for gaps."""
 
     def parse(name: str) -> Column:
-        column, (mark, unit, nested, spellings, is_free_text) = cells[name], formats[name]
+        column, (mark, _, unit, nested, spellings, is_free_text) = cells[name], formats[name]
         if mark is not None:
             if not is_numeric(column):
                 column = number.without_unit(column, unit) if unit else as_strings(column)

@@ -42,6 +42,7 @@ def flattened(frame: Any, notes: list[str]) -> pa.Table:
 
 
 def simplified(table: pa.Table) -> pa.Table:
+    """The table with each column in one of the few types that lowdim knows."""
     columns = list(map(_plain, table.columns))
     return pa.table(columns, table.column_names, metadata=table.schema.metadata)
 
@@ -122,7 +123,10 @@ def column_of(values: Sequence[Any]) -> Column:
     if list in kinds:  # a lone value among lists is a list of one
         lists = (x if isinstance(x, list) else None if is_blank(x) else [x] for x in values)
         return pa.array([x and list(map(_as_text, x)) for x in lists], pa.list_(pa.string()))
-    return pa.array(map(_as_text, values), pa.string())
+    # Arrow spells the floats, as it does in a block of this column that has nothing else.
+    floats = pa.array([x for x in values if type(x) is float], pa.float64(), from_pandas=True)
+    spelled = iter(floats.cast(pa.string()).to_pylist())
+    return pa.array((next(spelled) if type(x) is float else _as_text(x) for x in values), "str")
 
 
 def _as_text(value: Any) -> str | None:

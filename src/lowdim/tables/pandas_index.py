@@ -48,10 +48,8 @@ def range_index(
     index = next((each for each in stored if isinstance(each, dict)), None)
     if index is None or not (index["name"] or index["start"]):
         return None
-    name, numbers = (
-        str(index["name"] or "index"),
-        range(index["start"], index["stop"], index["step"]),
-    )
+    name = str(index["name"] or "index")
+    numbers = range(index["start"], index["stop"], index["step"])
     if len(numbers) == rows and not any(map(is_sorted, columns)):
         return name, numbers
     notes.append(

@@ -83,25 +83,25 @@ def all_roles(
     return roles | dict.fromkeys(vectors[1:], IGNORED)
 
 
-def id_column_of(
+def id_candidates(
     cells: pa.Table,
     parsed: pa.Table,
     roles: Mapping[str, str],
     given: Mapping[str, str],
     spare: Collection[str],
     rows: int,
-) -> str | None:
-    """The first column of ids that tells the sampled rows apart.
+) -> list[str]:
+    """The columns of ids that tell the sampled rows apart, and then ignored ones that may serve.
 
-    Failing that, an ignored column may serve, though its values then stay off pages: one that is
-    `spare`, or that would have been an id and was not `given` another role.
+    Those are the `spare` ones, and any that would have been an id and was not `given` another role.
+    Their values stay off pages.
     """
 
     def may_serve(name: str) -> bool:
         return name in spare or (name not in given and role_of(name, parsed[name], rows) == ID)
 
     ids, ignored = ([x for x in roles if roles[x] == role] for role in (ID, IGNORED))
-    return next((x for x in chain(ids, filter(may_serve, ignored)) if are_distinct(cells[x])), None)
+    return [name for name in chain(ids, filter(may_serve, ignored)) if are_distinct(cells[name])]
 
 
 def are_distinct(column: pa.ChunkedArray) -> bool:
@@ -202,4 +202,4 @@ def _role_of_numbers(name: str, values: Array, sampled: int, rows: int) -> str:
     may_be_id = _ID_NAME.fullmatch(name) or (
         len(values) >= 20 and re.search(_DENSE_ID_ENDING if is_dense else _ID_ENDING, name)
     )
-    return ID if may_be_id and distinct == len(values) else NUMBER
+    return ID if may_be_id and distinct >= 0.99 * len(values) else NUMBER

@@ -63,11 +63,15 @@ class ColumnTypes:
                 not ({name, str(position + 1)} & as_written or is_label_name(name))
                 and role_of(name, numbers) != ID
                 and marks.get(key, mark) == mark
+                and not formats[key].is_mark_guessed
                 and _are_plain(column, mark)
             ):
                 types[key] = pa.float64() if share_matching(column, r"\d[.,eE]") else pa.int64()
+        if list(types.values()) == [pa.int64()]:
+            return cls()  # beside texts, such a column may be the label
         named = dict(zip(keys, names, strict=True))
-        return cls(types, mark, {named[key]: marks[key] for key in types if key in marks})
+        floats = (key for key in types if types[key] == pa.float64() and key in marks)
+        return cls(types, mark, {named[key]: marks[key] for key in floats})
 
     def conversion(self, names: list[str]) -> Any:
         return pyarrow.csv.ConvertOptions(

@@ -14,7 +14,7 @@ import scipy.sparse as sp
 
 from lowdim.features.labels import is_blank
 from lowdim.io import source as sources
-from lowdim.io.dataset import Dataset, Pass, numbered
+from lowdim.io.dataset import Dataset, Opened, numbered
 from lowdim.io.limits import DAMAGE, check_size
 from lowdim.io.options import Options
 from lowdim.io.source import Source
@@ -42,9 +42,7 @@ def read_arrays(source: Source, options: Options) -> Dataset:
     return dataset_of_matrix(matrix, labels, source.name, options)
 
 
-def array_blocks(source: Source, options: Options) -> tuple[Pass, int]:
-    """A pass over a .npy file, and its number of rows."""
-
+def array_blocks(source: Source, options: Options) -> Opened:
     def mapped() -> Any:
         # Each block has a map of its own, since the pages that a map has touched stay resident.
         try:
@@ -64,7 +62,7 @@ def array_blocks(source: Source, options: Options) -> tuple[Pass, int]:
             block.ids = partial(numbered, len(block), span.start + 1)
             yield block
 
-    return blocks, count
+    return Opened(blocks, count)
 
 
 def npy_header(file: Any) -> tuple[tuple[int, ...], bool, np.dtype]:
