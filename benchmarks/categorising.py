@@ -70,10 +70,10 @@ def against_svm(folder):
 
 def ablation(folder):
     def blend_of(kept):
-        whole = accurate._kinds
+        whole = accurate._blend_input
         return (
             accurate,
-            "_kinds",
+            "_blend_input",
             lambda scores, counts: whole(scores, counts) * np.reshape(kept, (3, 1, 1)),
         )
 
@@ -82,8 +82,8 @@ def ablation(folder):
 
     changes = {
         "the whole recipe": [],
-        "no pairs of terms": [(features, "PAIR_WEIGHT", 0)],
-        "no pieces of words": [(features, "PIECE_WEIGHT", 0)],
+        "no pairs of terms": [(features, "BIGRAM_WEIGHT", 0)],
+        "no pieces of words": [(features, "CHAR_NGRAM_WEIGHT", 0)],
         "first words count once": [(features, "LEAD_WEIGHT", 1)],
         "no weighing by contrast": [machines(by_contrast=False)],
         "no balancing of labels": [machines(balance=0)],

@@ -17,9 +17,9 @@ from lowdim.runtime.types import Array, Matrix
 
 TOPOLOGIES = ("rectangular", "hexagonal")
 MOST_NEURONS = 10_000
-# Below this many multiplications a matrix product is up to seven times as fast as building an
-# index, and above it up to five times as slow. The two cross near here for maps of any size.
-INDEXED_FROM = 2**23
+# A matrix product is faster than an index until the rows repay building one. That costs as much as
+# multiplying the weights by this many rows, and this many multiplications besides.
+INDEX_ROWS, INDEX_MULTIPLICATIONS = 200, 2**23
 
 
 @dataclass(frozen=True)
@@ -73,7 +73,8 @@ class Neurons:
 
     def bmus(self, block: Matrix) -> Array:
         """Each row's best-matching unit, for training, in which a near tie may go either way."""
-        if sp.issparse(block) or len(block) * self.weights.size > INDEXED_FROM:
+        saved = (block.shape[0] - INDEX_ROWS) * self.weights.size
+        if sp.issparse(block) or saved > INDEX_MULTIPLICATIONS:
             return self.nearest(block)[0][:, 0]
         origin = np.sort(block[:3], axis=0)[len(block[:3]) // 2]
         rows, weights = block - origin, self.weights - origin
