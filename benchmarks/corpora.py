@@ -10,7 +10,10 @@ from benchmarks.inputs import data_file
 
 
 def own_splits(folder, name):
-    train, test = (lowdim.read(data_file(folder, name), split=side) for side in ("train", "test"))
+    train, test = (
+        lowdim.read(data_file(folder, name), split=side, encoding="latin-1")
+        for side in ("train", "test")
+    )
     return train.texts, train.labels, test.texts, test.labels
 
 

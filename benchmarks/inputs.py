@@ -28,6 +28,14 @@ SOURCES = {
     "https://github.com/cardiffnlp/tweeteval",
     "ag-news.csv": "the 7,600 test rows of AG News (Gulli; Zhang, Zhao and LeCun): label, title "
     "and description, with no header",
+    "short-texts/banking77.csv.gz": "Banking77 (Casanueva et al., PolyAI), with the columns text, "
+    "label and split",
+    "short-texts/clinc150.csv.gz": "CLINC150 (Larson et al., Clinc), with the same columns",
+    "short-texts/stackoverflow.csv.gz": "20,000 Stack Overflow titles (Xu et al., 2015), with the "
+    "columns text and label",
+    "tables/penguins.csv": "the Palmer penguins (Gorman; Horst and Hill)",
+    "mixology-counts.h5ad": "raw counts of five cell lines (Tian et al., 2019, sc_mixology), with "
+    "cell_line in obs",
     "SMSSpamCollection.tsv": "the SMS Spam Collection (Almeida and Gomez Hidalgo, UCI)",
     "chinese-titles.tsv": "10,000 THUCNews headlines (THUNLP, Tsinghua University), each with a "
     "tab and its label",
@@ -85,7 +93,7 @@ def wide_pixels(folder):
 
 @functools.cache
 def posts(folder):
-    dataset = lowdim.read(data_file(folder, "20news-bydate.tar.gz"))
+    dataset = lowdim.read(data_file(folder, "20news-bydate.tar.gz"), encoding="latin-1")
     order = np.random.default_rng(0).permutation(len(dataset))
     return [dataset.texts[row] for row in order], np.unique(dataset.labels, return_inverse=True)[1][
         order

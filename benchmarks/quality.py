@@ -23,10 +23,15 @@ def overlap(first, second):
     return float((first[:, :, None] == second[:, None, :]).any(axis=2).mean())
 
 
+def vote(labels, points):
+    rows = sampled_rows(len(points))
+    votes = [np.bincount(near).argmax() for near in labels[true_neighbors(points, rows, 10)]]
+    return float(np.mean(votes == labels[rows]))
+
+
 def of_map(X, labels, points):
     rows = sampled_rows(len(points))
     on_map = true_neighbors(points, rows, 10)
-    votes = np.array([np.bincount(near).argmax() for near in labels[on_map]])
     a, b, c = np.random.default_rng(0).integers(len(points), size=(3, TRIPLETS))
 
     def b_is_nearer(Z):
@@ -34,7 +39,7 @@ def of_map(X, labels, points):
 
     return {
         "kept": overlap(true_neighbors(X, rows, 10), on_map),
-        "vote": float(np.mean(votes == labels[rows])),
+        "vote": vote(labels, points),
         "triplets": float(np.mean(b_is_nearer(X) == b_is_nearer(points))),
     }
 

@@ -13,7 +13,18 @@ from pathlib import Path
 
 from threadpoolctl import threadpool_info
 
-from benchmarks import categorising, doors, inputs, page, pages, placing, reading, scale, start
+from benchmarks import (
+    categorising,
+    doors,
+    inputs,
+    page,
+    pages,
+    placing,
+    reading,
+    scale,
+    start,
+    untidy,
+)
 from benchmarks.contestants import CONTESTANTS, OURS
 from benchmarks.jobs import JOBS
 
@@ -91,6 +102,7 @@ def main():
     work = [partial(contest, job, args) for job in JOBS if is_wanted(job, args.only)]
     reports = {
         "placing": placing.report,
+        "untidy": untidy.report,
         "reading": reading.report,
         "pages": pages.report,
         "accuracy": categorising.against_svm,

@@ -26,7 +26,8 @@ PIECES = [
     "\uff11", "\u0663", "\u00b2", "\u20ac", "\ufeff", "\U0001f600", "id", "nan", "NA", "jan",
     "Total", "kg", "tel", "%40", "a@b.co", "2024-01-02", "01/02/2024", "10:30", "1e999", "From: ",
     "Subject: ", "Source:", "sep=", "train", '"a":', "null", "<REUTERS ", "</REUTERS>", "<D>",
-    "</D>", "&#", 'a="',
+    "</D>", "&#", 'a="', "<a ", "<style>", "<blockquote>", "</p>", "<!--", "http://", "www.",
+    "\n> ", "On 1 ", " wrote:", "Hi ", "Ann ", "Thanks,", "n't", "['a'", "__label__", " 1:2", "1h",
 ]  # fmt: skip
 LENGTHS = 1250, 5000, 20_000
 NOTICEABLE = 0.04  # seconds

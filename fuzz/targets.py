@@ -9,9 +9,11 @@ from pathlib import Path
 import pyarrow as pa
 
 import lowdim
+from lowdim.features.cleaning import Cleaner
 from lowdim.features.contacts import masked
 from lowdim.features.labels import loose_key
 from lowdim.features.mail import gist
+from lowdim.features.steps import TEXT_STEPS
 from lowdim.features.terms import words_in
 from lowdim.io.delimited import header
 from lowdim.io.handing_back import as_csv, as_sheet
@@ -62,6 +64,7 @@ def of_text(function):
 
 TARGETS = {
     "mail": of_text(gist),
+    "cleaning": of_text(lambda text: Cleaner(list(TEXT_STEPS))([text, f"<p>{text}</p>"])),
     "contacts": of_text(lambda text: masked([text])),
     "words": of_text(words_in),
     "terms": of_text(lambda text: lowdim.TextVectorizer().fit([text, "some words"])),
@@ -79,6 +82,8 @@ TARGETS = {
     "every cell": as_file("t.csv", lambda text: table("label", text, text)),
     "last lines": as_file("t.csv", lambda text: table("name", "2", "3") + text),
     "txt": as_file("t.txt"),
+    "word vectors": as_file("t.vec"),
+    "libsvm": as_file("t.txt", lambda text: f"1 1:2\n{text}"),
     "json": as_file("t.json"),
     "json value": as_file("t.jsonl", lambda text: f"{json.dumps({text: text, 'n': 1})}\n" * 2),
     "sgml": as_file("t.sgm"),

@@ -169,7 +169,6 @@ FILES = {
     "posts.csv": lambda path: POSTS.to_csv(path, index=False),
     "semicolons.csv": lambda path: TABLE.to_csv(path, index=False, sep=";", decimal=","),
     "utf-16.csv": lambda path: TABLE.to_csv(path, index=False, encoding="utf-16"),
-    "windows.csv": lambda path: TABLE.to_csv(path, index=False, encoding="cp1252"),
     "table.tsv": lambda path: TABLE.to_csv(path, index=False, sep="\t"),
     "table.txt": lambda path: TABLE.to_csv(path, index=False, sep="\t"),
     "table.xlsx": lambda path: TABLE.to_excel(path, index=False),

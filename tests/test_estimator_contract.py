@@ -36,6 +36,7 @@ each_estimator = pytest.mark.parametrize("estimator", ESTIMATORS, ids=repr)
         lowdim.PCA("auto"),
         lowdim.KernelPCA(),
         lowdim.TableEncoder(),
+        lowdim.CountNormalizer(),
         lowdim.TextVectorizer(),
         lowdim.Categorizer(),
         lowdim.SOMClassifier(),

@@ -1,6 +1,7 @@
 from . import plot as plot
 from .categorize.categorizer import Categorizer as Categorizer
 from .categorize.som_classifier import SOMClassifier as SOMClassifier
+from .features.counts import CountNormalizer as CountNormalizer
 from .features.text import TextVectorizer as TextVectorizer
 from .io.dataset import Dataset as Dataset
 from .io.read import read as read

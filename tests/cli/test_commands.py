@@ -221,7 +221,7 @@ def test_inspect_points_out_what_would_mislead(run, rng):
     assert [(x["role"], x["missing"]) for x in record["columns"]] == [("number", 0)] * 3 + [
         ("category", 19)
     ]
-    for words in "--missing=-999", "no use: 'same'", "earlier row: 1 row", "in 'b': 1 row ('42')":
+    for words in "stand-in -999", "no use: 'same'", "earlier row: 1 row", "in 'b': 1 row ('42')":
         assert words in " ".join(record["notes"])
     assert run("inspect t.csv --label kind --json")["labels"] == {"x": 21, "y": 20}
     run("map t.csv --save model")

@@ -155,7 +155,7 @@ def test_unusable_texts_are_refused(texts, message):
 def test_capitals_marks_and_contractions_make_no_terms_of_their_own():
     turkish = terms("İstanbul istanbul ISPARTA ısparta İçin", language="turkish", stem=False)
     assert turkish == ["istanbul", "ısparta"]
-    assert terms("Acme™ acme isn't, they'll", stem=False) == ["acme"]
+    assert terms("Acme™ acme isn't, they'll", stem=False) == ["acme", "not"]
     assert terms("new york mail", stop_words=["new york", "e-mail"]) == ["mail", "new", "york"]
 
 

@@ -67,7 +67,7 @@ def test_label_folders_with_clutter(pack):
         "oil/a.pdf": "%PDF",
     }
     dataset = read(
-        pack({"oil/a.txt": "crude", "corn/deep/b": "maïs et blé".encode("cp1252"), **clutter})
+        pack({"oil/a.txt": "crude", "corn/deep/b": "maïs et blé".encode("utf-16"), **clutter})
     )
     assert (dataset.labels, dataset.texts) == (["corn", "oil"], ["maïs et blé", "crude"])
     assert dataset.ids[1].endswith("oil/a.txt")

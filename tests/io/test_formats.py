@@ -354,4 +354,4 @@ def test_leading_zeros_that_ods_shows_are_kept(tmp_path):
 def test_a_gap_in_sparse_rows_takes_its_columns_median():
     rows = np.array([[np.nan, 0], [4, np.inf], [6, 0], [5, 1]])
     filled = explore(sp.csr_matrix(rows), method="pca").dataset.features
-    assert filled.toarray().tolist() == [[5, 0], [4, 0], [6, 0], [5, 1]]
+    assert filled.toarray().tolist() == [[5, 0], [4, 1], [6, 0], [5, 1]]

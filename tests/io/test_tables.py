@@ -1,6 +1,8 @@
 import csv
 import gzip
 import io
+import re
+from math import inf
 
 import pytest
 from hypothesis import given
@@ -40,7 +42,8 @@ SAVED = {
     "units": CLEAN.replace("area\n", "area\n,,km2\n"),
     "bom": CLEAN.encode("utf-8-sig"),
     "utf-16": CLEAN.encode("utf-16"),
-    "windows-1252": CLEAN.encode("cp1252"),
+    "utf-32": CLEAN.encode("utf-32"),
+    "apostrophes": re.sub(r"([^\W\d]+)", r"'\1'", CLEAN),
 }
 
 
@@ -158,13 +161,7 @@ def test_labels_are_kept_as_written(write):
 
 def test_measurements_with_limits_and_infinities_stay_numbers(write):
     table = read(write("t.csv", "a,b\n<0.01,inf\n0.5,1.5\n0.7,2.5\n")).table
-    assert table.to_pydict() == {"a": [0.01, 0.5, 0.7], "b": [None, 1.5, 2.5]}
-
-
-def test_a_likely_stand_in_for_a_gap_is_noted(write):
-    path = write("t.csv", "a,b\n" + "-200,1\n3.5,2\n4.5,7\n" * 3)
-    assert "--missing=-200" in read(path).notes[0]
-    assert read(path, missing=-200).notes == []
+    assert table.to_pydict() == {"a": [0.01, 0.5, 0.7], "b": [inf, 1.5, 2.5]}
 
 
 @pytest.mark.parametrize("text", ["1.5 2\n3 4\n", "a,b\n1.5,2\n3,4\n", "a\tb\n1.5\t2\n3\t4\n"])
@@ -237,7 +234,7 @@ def test_a_name_that_only_ends_like_an_id_is_a_number(write):
 
 
 def test_one_word_is_a_gap_among_numbers_but_not_among_codes(write):
-    rows = [f"{n}.5,{'PC ' * (n % 3 == 0)}{n}" for n in range(40)] + ["too low,LINE"] * 9
+    rows = [f"{n}.5,{'PC ' * (n % 3 == 0)}{n}" for n in range(40)] + ["refused,LINE"] * 9
     dataset = read(write("t.csv", "\n".join(["level,ticket", *rows])))
     assert dataset.table["level"].null_count == 9
     assert dataset.roles == {"level": "number", "ticket": "id"}

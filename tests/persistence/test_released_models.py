@@ -25,11 +25,25 @@ TEXTS = [
 ]
 LABELS = ["grain", "oil"] * 15
 TABLE = pa.table({"size": NUMBERS[:, 0], "town": ["a", "b", "c"] * 10, "text": TEXTS})
+MAILS = [
+    f"<p>{text} by w{row}x</p>Sent from my phone{' and so on' * (row % 5 == 0)}"
+    for row, text in enumerate(TEXTS * 2)
+]
+SPREAD = np.sin(np.arange(120) ** 1.5)
+UNTIDY = pa.table({
+    "dose": np.exp(3 * SPREAD), "age": np.where(np.arange(120) % 7, 40 + SPREAD[::-1], -999),
+    "town": [f"t{row % 60}" for row in range(120)],
+})  # fmt: skip
 NEW = {
+    "counts": np.abs(NUMBERS[:4]).round(),
+    "mails": MAILS[:2],
+    "untidy": UNTIDY[:3],
     "numbers": NUMBERS[:4] + 0.1,
     "texts": ["barley fell", "oil rose sharply"],
     "table": TABLE[:3],
 }
+TRAINING = {"numbers": NUMBERS, "texts": TEXTS, "table": TABLE, "mails": MAILS, "untidy": UNTIDY}
+TRAINING["counts"] = np.abs(NUMBERS).round()
 MODELS = {
     "numbers": [
         lowdim.PCA(2), lowdim.KernelPCA(2, kernel="rbf"), lowdim.LSI(), lowdim.RandomMapping(2),
@@ -39,6 +53,9 @@ MODELS = {
     ],
     "texts": [lowdim.TextVectorizer(), lowdim.Categorizer(), lowdim.Categorizer("classic")],
     "table": [lowdim.TableEncoder()],
+    "counts": [lowdim.CountNormalizer()],
+    "mails": [lowdim.TextVectorizer(min_df=2)],
+    "untidy": [lowdim.TableEncoder({"town": "category"})],
 }  # fmt: skip
 every_file = pytest.mark.parametrize(
     "path", sorted(FOLDER.glob("*/*.lowdim")), ids=lambda path: f"{path.parent.name}/{path.stem}"
@@ -53,7 +70,7 @@ def answer(model, kind):
 
 def fitted():
     for kind, models in MODELS.items():
-        data = {"numbers": NUMBERS, "texts": TEXTS, "table": TABLE}[kind]
+        data = TRAINING[kind]
         for model in models:
             labels = LABELS if hasattr(model, "predict_proba") else None
             name = f"{type(model).__name__}-{getattr(model, 'recipe', '')}".rstrip("-")

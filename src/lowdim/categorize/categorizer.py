@@ -61,8 +61,8 @@ class Categorizer(ReadsTexts, Labelling):
     training : "batch" or "online"
     top : int or None
         Learn only this many labels, the most frequent. Every labelled text is still used.
-    language : str
-        As in TextVectorizer.
+    language, skip : as in TextVectorizer
+        "classic" skips every step, and uses the language's published stop list.
 
     Attributes
     ----------
@@ -94,6 +94,7 @@ class Categorizer(ReadsTexts, Labelling):
     training: str = "batch"
     top: int | None = None
     language: str = "english"
+    skip: Any = None
     random_state: Any = 0
     n_jobs: int | None = -1
     verbose: bool | None = None
@@ -113,7 +114,7 @@ class Categorizer(ReadsTexts, Labelling):
         texts = taken(texts, labels.rows)
         target = None if labels.several else np.ravel(labels.lists)
         if self.vectorizer is None:
-            self.vectorizer_ = new_vectorizer(self.recipe, len(texts), self.language)
+            self.vectorizer_ = new_vectorizer(self.recipe, len(texts), self.language, self.skip)
         else:
             self.vectorizer_ = clone(self.vectorizer, safe=False)
         # It is not shown the labels, or the held-out scores would flatter it.
@@ -137,7 +138,7 @@ class Categorizer(ReadsTexts, Labelling):
             )
         elif self.vectorizer is None:
             analyzer = Analyzer(frozenset(), self.language, numbers=True, hides_contacts=True)
-            self._features, features = TextFeatures.fit(texts, analyzer)
+            self._features, features = TextFeatures.fit(self.vectorizer_.cleaned(texts), analyzer)
         elif not sp.issparse(terms):
             self._features, settings = RowFeatures.fit(self._scaled(rows), rng), FOR_NUMBERS
         self._learn(
@@ -160,8 +161,10 @@ class Categorizer(ReadsTexts, Labelling):
         if self.recipe == "classic":
             return Encoded(rows, None, np.diff(terms.indptr) == 0 if sp.issparse(terms) else blank)
         if features is None:
-            of_texts = self._text_features()
-            features = of_texts(texts) if of_texts else with_bias(unit_rows(terms))
+            if of_texts := self._text_features():
+                features = of_texts(self.vectorizer_.cleaned(texts))
+            else:
+                features = with_bias(unit_rows(terms))
         return Encoded(dense(rows), features, np.diff(features.indptr) == 1)
 
     def _text_features(self) -> TextFeatures | None:
@@ -183,7 +186,7 @@ class Categorizer(ReadsTexts, Labelling):
 
     def _credit(self, X: list[str], row: int) -> tuple[list[str], Array]:
         if (features := self._text_features()) and isinstance(self._recipe, Accurate):
-            return features.credit(X[row], self._recipe.weights)
+            return features.credit(self.vectorizer_.cleaned([X[row]])[0], self._recipe.weights)
         if self._contrasts is None:
             return super()._credit(X, row)
         terms = unit_rows(self.vectorizer_.transform([X[row]]))
@@ -191,12 +194,13 @@ class Categorizer(ReadsTexts, Labelling):
         return words, terms.data[:, None] * self._contrasts[terms.indices]
 
 
-def new_vectorizer(recipe: str, documents: int, language: str) -> TextVectorizer:
+def new_vectorizer(recipe: str, documents: int, language: str, skip: Any = None) -> TextVectorizer:
     if recipe == "classic":
+        least = min(MIN_DF, 1 + documents // 2000)
         return TextVectorizer(
-            language=language, min_df=min(MIN_DF, 1 + documents // 2000), norm=None
+            language=language, stop_words=language, min_df=least, norm=None, skip="all"
         )
-    return TextVectorizer(language=language, sublinear_tf=True)
+    return TextVectorizer(language=language, sublinear_tf=True, skip=skip)
 
 
 def new_reducer(

@@ -99,10 +99,11 @@ def compare(
     training: str = "batch",
     n_random: int | None = None,
     language: str = "english",
+    skip: Any = None,
 ) -> Comparison:
     """Scores are on the test texts that have one of the learned labels."""
     known, asked = (Labels.parse(labels, len(texts)) for texts, labels in (train, test))
-    vectorizer = new_vectorizer(recipe, len(known.rows), language)
+    vectorizer = new_vectorizer(recipe, len(known.rows), language, skip)
     terms = vectorizer.fit_transform(taken(train[0], known.rows))
     new_terms = vectorizer.transform(taken(test[0], asked.rows))
     labels = taken(train[1], known.rows)

@@ -1,6 +1,6 @@
 """The linear SVMs' features of a row: principal components, and an RBF kernel's Nystrom map."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import ClassVar, Self
 
 import numpy as np
@@ -12,7 +12,7 @@ from lowdim.linear.projection import project
 from lowdim.linear.svd import leading_axes
 from lowdim.rows.blocks import MemoryRows
 from lowdim.runtime.memory import check_fits
-from lowdim.runtime.state import Lengths, Saved, declared
+from lowdim.runtime.state import Lengths, Saved, are_indices_below, declared
 from lowdim.runtime.threads import parallel_map, spans
 from lowdim.runtime.types import Array, Matrix, Sparse
 from lowdim.tables.measures import have_one_unit
@@ -33,6 +33,8 @@ class RowFeatures:
     kernel: Kernel
     landmarks: Array
     whitening: Array
+    # Sparse columns of 0 and 1, which the SVMs also get whole: components lose rare categories.
+    indicators: Array = field(default_factory=lambda: np.empty(0, int))
 
     saved_state: ClassVar = declared(
         Saved("divisors", "features"),
@@ -41,10 +43,13 @@ class RowFeatures:
         Saved("kernel", part=Kernel),
         Saved("landmarks", "landmarks components"),
         Saved("whitening", "landmarks whitened"),
+        "indicators",
     )
 
     def _is_consistent(self, lengths: Lengths) -> bool:
-        inputs = lengths["components"] + lengths["whitened"] + 1
+        inputs = lengths["components"] + lengths["whitened"] + 1 + len(self.indicators)
+        if len(self.indicators) and not are_indices_below(self.indicators, lengths["features"]):
+            return False
         is_centred = getattr(self.kernel.center, "shape", None) == (lengths["components"],)
         return is_centred and lengths.setdefault("inputs", inputs) == inputs
 
@@ -62,7 +67,7 @@ class RowFeatures:
         landmarks = MemoryRows(scores).sample(LANDMARKS, rng)
         prepared = kernel.prepare(landmarks)
         whitening = nystrom_whitening(kernel(prepared, prepared), 1e-5)
-        return cls(divisors, found.mean, found.axes, kernel, landmarks, whitening)
+        return cls(divisors, found.mean, found.axes, kernel, landmarks, whitening, _indicators(X))
 
     def __call__(self, X: Matrix) -> tuple[Array, Sparse]:
         """Returns the rows' principal components, and their features for the SVMs."""
@@ -83,7 +88,17 @@ class RowFeatures:
         parallel_map(fill, spans(count, 512))
         columns = np.tile(np.arange(width, dtype=np.int32), count)
         starts = (np.arange(count + 1) * width).astype(np.int32 if values.size < 2**31 else int)
-        return rows, sp.csr_array((values.reshape(-1), columns, starts), values.shape)
+        features = sp.csr_array((values.reshape(-1), columns, starts), values.shape)
+        if len(self.indicators):
+            ticks = sp.csr_array(X[:, self.indicators])
+            features = sp.hstack([ticks, features], format="csr", dtype=np.float32)
+        return rows, features
+
+
+def _indicators(X: Matrix) -> Array:
+    if not sp.issparse(X):
+        return np.empty(0, int)
+    return np.setdiff1d(X.indices[X.data == 1], X.indices[X.data != 1])
 
 
 def _divisors(sample: Matrix) -> Array:

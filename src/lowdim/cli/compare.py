@@ -51,7 +51,7 @@ def run(args: Namespace) -> None:
         test,
         args.k,
         range(args.seed, args.seed + args.seeds),
-        **flags.given(args, flags.RECIPE_FLAGS),
+        **flags.given(args, (*flags.RECIPE_FLAGS, "language", "skip")),
     )
     contents = []
     if args.output:

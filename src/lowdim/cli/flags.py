@@ -8,13 +8,14 @@ from typing import TYPE_CHECKING, Any
 
 import lowdim
 from lowdim.cli.printing import note
+from lowdim.features.steps import STEPS
 from lowdim.runtime.errors import InputError, counted, listed
 
 if TYPE_CHECKING:
     from lowdim.io.read import Reader
     from lowdim.jobs.fitted import FittedJob
 
-RECIPE_FLAGS = ("recipe", "top", "language", "normalize", "training", "n_random")
+RECIPE_FLAGS = ("recipe", "top", "normalize", "training", "n_random")
 _REPEATED: dict[str, Any] = {"action": "append", "metavar": "COL"}
 _INPUT_FLAGS: dict[str, dict[str, Any]] = {
     "text": _REPEATED | {"help": "a column of text; several are joined"},
@@ -25,11 +26,13 @@ _INPUT_FLAGS: dict[str, dict[str, Any]] = {
     "id": {"metavar": "COL", "help": "the column that names each row"},
     "label_separator": {"metavar": "TEXT", "help": "what stands between the labels in one cell"},
     "header": {"action": BooleanOptionalAction, "help": "whether the first row names the columns"},
-    "scale": {"choices": ("auto", "standard", "none"), "help": "whether to standardise numbers"},
+    "scale": {"choices": ("auto", "standard", "counts", "none"), "help": "how to scale numbers"},
+    "skip": _REPEATED | {"metavar": "STEP", "help": f"do without: {', '.join(STEPS)}, or all"},
+    "language": {"metavar": "NAME", "help": "whose stems and stop words to use (default: english)"},
     "split": {"metavar": "NAME", "help": "train or test, for Reuters and for folders so named"},
     "sheet": {"metavar": "NAME", "help": "of a workbook (default: the first with a table)"},
     "image_shape": {"metavar": "HxW", "help": "the rows are images of this shape, such as 28x28"},
-    "encoding": {"metavar": "NAME", "help": "if not UTF-8, UTF-16 or Windows-1252"},
+    "encoding": {"metavar": "NAME", "help": "if not UTF-8; Excel's plain CSV needs cp1252"},
     "keep_contacts": {
         "action": "store_true",
         "default": None,
@@ -82,7 +85,6 @@ def add_recipe_flags(parser: ArgumentParser, recipe: str) -> None:
     add = parser.add_argument
     add("--recipe", choices=("accurate", "classic"), help=f"(default: {recipe})")
     add("--top", type=int, metavar="N", help="learn only the N most frequent labels")
-    add("--language", metavar="NAME", help="whose stems and stop words to use (default: english)")
     add_switch(parser, "--no-normalize", "leave reduced rows at their own length", default=None)
     add(
         "--training",

@@ -32,9 +32,12 @@ def run(args: Namespace) -> None:
 
 
 def _data_text(found: "Inspection", name: str) -> str:
-    rows = [[c.name, c.role, f"{c.missing:,}", c.summary] for c in found.columns[:MOST_LINES]]
+    rows = [
+        [c.name, c.role, f"{c.missing:,}", c.summary, c.treatment]
+        for c in found.columns[:MOST_LINES]
+    ]
     lines = [f"{name}: {counted(found.rows, 'row')}", ""]
-    lines += aligned([["column", "role", "missing", "values"], *rows], "<<><")
+    lines += aligned([["column", "role", "missing", "values", "in a map"], *rows], "<<><<")
     if more := found.columns[MOST_LINES:]:
         lines.append(f"and {counted(len(more), 'more column')}; --json lists them all")
     if found.labels:

@@ -1,5 +1,6 @@
 """What sets a group of rows apart, in words: its terms, its categories, its highs and lows."""
 
+from collections.abc import Collection
 from dataclasses import dataclass
 from typing import Protocol
 
@@ -43,6 +44,7 @@ class Terms(Traits):
 
     weights: Sparse
     words: list[str]
+    unfit: Collection[str] = ()  # function words, which name nothing
 
     def __post_init__(self) -> None:
         rows = self.weights
@@ -52,8 +54,9 @@ class Terms(Traits):
         self._totals = np.bincount(rows.indices, minlength=rows.shape[1])
         # Abbreviations and codes tell a newcomer less than words do.
         self._clarity = np.array(
-            [1 if not x.isascii() or (x.isalpha() and len(x) > 2) else 0.3 for x in self.words]
+            [1.0 if not x.isascii() or (x.isalpha() and len(x) > 2) else 0.3 for x in self.words]
         )
+        self._clarity *= [word not in self.unfit for word in self.words]
 
     def phrases(self, members: Sparse) -> list[list[str]]:
         counts = MemoryRows(members, 1 + members.shape[0] // 4).stack(lambda m: m @ self._present)

@@ -9,14 +9,15 @@ from typing import NamedTuple
 
 import numpy as np
 
-from lowdim.features.contacts import ZERO, overwrite_contacts, with_terminators
+from lowdim.features.contacts import APOSTROPHE, ZERO, overwrite_contacts, with_terminators
 from lowdim.runtime.jit import kernel
 from lowdim.runtime.threads import even_spans, parallel_map
 from lowdim.runtime.types import Array
 
 NEWLINE, SPACE = b"\n "
+_NOT = np.frombuffer(b"not", np.uint8)
 # Each byte in lower case, or 0 for a byte that ends a chunk.
-_FOLDED = np.array(
+FOLDED = np.array(
     [byte if byte > 127 else ord(chr(byte).lower()) * chr(byte).isalnum() for byte in range(256)],
     np.uint8,
 )
@@ -36,9 +37,9 @@ def text_spans(texts: Sequence[str], characters: int) -> list[slice]:
     return even_spans(len(texts) or 1, 1 + len(texts) * characters // estimate)
 
 
-def split(texts: Sequence[str], hide_contacts: bool) -> Chunks:
+def split(texts: Sequence[str], hide_contacts: bool, spell_negations: bool = False) -> Chunks:
     parts = parallel_map(
-        lambda span: _split(with_terminators(texts[span]), hide_contacts),
+        lambda span: _split(with_terminators(texts[span]), hide_contacts, spell_negations),
         text_spans(texts, PART_CHARACTERS),
     )
     if len(parts) == 1:
@@ -60,13 +61,16 @@ def numbered(terms: list[str]) -> tuple[list[str], Array]:
     return found.spelled.decode().split(".\n")[:-1], found.numbers
 
 
-def _split(encoded: bytes, hide_contacts: bool = False) -> Chunks:
+def _split(encoded: bytes, hide_contacts: bool = False, spell_negations: bool = False) -> Chunks:
     joined = np.frombuffer(encoded, np.uint8).copy()
     if hide_contacts:
         # Zeros keep the fact that a text has a phone number, which tells spam from the rest.
         overwrite_contacts(joined, ZERO, True)
-    _blank_symbols(joined, np.flatnonzero(joined >= 0xE2))
-    return _numbered(joined, np.flatnonzero(joined == 0) + 1, _FOLDED)
+    leads = np.flatnonzero((joined >= 0xE2) | (joined == APOSTROPHE))
+    if spell_negations:
+        _spell_negations(joined, leads)
+    _blank_symbols(joined, leads)
+    return _numbered(joined, np.flatnonzero(joined == 0) + 1, FOLDED)
 
 
 def _numbered(joined: Array, ends: Array, folded: Array) -> Chunks:
@@ -74,6 +78,22 @@ def _numbered(joined: Array, ends: Array, folded: Array) -> Chunks:
     starts = np.zeros(len(ends) + 1, np.int64)
     length = _number_chunks(joined, ends, folded, spelled, numbers, starts)
     return Chunks(spelled[:length].tobytes(), numbers[: starts[-1]], starts)
+
+
+@kernel
+def _spell_negations(text: Array, leads: Array) -> None:
+    """Write "not" over each word that ends in "n't". The apostrophe would leave only "can"."""
+    for at in leads:
+        is_curly = text[at] == 0xE2 and text[at + 1] == 0x80 and text[at + 2] == 0x99
+        last = at + (3 if is_curly else 1)
+        if not (is_curly or text[at] == APOSTROPHE) or FOLDED[text[at - 1]] != _NOT[0]:
+            continue
+        if FOLDED[text[last]] == _NOT[2] and not FOLDED[text[last + 1]]:
+            first = at
+            while FOLDED[text[first - 1]] > ZERO + 9 and text[first - 1] < 128:
+                first -= 1
+            text[first:last] = SPACE
+            text[last - 2], text[last - 1] = _NOT[0], _NOT[1]
 
 
 @kernel

@@ -120,6 +120,7 @@ class Analyzer:
     hides_contacts: bool = False  # whether addresses and phone numbers are kept out of the terms
     # Where the installed stemmer differs from that of a fit: its stems, and the fit's for them.
     renamed: dict[str, str] = field(default_factory=dict)
+    spells_negations: bool = False  # whether "can't" and the like count as "not"
 
     saved_state: ClassVar = declared("stop_words", "language", "stem", "numbers", "hides_contacts")
 
@@ -142,7 +143,9 @@ class Analyzer:
             texts = [text.replace("I", "\u0131") for text in texts]  # whose lower case has no dot
         # As a first text, the plain stop words get the first numbers.
         chunks = split(
-            [" ".join(filter(str.isascii, self.stop_words)), *texts], self.hides_contacts
+            [" ".join(filter(str.isascii, self.stop_words)), *texts],
+            self.hides_contacts,
+            self.spells_negations,
         )
         words, words_by_chunk = self._words(chunks.spelled, stopped := chunks.starts[1])
         chunks = Chunks(chunks.spelled, chunks.numbers[stopped:], chunks.starts[1:] - stopped)

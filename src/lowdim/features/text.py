@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
-from itertools import count
+from itertools import chain, count
 from numbers import Integral
 from os import PathLike
 from typing import Any, ClassVar, Self
@@ -12,17 +12,20 @@ import scipy.sparse as sp
 from sklearn.utils.validation import check_is_fitted
 
 from lowdim.features.chunks import text_spans
+from lowdim.features.cleaning import Cleaner, sample_of
 from lowdim.features.encoder import Encoder
+from lowdim.features.function_words import dropped_words, languages_in
 from lowdim.features.labels import is_blank
 from lowdim.features.mail import gist
 from lowdim.features.stemming import STEMMER_VERSION, as_fitted
-from lowdim.features.terms import Analyzer, Counts, Usage, smoothed_idf, stop_list
+from lowdim.features.steps import skipped
+from lowdim.features.terms import LANGUAGES, Analyzer, Counts, Usage, smoothed_idf, stop_list
 from lowdim.rows.blocks import MemoryRows, stacked
 from lowdim.rows.dask import DaskBlocks, blockwise, no_sparse_rows
 from lowdim.rows.lengths import with_unit_lengths
 from lowdim.rows.outside import Blocks
 from lowdim.runtime.checks import check_count, check_number, is_dask
-from lowdim.runtime.errors import InputError, check_choice
+from lowdim.runtime.errors import InputError, check_choice, listed
 from lowdim.runtime.estimator import GivesSparseRows, ReadsTexts, threaded
 from lowdim.runtime.progress import progress
 from lowdim.runtime.state import Lengths, Saved, declared
@@ -53,19 +56,26 @@ def check_texts(texts: Any) -> list[str]:
     return checked
 
 
+def _sample_of_block(_: int, texts: Any) -> list[str]:
+    return sample_of(check_texts(texts)) if len(texts) else []
+
+
 @dataclass(eq=False, repr=False, kw_only=True)
 class TextVectorizer(ReadsTexts, GivesSparseRows, Encoder):
     """Weigh the terms of each text by their count times their inverse document frequency.
 
     A term is the stem of a lower-cased word of two characters or more that is not a number or a
     stop word. In scripts without spaces, such as Chinese and Thai, it is a pair of characters.
-    E-mail addresses and phone numbers give no terms.
+    E-mail addresses and phone numbers give no terms. Nor do markup, links, quoted replies,
+    signatures, and lines that many of the texts repeat.
 
     Parameters
     ----------
     language : str
         Whose stems and stop words to use, by its English name in lower case.
     stop_words : "auto", a language, a list of words, or None
+        "auto" is the function words of `language` and of any other that the texts are written in,
+        less negations. A language's name gives its published list.
     stem : bool
     min_df, max_df : int or float
         Keep the terms that are in this many documents, as a count or as a share. With
@@ -79,6 +89,8 @@ class TextVectorizer(ReadsTexts, GivesSparseRows, Encoder):
     addresses : bool
         If false, a mail counts without its headers, but for the subject, and without lines that
         have an address. Those would group mails by where they came from.
+    skip : a step's name, a list of them, "all" or None
+        What to leave in the texts: "markup", "links", "quotes", "signatures" or "boilerplate".
 
     Attributes
     ----------
@@ -86,6 +98,8 @@ class TextVectorizer(ReadsTexts, GivesSparseRows, Encoder):
     idf_ : array (n_terms,)
     words_ : list of str
         For each column, its term as it was most often written: "economy" for "economi".
+    languages_ : list of str
+        `language`, and any others that were found in the texts.
 
     Examples
     --------
@@ -102,6 +116,7 @@ class TextVectorizer(ReadsTexts, GivesSparseRows, Encoder):
     sublinear_tf: bool = False
     norm: str | None = "l2"
     addresses: bool = True
+    skip: Any = None
     n_jobs: int | None = -1
     verbose: bool | None = None
 
@@ -112,7 +127,13 @@ class TextVectorizer(ReadsTexts, GivesSparseRows, Encoder):
         "_stop_words",
         "_hides_contacts",
         "_stemming",
+        Saved("_cleaner", part=Cleaner, optional=True),
+        Saved("_spells_negations", optional=True),
+        Saved("languages_", optional=True),
     )
+    # For a model whose file has neither.
+    _cleaner = Cleaner()
+    _spells_negations = False
 
     def _is_consistent(self, lengths: Lengths) -> bool:
         return list(self.vocabulary_.values()) == list(range(lengths["terms"]))
@@ -120,10 +141,11 @@ class TextVectorizer(ReadsTexts, GivesSparseRows, Encoder):
     @threaded
     def fit(self, X: Any, y: Any = None) -> Self:
         blocks = DaskBlocks.of(X) if is_dask(X) else X
-        self._settle()
         if not isinstance(blocks, Blocks):
-            self._learn(self._usage_of(check_texts(X)))
+            self._settle(sample_of(texts := check_texts(X)))
+            self._learn(self._usage_of(texts))
         else:
+            self._settle(blocks.fold(_sample_of_block, lambda x: sample_of(list(chain(*x)))))
             self._learn(blocks.fold(lambda _, texts: self._usage_of(texts), Usage.merged))
         return self
 
@@ -131,8 +153,8 @@ class TextVectorizer(ReadsTexts, GivesSparseRows, Encoder):
     def fit_transform(self, X: Any, y: Any = None) -> Sparse:
         if is_dask(X):
             return self.fit(X).transform(X)
-        self._settle()
-        parts = list(self._counts(check_texts(X)))
+        self._settle(sample_of(texts := check_texts(X)))
+        parts = list(self._counts(texts))
         columns = self._learn(Usage.merged(list(map(Usage.of, parts))))
         if len(parts) == 1:
             return self._weigh(parts[0].matrix, columns)
@@ -144,13 +166,39 @@ class TextVectorizer(ReadsTexts, GivesSparseRows, Encoder):
         check_is_fitted(self)
         return stacked(list(map(self._weigh_by_name, self._counts(check_texts(X)))))
 
-    def _settle(self) -> None:
+    def _settle(self, sample: list[str]) -> None:
+        """Decide how to read texts, from a sample of them."""
         if self.norm is not None:
             check_choice("norm", self.norm, ("l2", "l1"))
+        check_choice("language", self.language, LANGUAGES)
+        is_auto = isinstance(self.stop_words, str) and self.stop_words == "auto"
+        sample = sample if self.addresses else list(map(gist, sample))
+        self._cleaner, sample = Cleaner.fit(sample, skipped(self.skip), self.language)
+        self._spells_negations = is_auto
+        self.languages_ = languages_in(sample, self.language)
         # Kept with the model, so that it reads new texts alike whatever list a library ships later.
-        self._stop_words = sorted(stop_list(self.stop_words, self.language))
+        self._stop_words = sorted(
+            dropped_words(self.languages_) if is_auto else stop_list(self.stop_words, self.language)
+        )
         self._hides_contacts = True
         self._stemming: tuple[str, bool, dict[str, str]] = STEMMER_VERSION, bool(self.stem), {}
+
+    def cleaned(self, texts: list[str]) -> list[str]:
+        """What of each text gives terms."""
+        return self._cleaner(texts if self.addresses else list(map(gist, texts)))
+
+    @property
+    def treatments(self) -> list[str]:
+        """What the fit left out of the texts, and in how many of them."""
+        shares = self._cleaner.shares.items()
+        return [f"{step} (in {share:.0%})" for step, share in shares if share >= 0.005]
+
+    @property
+    def notes(self) -> list[str]:
+        notes = [f"Left out of the texts: {', '.join(x)}." for x in [self.treatments] if x]
+        if others := self.languages_[1:]:
+            notes.append(f"Also found in the texts: {listed(others)}. --language picks the stems.")
+        return notes
 
     def analyzer(self) -> Analyzer:
         """What cuts texts into this model's terms, under whichever stemmer is installed."""
@@ -160,7 +208,15 @@ class TextVectorizer(ReadsTexts, GivesSparseRows, Encoder):
             self._stemming = STEMMER_VERSION, *found
         _, stem, renamed = self._stemming
         stopped = frozenset(self._stop_words)
-        return Analyzer(stopped, self.language, stem, False, self._hides_contacts, renamed)
+        return Analyzer(
+            stopped,
+            self.language,
+            stem,
+            False,
+            self._hides_contacts,
+            renamed,
+            self._spells_negations,
+        )
 
     def _usage_of(self, texts: Any) -> Usage:
         parts = self._counts(check_texts(texts)) if len(texts) else []
@@ -170,8 +226,8 @@ class TextVectorizer(ReadsTexts, GivesSparseRows, Encoder):
         """Choose the vocabulary. Returns the column of each of the terms, or -1."""
         if not usage.terms:
             raise InputError(
-                "The texts have no terms: only stop words, numbers and single letters. "
-                "If those carry the meaning, pass stop_words=None."
+                "The texts have no terms: only stop words, numbers and single letters. If those "
+                'carry the meaning, make a word of each, such as "gradeA" for "A".'
             )
         kept = np.flatnonzero(self._within_limits(usage.frequencies, usage.documents))
         terms = list(map(usage.terms.__getitem__, kept.tolist()))
@@ -200,11 +256,10 @@ class TextVectorizer(ReadsTexts, GivesSparseRows, Encoder):
         fewest = check_count("ngram_range", self.ngram_range[0])
         most = int(check_number("The end of ngram_range", self.ngram_range[1], fewest, 5))
         analyzer = self.analyzer()
-        texts = texts if self.addresses else list(map(gist, texts))
         blocks = text_spans(texts, BLOCK_CHARACTERS)
         with progress("Terms", len(blocks)) as advance:
             for block in blocks:
-                yield analyzer.count(texts[block], (fewest, most))
+                yield analyzer.count(self.cleaned(texts[block]), (fewest, most))
                 advance()
 
     def _within_limits(self, frequencies: Array, documents: int) -> Array:

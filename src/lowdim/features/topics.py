@@ -7,8 +7,9 @@ from lowdim.linear.lsi import LSI
 from lowdim.runtime.types import Sparse
 
 
-def topic_vectorizer() -> TextVectorizer:
-    return TextVectorizer(sublinear_tf=True, addresses=False)
+def topic_vectorizer(language: str | None, skip: Any) -> TextVectorizer:
+    language = language or "english"
+    return TextVectorizer(language=language, sublinear_tf=True, addresses=False, skip=skip or None)
 
 
 def fit_topics(terms: Sparse, count: int, seed: Any = 0) -> LSI:

@@ -26,6 +26,7 @@ class Cells:
     places: list[int] | None = None  # of the columns, among those that the file has
     rows: Array | None = None  # likewise, counting from `body_line`
     body_line: int = 1
+    unlabelled: frozenset[str] = frozenset()  # the columns in which -1 is known to mean no label
 
     @classmethod
     def of_frame(cls, frame: Any, notes: Sequence[str] = ()) -> Self:
@@ -61,4 +62,5 @@ def joined_cells(parts: Sequence[Cells]) -> Cells:
         parts[0].index,
         parts[0].folders and [folder for part in parts for folder in part.folders or ()],
         places=parts[0].places and sorted(places.values()),
+        unlabelled=frozenset().union(*(part.unlabelled for part in parts)),
     )

@@ -60,11 +60,15 @@ class Dataset:
     id_column: OnDemand = OnDemand()  # the name of the column that gives the ids, if one does
     named: list[str] = field(default_factory=list)  # columns that a flag names, here or in training
     has_given_labels: bool = False  # whether the caller passed the labels in
+    has_side_text: bool = False  # whether its text is a mere remark beside its measurements
+    may_be_counts: bool = False  # whether its matrix is of a format that often holds raw counts
+    gap_shares: Array | None = None  # of each row of its matrix, if gaps in that were filled
 
     saved_state: ClassVar = declared(
         "ids", "labels", "texts", "matrix", "table", "cells", "roles", "name", "matrix_name",
         "matrix_columns", "image_shape", "marks", "has_splits", "basis", "id_column", "named",
-        "has_given_labels", Saved("options", part=Options), Saved("notes", prepare=masked),
+        "has_given_labels", "has_side_text", "may_be_counts",
+        Saved("options", part=Options), Saved("notes", prepare=masked),
     )  # fmt: skip
 
     def __len__(self) -> int:
@@ -82,7 +86,14 @@ class Dataset:
         """The rows as comparable numbers, or None if there is only text."""
         if not self.is_tabular:
             return self.matrix
-        return TableEncoder(self.roles, scale=self.options.scale).fit_transform(self.table)
+        return self.table_encoder().fit_transform(self.table)
+
+    def table_encoder(self) -> TableEncoder:
+        roles = self.roles | dict.fromkeys(
+            self.columns(TEXT) if self.has_side_text else (), IGNORED
+        )
+        scale, skip, language = self.options.scale, self.options.skip, self.options.language
+        return TableEncoder(roles, scale=scale, skip=skip or None, language=language)
 
     @property
     def is_tabular(self) -> bool:
@@ -175,7 +186,8 @@ class Dataset:
                 return part.take(rows)
             return None if part is None else part[rows]
 
-        return replace(self, original=None, **{x: of(getattr(self, x)) for x in ROW_FIELDS})
+        parts = {name: of(getattr(self, name)) for name in ROW_FIELDS}
+        return replace(self, original=None, gap_shares=None, **parts)
 
     def require_texts(self) -> list[str]:
         if self.texts is not None:

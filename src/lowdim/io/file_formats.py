@@ -10,6 +10,7 @@ from lowdim.io.decoding import sample_of
 from lowdim.io.delimited.layout import is_table
 from lowdim.io.delimited.reader import read_delimited
 from lowdim.io.formats.json_records import has_a_record_a_line, read_json
+from lowdim.io.formats.line_formats import line_format, read_fasttext, read_word_vectors
 from lowdim.io.formats.parquet import read_parquet
 from lowdim.io.formats.workbooks import read_workbook
 from lowdim.io.options import Options
@@ -21,10 +22,12 @@ TABLES: dict[str, Callable[[Source, Options], Iterator[Cells]]] = {
     **dict.fromkeys([".xlsx", ".xlsm", ".xlsb", ".xls", ".ods"], read_workbook),
     **dict.fromkeys([".json", ".jsonl", ".ndjson"], read_json),
     **dict.fromkeys([".parquet", ".pq"], read_parquet),
+    ".vec": read_word_vectors,
+    ".ft": read_fasttext,
 }
 USUAL_COMPRESSION = 5
 _JSON_START = r'\s*((\[\s*)?\{\s*"[^"\n]*"\s*:|\[\s*\[\s*[-\d"]|\[[-\d., e]+\]\s*[\n,]\s*\[)'
-_PLAIN = (".txt", ".text", ".dat", ".data", ".log", "")
+_PLAIN = (".txt", ".text", ".dat", ".data", ".log", ".train", ".test", ".valid", ".libsvm", "")
 # Where the first bytes tell the format, they count for more than the name.
 _SIGNATURES = {
     b"\x93NUMPY": ".npy",
@@ -53,6 +56,8 @@ def format_of(source: Source, options: Options) -> str:
     sample = sample_of(source, options.encoding)[0]
     if re.match(_JSON_START, sample):
         return ".json"
+    if options.header is None and (found := line_format(sample)):
+        return found
     return ".csv" if options.header or options.column_flag or is_table(sample) else ".txt"
 
 

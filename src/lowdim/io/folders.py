@@ -13,9 +13,19 @@ from typing import Any
 from lowdim.io import source as sources
 from lowdim.io.cells import Cells
 from lowdim.io.dataset import Dataset, Opened
+from lowdim.io.decoding import EncodingError
 from lowdim.io.file_formats import TABLES, read_cells, streamed_if_possible, unpacked_size
+from lowdim.io.folder_tables import (
+    Parts,
+    SharedMarks,
+    unlabelled_in,
+    with_partitions,
+    with_swapped,
+    without_partitions,
+)
 from lowdim.io.formats import images
 from lowdim.io.formats.arrays import dataset_of_matrix
+from lowdim.io.formats.cell_ranger import read_trio, trio_in
 from lowdim.io.formats.documents import text_of
 from lowdim.io.formats.json_records import read_json
 from lowdim.io.formats.reuters import read_reuters
@@ -25,9 +35,9 @@ from lowdim.io.schema import read_table
 from lowdim.io.source import Source, ending_of
 from lowdim.runtime.errors import InputError, counted, listed
 
-Parts = tuple[str, ...]
 Places = dict[Parts, tuple[str, str | None]]  # each file's split and label
 
+_ADVICE = "Name their --encoding, such as cp1252."
 _SPLITS = "(train(ing)?|test(ing)?|dev|val(id(ation)?)?)(set|data)?(?-i:(?![a-z]))"
 
 
@@ -56,9 +66,11 @@ class Folder:
         self._kind = max(("tables", "texts", "images"), key=Counter(kinds.values()).__getitem__)
         self._wanted = sorted(parts for parts in kinds if kinds[parts] == self._kind)
         self._skipped = {"/".join(parts) for parts in kinds if kinds[parts] != self._kind}
+        self._undecodable: set[str] = set()
         self._sgml = [x for x in kinds if kinds[x] and x[-1].lower().endswith(".sgm")]
         sizes = (unpacked_size(path.joinpath(*parts)) for parts in self._wanted)
-        can_stream = not (is_packed or self._sgml or self._kind == "images")
+        has_matrix = any(ending_of(parts[-1]) == ".mtx" for parts in kinds)
+        can_stream = not (is_packed or self._sgml or has_matrix or self._kind == "images")
         self.is_streamed = can_stream and streams_from < math.inf and sum(sizes) >= streams_from
 
     def _file(self, parts: Parts) -> Any:
@@ -69,9 +81,13 @@ class Folder:
 
     def opened(self) -> Opened:
         name, options = str(self._path), self._options
+        named = {"/".join(parts): parts for parts in self._files}
+        if trio := trio_in(named, name):
+            counts = read_trio(trio, lambda x: self._file(named[x]), name, options)
+            return Opened(lambda: [counts])
         if self._sgml:
             files = [("/".join(parts), self._file(parts)) for parts in self._sgml]
-            return Opened(lambda: [read_reuters(files, name, options.split)])
+            return Opened(lambda: [read_reuters(files, name, options)])
         if self._kind == "tables" and self._wanted:
             tables = partial(self._cells, self._table_folders())
             found = read_table(tables, name, options, self.is_streamed)
@@ -93,6 +109,9 @@ class Folder:
         if skipped := sorted(self._skipped):
             cause = f"as not {self._kind}, or not readable as such: {listed(skipped, 3)}"
             self._notes.append(f"Skipped {counted(len(skipped), 'file')} {cause}.")
+        if names := sorted(self._undecodable):
+            cause = f"as not {self._options.encoding or 'UTF-8'}: {listed(names, 3)}"
+            self._notes.append(f"Skipped {counted(len(names), 'file')} {cause}. {_ADVICE}")
 
     def _table_folders(self) -> dict[Parts, str | None]:
         """The tables to read, each with the label that its folder gives it."""
@@ -104,12 +123,13 @@ class Folder:
         if len(wanted) > 1:
             self._notes.append(f"Read {len(wanted):,} tables as one.")
         self._note_skipped()
-        return {parts: x[1] for parts, x in places_of(wanted, self._path, None, []).items()}
+        places = places_of(map(without_partitions, wanted), self._path, None, [])
+        return {parts: places[without_partitions(parts)][1] for parts in wanted}
 
     def _cells(self, folders: dict[Parts, str | None], options: Options) -> Iterator[Cells]:
         first, are_labels = next(iter(folders)), len(set(folders.values())) > 1
         are_records = all(TABLES[ending_of(parts[-1])] is read_json for parts in folders)
-        expected: set[str] = set()
+        expected, marks = set[str](), SharedMarks()
         if len(folders) > 1 and not self.is_streamed:
             # Cells that Arrow had parsed in one file could not be joined to the text of another.
             options = replace(options, verbatim=True)
@@ -118,7 +138,12 @@ class Folder:
                 source = streamed_if_possible(self._path.joinpath(*parts), options)
             else:
                 source = Source.of("/".join(parts), self._file(parts))
-            for number, cells in enumerate(read_cells(source, source.ending, options)):
+            blocks = partial(read_cells, source, source.ending, options)
+            for number, cells in enumerate(blocks()):
+                if not number:
+                    swapped = marks.columns_to_swap(cells) if len(folders) > 1 else []
+                    unlabelled = cells.unlabelled | unlabelled_in(parts, cells, blocks, options)
+                cells = with_partitions(with_swapped(cells, swapped), parts)
                 names = {x for x in cells.table.column_names if not x.startswith("unnamed ")}
                 odd = sorted(names ^ (expected := expected or names))
                 if odd and not number and not (are_records and names & expected):
@@ -126,12 +151,21 @@ class Folder:
                         f"{'/'.join(parts)} and {'/'.join(first)} differ in the columns "
                         f"{listed(odd)}, so {self._path} is not one table. Name one file."
                     )
-                yield replace(cells, folders=[folder] * len(cells) if are_labels else None)
+                labels = [folder] * len(cells) if are_labels else None
+                yield replace(cells, folders=labels, unlabelled=unlabelled)
 
     def _content(self, parts: Parts) -> Any:
         """A text or an image, or None for a file that cannot be read."""
         found, name = self._file(parts), "/".join(parts)
-        found = found if self._kind == "images" else text_of(name, found, self._options.encoding)
+        try:
+            found = (
+                found if self._kind == "images" else text_of(name, found, self._options.encoding)
+            )
+        except EncodingError:
+            self._undecodable.add(name)
+            return None
+        if isinstance(found, str) and found.startswith("__label__"):
+            raise InputError(f"{name} has a document a line, in fastText's format. Name that file.")
         if found is None:
             self._skipped.add(name)
         return found
@@ -170,6 +204,8 @@ class Folder:
 
     def _dataset_of(self, rows: list[tuple[str, Any, Any]], has_labels: bool) -> Dataset:
         name = str(self._path)
+        if not rows and self._undecodable:
+            raise InputError(f"The texts in {name} are not in UTF-8. {_ADVICE}")
         if not rows:
             found = f", only {listed(sorted(self._skipped), 3)}" if self._skipped else ""
             raise InputError(f"{name} holds no texts, images or tables that can be read{found}.")

@@ -1,6 +1,5 @@
 """The roles that flags, or a model's training table, give to columns."""
 
-import re
 from collections.abc import Sequence
 from dataclasses import replace
 
@@ -9,7 +8,7 @@ import pyarrow as pa
 from lowdim.io.options import Options
 from lowdim.runtime.errors import InputError
 from lowdim.tables.columns import check_columns, written
-from lowdim.tables.roles import CATEGORY, ID, IGNORED, LABEL, NUMBER, TEXT, role_of
+from lowdim.tables.roles import CATEGORY, ID, IGNORED, LABEL, NUMBER, TEXT, namesakes, role_of
 
 
 def flagged_roles(names: list[str], source: str, options: Options) -> dict[str, str]:
@@ -28,6 +27,9 @@ def flagged_roles(names: list[str], source: str, options: Options) -> dict[str, 
             )
             name = column if column in names else " ".join(column.split())
             name = names[int(column) - 1] if by_number else name
+            if name not in names:  # it may be the upper of two header rows, or have a comment mark
+                fuller = [x for x in names if x.startswith(f"{name}: ") or x == name.lstrip("#% ")]
+                name = fuller[0] if len(fuller) == 1 else name
             if role == IGNORED and (nested := [x for x in names if x.startswith(f"{name}.")]):
                 given |= dict.fromkeys(nested, IGNORED)
                 if name not in names:
@@ -35,8 +37,8 @@ def flagged_roles(names: list[str], source: str, options: Options) -> dict[str, 
             check_columns([name], names, source)
             if given.setdefault(name, role) != role:
                 raise InputError(f"The column {name!r} is given two roles. Keep one.")
-    namesakes = [name for name in names if given.get(re.sub(r" \(\d+\)$", "", name)) == IGNORED]
-    return dict.fromkeys(namesakes, IGNORED) | given
+    shared = (name for name, role in given.items() if role in (IGNORED, LABEL))
+    return {other: given[name] for name in shared for other in namesakes(name, names)} | given
 
 
 def with_remembered(

@@ -100,7 +100,12 @@ def _ends_in_zero(cell: Any) -> bool:
 
 def _as_number(cell: Any, mark: str) -> Any:
     """The cell itself if a number would lose a unit, a sign or a digit of it."""
-    if not isinstance(cell, str) or cell == "-0" or not _PLAIN[mark].fullmatch(cell):
+    if (
+        not isinstance(cell, str)
+        or cell == "-0"
+        or mark not in _PLAIN
+        or not _PLAIN[mark].fullmatch(cell)
+    ):
         return cell
     number = float(written := cell.replace(",", "."))
     digits = len(written.replace(".", "").lstrip("-0"))

@@ -5,6 +5,8 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, fields
 from typing import Any, ClassVar, Self
 
+from lowdim.features.steps import skipped
+from lowdim.features.terms import LANGUAGES
 from lowdim.runtime.errors import InputError, check_choice
 from lowdim.runtime.state import declared
 from lowdim.tables.encoder import SCALES
@@ -25,6 +27,8 @@ class Options:
     label_separator: str | None = None
     header: bool | None = None
     scale: str = "auto"
+    skip: Sequence[str] = ()  # steps of preparation
+    language: str | None = None
     split: str | None = None
     sheet: str | None = None
     encoding: str | None = None
@@ -37,7 +41,7 @@ class Options:
 
     saved_state: ClassVar = declared(
         "text", "features", "label", "ignore", "missing", "id", "label_separator", "header",
-        "scale", "split", "sheet", "encoding", "image_shape", "keep_contacts",
+        "scale", "split", "sheet", "encoding", "image_shape", "keep_contacts", "skip", "language",
     )  # fmt: skip
 
     @classmethod
@@ -56,6 +60,8 @@ class Options:
         if "image_shape" in given:
             given["image_shape"] = _image_shape(given["image_shape"])
         check_choice("scale", given.get("scale", "auto"), SCALES)
+        check_choice("language", given.get("language", "english"), LANGUAGES)
+        given["skip"] = sorted(skipped(given.get("skip")))
         return cls(**given)
 
     @property

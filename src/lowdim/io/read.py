@@ -3,7 +3,6 @@
 import math
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import replace
 from functools import cached_property, partial
 from os import PathLike
 from pathlib import Path
@@ -19,8 +18,10 @@ from lowdim.io.file_formats import (
 )
 from lowdim.io.folders import Folder
 from lowdim.io.formats.arrays import array_blocks, read_arrays, read_matrix_market
+from lowdim.io.formats.cell_ranger import read_trio, trio_in
 from lowdim.io.formats.documents import read_lines
 from lowdim.io.formats.h5ad import read_h5ad
+from lowdim.io.formats.line_formats import read_libsvm
 from lowdim.io.formats.reuters import read_reuters
 from lowdim.io.limits import DAMAGE
 from lowdim.io.members import ARCHIVES, Member, members
@@ -33,7 +34,13 @@ from lowdim.tables.roles import LABEL
 
 IN_BLOCKS = "The input was read a block at a time."
 MOST_NOTES = 20  # from then on, further blocks add none
-_ARRAYS = {".npy": read_arrays, ".npz": read_arrays, ".mtx": read_matrix_market, ".h5ad": read_h5ad}
+_ARRAYS = {
+    ".npy": read_arrays,
+    ".npz": read_arrays,
+    ".mtx": read_matrix_market,
+    ".h5ad": read_h5ad,
+    ".svm": read_libsvm,
+}
 _DOCUMENTS = (".pdf", ".docx", ".png", ".jpg", ".jpeg")
 
 
@@ -41,9 +48,9 @@ def read(path: str | PathLike[str], *, like: Any = None, **flags: Any) -> Datase
     """Read a table, an array, texts or images, from a file, a folder, an archive or "-".
 
     The keywords are the command's input flags: `text`, `features`, `label`, `ignore` and `missing`
-    (one value or a list), `id`, `label_separator`, `header`, `scale`, `split`, `sheet`, `encoding`,
-    `image_shape` and `keep_contacts`. With `like`, a model that the command trained, columns keep
-    the roles that they had then.
+    (one value or a list), `id`, `label_separator`, `header`, `scale`, `skip`, `language`, `split`,
+    `sheet`, `encoding`, `image_shape` and `keep_contacts`. With `like`, a model that the command
+    trained, columns keep the roles that they had then.
     """
     return Reader(path, Options.of(flags, like)).first
 
@@ -81,7 +88,6 @@ class Reader:
                     flag = f"--{flag.replace('_', '-')}"
                     raise InputError(f"{self.path} has no columns, so {flag} cannot be used.")
                 block.path = None if self.path == STANDARD_INPUT else self.path.absolute()
-                block.options = replace(block.options, keep_contacts=self._options.keep_contacts)
                 notes |= dict.fromkeys(block.notes if len(notes) < MOST_NOTES else ())
                 rows, unlabelled = rows + len(block), unlabelled + _unlabelled(block)
                 yield block
@@ -97,6 +103,11 @@ def _opened(path: Path, options: Options, streams_from: float) -> tuple[bool, Op
         files = [Member((path.name,), path.read_bytes)] if is_document else members(path)
         folder = Folder(files, path, options, streams_from)
         return folder.is_streamed, folder.opened()
+    if ending_of(path.name) == ".mtx":
+        beside = [x.name for x in path.parent.glob("*.tsv*")]
+        if trio := trio_in([path.name, *beside], str(path.parent)):
+            counts = read_trio(trio, lambda x: path.with_name(x).read_bytes(), str(path), options)
+            return False, Opened(lambda: [counts])
     is_large = path != STANDARD_INPUT and path.is_file() and unpacked_size(path) >= streams_from
     source = streamed_if_possible(path, options) if is_large else Source.at(path)
     return source.is_streamed, _opened_file(source, format_of(source, options), options)
@@ -104,7 +115,7 @@ def _opened(path: Path, options: Options, streams_from: float) -> tuple[bool, Op
 
 def _opened_file(source: Source, kind: str, options: Options) -> Opened:
     if kind == ".sgm":
-        stories = read_reuters([(source.name, source.data[:])], source.name, options.split)
+        stories = read_reuters([(source.name, source.data[:])], source.name, options)
         return Opened(lambda: [stories])
     if options.split is not None:
         raise InputError(f"{source.name} has no splits, so --split cannot be used.")
@@ -112,12 +123,12 @@ def _opened_file(source: Source, kind: str, options: Options) -> Opened:
         blocks = partial(read_cells, source, kind)
         return read_table(blocks, source.name, options, source.is_streamed)
     if kind == ".txt":
-        lines = partial(read_lines, source, options.encoding)
+        lines = partial(read_lines, source, options)
         return Opened(lines, sum(map(len, lines())) if source.is_streamed else 0)
     if kind not in _ARRAYS:
         raise InputError(
             f"Cannot read {source.name}: lowdim reads CSV, TSV, Excel, Parquet, JSON, JSON Lines, "
-            ".npy, .npz, .mtx, .h5ad, .txt and .sgm files, and folders or archives."
+            ".npy, .npz, .mtx, .h5ad, .txt, .vec, .svm and .sgm files, and folders or archives."
         )
     if source.is_streamed:
         return array_blocks(source, options)

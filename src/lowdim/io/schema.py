@@ -16,10 +16,10 @@ from lowdim.io.dataset import Dataset, Opened, numbered
 from lowdim.io.given_roles import flagged_roles, with_remembered
 from lowdim.io.options import Options
 from lowdim.io.survey import CellPass, count_values, first_distinct, sample_cells
-from lowdim.io.table_labels import check_unsplit, labels_of
+from lowdim.io.table_labels import check_unsplit, label_columns, labels_of, marks_unlabelled
+from lowdim.runtime.errors import InputError
 from lowdim.tables.columns import as_type, is_numeric, is_vector, joined_texts, trimmed
 from lowdim.tables.formats import Format, formats_of, parsed
-from lowdim.tables.measures import stand_in_notes
 from lowdim.tables.private import masked_strings, private_columns
 from lowdim.tables.roles import (
     CATEGORY,
@@ -32,7 +32,9 @@ from lowdim.tables.roles import (
     all_roles,
     id_candidates,
 )
+from lowdim.tables.side_text import is_side_text
 from lowdim.tables.spelling import spellings_of
+from lowdim.tables.vectors import are_shortened
 
 
 def dataset_of(cells: Cells, name: str, options: Options, key: str | None = None) -> Dataset:
@@ -82,6 +84,13 @@ class Schema:
             marks=(marks := found.marks | remembered.get("marks", {})),
             evident=found.marks.values(), has_declared_types=found.places is None,
         )  # fmt: skip
+        labels = [column for column, role in given.items() if role == LABEL]
+        for column in {
+            *label_columns(cells.column_names, labels),
+            *found.unlabelled,
+        } & formats.keys():
+            if column in found.unlabelled or marks_unlabelled(cells, column):
+                formats[column] = formats[column]._replace(gaps=("-1",))
         table = parsed(cells, formats, options.missing, {})
 
         named = [column for column, role in flagged.items() if role != IGNORED]
@@ -91,6 +100,12 @@ class Schema:
         private = private_columns(cells, table, found.original.hidden, exempt, notes)
         roles = dict.fromkeys(found.index, ID) | given | dict.fromkeys(private, IGNORED)
         roles = all_roles(table, roles, bool(options.features), bool(options.text), rows)
+        for column, role in roles.items():
+            if role not in (IGNORED, NUMBER) and are_shortened(table[column]):
+                raise InputError(
+                    f"The arrays in {column!r} were cut short with '...' when {name} was written. "
+                    "Save the table as Parquet, or --ignore that column."
+                )
         # The column that gave a model's ids gives them again, even if the model ignores it.
         spare = {*private, *({remembered.get("id", "")} - flagged.keys())}
         key = next((column for column, role in flagged.items() if role == ID), key)
@@ -103,19 +118,22 @@ class Schema:
         )  # fmt: skip
 
         _count_categories(blocks, sample, formats, given)
+        if not (options.text or options.features):
+            sample.has_side_text = is_side_text(table, sample.roles)
         # Notes quote values and reach the page, so they speak only of columns that are in use.
         notes += [remarks[column] for column in sample.columns(NUMBER) if column in remarks]
-        notes += stand_in_notes(table.select(sample.columns(NUMBER)[:200]))
         notes += [f"The distances come from {x!r} alone." for x in sample.columns(VECTOR)]
         return cls(sample, formats, rows, id_column)
 
     def dataset_of(self, block: Cells, earlier_rows: int) -> Dataset:
         sample: Any = self.sample
-        present, blank = set(block.table.column_names), pa.nulls(len(block))
-        cells = pa.table({
-            name: block.table[name] if name in present else as_type(blank, column.type)
-            for name, column in zip(sample.cells.column_names, sample.cells.columns, strict=True)
-        })  # fmt: skip
+        cells, present, blank = block.table, set(block.table.column_names), pa.nulls(len(block))
+        if cells.column_names != sample.cells.column_names:
+            cells = pa.table({
+                x.name: cells[x.name] if x.name in present else as_type(blank, x.type)
+                for x in sample.cells.schema
+            })  # fmt: skip
+        cells = cells.replace_schema_metadata()
         table = parsed(cells, self.formats, sample.options.missing, remarks := dict[str, str]())
         notes = [remarks[column] for column in sample.columns(NUMBER) if column in remarks]
         own = block.original

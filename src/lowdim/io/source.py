@@ -17,7 +17,7 @@ STANDARD_INPUT = Path("-")
 GZIP = b"\x1f\x8b"
 MAPPED_FROM = 2**24
 BLOCK_BYTES = 2**24  # of a streamed source
-JUDGED_BYTES = 2**23  # the beginning of a text, which shows its encoding and layout
+JUDGED_BYTES = 2**23  # the beginning of a text, which shows its layout
 
 
 @dataclass(frozen=True)

@@ -1,7 +1,7 @@
 """The labels in a table's label columns."""
 
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from functools import partial, reduce
 from itertools import chain
 from typing import Any
@@ -11,10 +11,20 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from lowdim.runtime.errors import InputError, listed
-from lowdim.tables.columns import Column, coded, is_list, is_numeric, is_vector, written
-from lowdim.tables.numbers import MISSING_VALUES
-from lowdim.tables.roles import LABEL
+from lowdim.tables.columns import (
+    Column,
+    coded,
+    is_list,
+    is_numeric,
+    is_vector,
+    share_matching,
+    written,
+)
+from lowdim.tables.numbers import MISSING_VALUES, looks_like_number
+from lowdim.tables.roles import LABEL, is_label_name
 
+_MINUS_ONE = r"^\s*-1(\.0+)?\s*$"
+_SPLIT_NAME = re.compile(r"(?i)(data_?)?(split|(sub)?set|partition)")
 TICKS = {"1": True, "true": True, "yes": True, "x": True, "0": False, "false": False, "no": False}
 
 
@@ -26,7 +36,10 @@ def labels_of(block: Any, sample: Any) -> Any:
         rows = zip(*(_split(cells[column], separator) for column in names), strict=True)
         return [_distinct(chain(*row), options.missing) or None for row in rows]
     if any(is_list(column) or is_vector(column) for column in columns.columns):
-        rows = zip(*(_split(cells[column], None) for column in names), strict=True)
+        rows = zip(
+            *(_split(columns[x] if is_list(columns[x]) else cells[x], None) for x in names),
+            strict=True,
+        )
         given = reduce(pc.or_, (column.is_valid() for column in columns.columns)).to_pylist()
         lists = (_distinct(chain(*row), options.missing) for row in rows)
         return [some if is_given else None for some, is_given in zip(lists, given, strict=True)]
@@ -70,11 +83,34 @@ def _as_labels(parsed: Column, cells: Column, are_whole: bool, missing: Sequence
     def as_written(cell: str) -> str | None:
         # Sections 1.1 and 1.10 are two labels, but pandas writes the class 3 as 3.0 beside a gap.
         cell = re.sub(r"\.0+$", "", cell.strip()) if are_whole else cell.strip()
+        if are_whole and re.fullmatch(r"-?\d\.\d+[eE][-+]?\d\d?", cell):  # as NumPy writes it
+            cell = str(round(float(cell)))
         return None if cell in missing or cell.lower() in MISSING_VALUES else cell
 
     values, codes = coded(cells if is_numeric(parsed) else parsed)
+    if is_numeric(parsed) and parsed.null_count:  # a word among numbers is still a label
+        is_gap = (
+            np.array([*map(looks_like_number, values), True])[codes] & parsed.is_null().to_numpy()
+        )
+        codes = np.where(is_gap, -1, codes)
     labels = map(as_written, values) if is_numeric(parsed) else values
     return np.array([*labels, None], object)[codes].tolist()
+
+
+def label_columns(names: Iterable[str], given: Collection[str]) -> list[str]:
+    return [name for name in names if name in given or is_label_name(name)]
+
+
+def is_all_unlabelled(column: Column) -> bool:
+    return not pa.types.is_nested(column.type) and share_matching(written(column), _MINUS_ONE) == 1
+
+
+def marks_unlabelled(sample: pa.Table, name: str) -> bool:
+    """Whether every row has the label -1, or every row of one split has."""
+    splits = [x for x in sample.column_names if _SPLIT_NAME.fullmatch(x)]
+    codes = coded(sample[splits[0]])[1] if splits else np.zeros(len(sample))
+    groups = np.unique(codes)[:10]
+    return any(is_all_unlabelled(sample[name].filter(codes == code)) for code in groups)
 
 
 def check_unsplit(labels: list[str], name: str) -> None:

@@ -11,6 +11,7 @@ import numpy as np
 import pyarrow as pa
 import scipy.sparse as sp
 
+from lowdim.features.steps import skipped
 from lowdim.features.text import check_texts
 from lowdim.io.cells import Cells
 from lowdim.io.dataset import Dataset, numbered
@@ -41,7 +42,7 @@ def as_dataset(data: Any, flags: dict[str, Any], like: Any = None) -> Dataset:
         return dataset_of(Cells.of_frame(data), "The data", Options.of(flags, like))
     if is_anndata(data):
         return dataset_of_anndata(data, "The data", Options.of(flags, like))
-    if flags.keys() - {"scale", "image_shape", "keep_contacts"} or (
+    if flags.keys() - {"scale", "image_shape", "keep_contacts", "skip", "language"} or (
         flags and isinstance(data, Dataset)
     ):
         raise InputError(f"{min(flags)}= says how to read a file or a frame, and this is neither.")
@@ -69,6 +70,7 @@ class ImputationCounts:
     gaps: Counter[str] = field(default_factory=Counter)
     unseen: Counter[str] = field(default_factory=Counter)
     absent_genes: int = 0
+    filling: str = ""  # how the gaps were filled
 
     @classmethod
     def of(cls, job: FittedJob, dataset: Dataset) -> Self:
@@ -77,10 +79,10 @@ class ImputationCounts:
             places = _gene_places(job, dataset)
             return cls(absent_genes=0 if places is None else int(np.sum(places < 0)))
         gaps = {name: table[name].null_count for name in encoder.numbers_ + encoder.vectors_}
-        return cls(+Counter(gaps), Counter(encoder.unseen(table)))
+        return cls(+Counter(gaps), Counter(encoder.unseen(table)), filling=encoder.filling)
 
     def add(self, other: Self) -> None:
-        self.gaps += other.gaps
+        self.gaps, self.filling = self.gaps + other.gaps, other.filling
         self.unseen += other.unseen
         self.absent_genes = max(self.absent_genes, other.absent_genes)
 
@@ -90,7 +92,7 @@ class ImputationCounts:
             f"{counted(self.unseen.total(), 'cell')} in {listed(self.unseen, 3)} with a category "
             "that the model never saw, which counts as none."
         )
-        notes = gap_notes(self.gaps) + ([unseen] if self.unseen else [])
+        notes = gap_notes(self.gaps, self.filling) + ([unseen] if self.unseen else [])
         if self.absent_genes:
             notes.append(
                 f"Not in this file, and taken as zero: {counted(self.absent_genes, 'gene')}."
@@ -101,6 +103,12 @@ class ImputationCounts:
 def input_for(job: FittedJob, dataset: Dataset) -> Any:
     """The part of the dataset that a fitted model takes."""
     reads = getattr(first := job.first, "reads", "matrix")
+    language, skip = dataset.options.language, set(dataset.options.skip)
+    own_language = getattr(first, "language", language) or "english"
+    if language not in (None, own_language) or skip - skipped(getattr(first, "skip", "all")):
+        raise InputError(
+            "A saved model prepares rows as it did in its fit. Leave out --language and --skip."
+        )
     if reads == "texts":
         return dataset.require_texts()
     if reads == "table":

@@ -1,7 +1,7 @@
 """How a file was understood, and what in it would mislead."""
 
 from collections import Counter
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -10,19 +10,32 @@ import pyarrow.compute as pc
 
 from lowdim.features.labels import Labels
 from lowdim.io.dataset import Dataset
+from lowdim.jobs.account import deciding_notes_of_sample
+from lowdim.jobs.features import Features
 from lowdim.jobs.fitted import FittedJob
 from lowdim.neighbors.duplicates import distinct_rows
 from lowdim.rows.blocks import dense
 from lowdim.rows.lengths import distances_to, middle_of
-from lowdim.runtime.errors import counted, listed
+from lowdim.runtime.errors import InputError, counted, listed
 from lowdim.runtime.types import Array
 from lowdim.tables.columns import as_strings, coded, is_numeric, is_vector
 from lowdim.tables.measures import numbers_in
-from lowdim.tables.roles import CATEGORY, IGNORED, NUMBER, TEXT, VECTOR, label_candidates
+from lowdim.tables.roles import (
+    CATEGORY,
+    DATE,
+    IGNORED,
+    LABEL,
+    NUMBER,
+    TEXT,
+    VECTOR,
+    label_candidates,
+)
 from lowdim.tables.sampling import sampled
 
 # In spans of the middle nine tenths of the values, beyond either end of those.
 FAR = 10
+LONGEST_SUMMARY = 46
+_USUAL = dict.fromkeys([NUMBER, CATEGORY, DATE, LABEL], "only colours") | {TEXT: "only shown"}
 
 
 @dataclass(frozen=True)
@@ -31,6 +44,7 @@ class Column:
     role: str
     missing: int
     summary: str = ""
+    treatment: str = ""  # what a map would do with it
 
 
 @dataclass(frozen=True)
@@ -50,13 +64,35 @@ def inspect_dataset(dataset: Dataset) -> Inspection:
         columns.append(Column("text", TEXT, sum(not text.strip() for text in dataset.texts)))
     counts: Counter[str] = Counter()
     notes = list(dataset.notes)
+    treatments = _treatments(dataset, notes)
+    columns = [
+        replace(x, treatment=treatments.get(x.name) or _USUAL.get(x.role, "")) for x in columns
+    ]
     if dataset.labels is not None:
         lists = Labels.parse(dataset.labels, len(dataset)).lists
         counts.update(str(label) for some in lists for label in some)
     elif dataset.roles and (candidates := label_candidates(sampled(dataset.table), dataset.roles)):
         notes.append(f"No column is evidently the label. --label may name {listed(candidates)}.")
-    notes += _constants(dataset) + _duplicates(dataset) + _outliers(dataset)
+    notes += _constants(dataset) + _duplicates(dataset) + _outliers(dataset, treatments)
     return Inspection(len(dataset), columns, dict(counts.most_common()), notes)
+
+
+def _treatments(dataset: Dataset, notes: list[str]) -> dict[str, str]:
+    """What a map would do with each column that gives the distances. Adds which decide most."""
+    try:
+        features = Features.fit(dataset, notes)
+    except InputError as error:  # how the file was read is still worth showing
+        notes.append(str(error))
+        return {}
+    notes += deciding_notes_of_sample(features)
+    encoder = features.encoder
+    if features.terms is not None:
+        done = ", ".join(["tf-idf", *(f"less {step}" for step in encoder.treatments)])
+        return dict.fromkeys(dataset.columns(TEXT) or ["text"], done)
+    if dataset.matrix is not None:
+        return {dataset.matrix_name or "X": "normalised counts" if encoder else "as it is"}
+    found = {name: ", ".join(steps) for name, steps in encoder.treatments_.items()}
+    return dict.fromkeys(encoder.vectors_, "as it is") | found
 
 
 def _column(table: Any, name: str, role: str) -> Column:
@@ -69,7 +105,10 @@ def _column(table: Any, name: str, role: str) -> Column:
         summary = " to ".join(f"{end:g}" for end in pc.min_max(column).as_py().values())
     else:
         examples = pc.unique(as_strings(column[:1000]).drop_null()).to_pylist()
-        summary = listed(examples[: 1 if role == TEXT else 3]) + (", ..." if examples[3:] else "")
+        summary = listed(examples[:3]) + (", ..." if examples[3:] else "")
+        summary = (
+            summary if len(summary) <= LONGEST_SUMMARY else f"{summary[: LONGEST_SUMMARY - 3]}..."
+        )
     return Column(name, role, column.null_count, summary)
 
 
@@ -111,18 +150,24 @@ def _duplicates(dataset: Dataset) -> list[str]:
     return [f"Duplicates of an earlier row: {copies}. On a map they share its point."]
 
 
-def _outliers(dataset: Dataset) -> list[str]:
+def _outliers(dataset: Dataset, treatments: dict[str, str]) -> list[str]:
     if (rows := dataset.vectors()) is not None:
         columns = {"the rows' distances from the middle": distances_to(middle_of(rows), rows)}
     else:
         table: Any = dataset.table
         names = [name for name in dataset.columns(NUMBER) if is_numeric(table[name])]
-        columns = {repr(name): numbers_in(table, name) for name in names}
+        columns = {
+            repr(name): numbers_in(table, name)
+            for name in names
+            if "stand-in" not in treatments.get(name, "")
+        }
     notes = []
     for name, values in columns.items():
         if np.count_nonzero(known := np.isfinite(values)) >= 20:
             low, high = np.quantile(values[known], [0.05, 0.95], method="nearest")
-            far = np.flatnonzero(np.maximum(values - high, low - values) > FAR * (high - low))
+            far = np.flatnonzero(
+                known & (np.maximum(values - high, low - values) > FAR * (high - low))
+            )
             if len(far) and high > low:
                 ids = listed([dataset.ids[row] for row in far], 3)
                 notes.append(f"Far outliers in {name}: {counted(len(far), 'row')} ({ids}).")

@@ -13,7 +13,7 @@ import pyarrow as pa
 from lowdim.io.dataset import ROW_FIELDS, Dataset
 from lowdim.io.output import ResultBlock
 from lowdim.io.read import Reader
-from lowdim.jobs.features import new_encoder
+from lowdim.jobs.features import new_encoder, unused_notes
 from lowdim.jobs.fitted import Steps
 from lowdim.rows.blocks import stacked
 from lowdim.rows.outside import BlockRows, Spool, Stream, in_order
@@ -49,7 +49,7 @@ def encoded_in_blocks(
             size = len(source.first)
             sizes = [min(size, source.rows - start) for start in range(0, source.rows, size)]
         else:
-            notes += _fit_in_blocks(encoder, source, client).notes
+            notes += unused_notes(source.first) + _fit_in_blocks(encoder, source, client).notes
             spool = Spool(file, encoded())
         like = next(iter(parts())).matrix
         blocks = Stream(lambda: (part.matrix for part in parts()), client)
@@ -64,6 +64,8 @@ def _encoded(encoder: Any, block: Dataset) -> ResultBlock:
 def _fit_in_blocks(encoder: Any, source: Reader, client: Any) -> Any:
     if encoder.reads == "texts":
         return encoder.fit(Stream(lambda: (block.texts for block in source), client))
+    if encoder.reads == "matrix":
+        return encoder.fit(sample_of(source).matrix)
     measures = []
 
     def measured(block: Dataset) -> Dataset:
@@ -71,8 +73,8 @@ def _fit_in_blocks(encoder: Any, source: Reader, client: Any) -> Any:
         return block
 
     encoder.fit((source.sample or source.first).table)  # so that it knows what to measure
-    # Categories, medians and topics come from a sample; means and spreads, from every row.
-    return encoder.fit(sample_of(map(measured, source)).table).rescale(measures)
+    # Categories and topics come from a larger sample; means and spreads, from every row.
+    return encoder.refit(sample_of(map(measured, source)).table).rescale(measures)
 
 
 def sample_of(blocks: Iterable[Dataset], most: int = SAMPLED_ROWS, seed: Any = 0) -> Dataset:

@@ -7,6 +7,7 @@ import numpy as np
 
 from lowdim.cluster.regions import find_regions
 from lowdim.io.dataset import Dataset
+from lowdim.jobs.account import artefact_in, deciding_notes
 from lowdim.jobs.features import Features
 from lowdim.jobs.fitted import SAVED_SETTINGS, FittedJob
 from lowdim.jobs.inputs import ImputationCounts
@@ -85,8 +86,8 @@ def _fitted(dataset: Dataset, request: MapRequest) -> Map:
     if (categorizer := request.categorizer) is not None:
         predictions = Predictions.of(categorizer, dataset).columns()
         if getattr(categorizer.first, "reads", None) == "texts":  # so the map sees only those too
-            compared = Dataset(dataset.ids, None, dataset.texts, name=dataset.name)
-    features = Features.fit(compared, notes, request.settings.get("metric")).as_topics(request.seed)
+            compared = replace(dataset, matrix=None, table=None, roles={}, has_side_text=False)
+    features = Features.fit(compared, notes, request.settings.get("metric")).condensed(request.seed)
     if features.metric == "cosine" and features.terms is None:
         zeros = int(np.sum(abs(features.rows).sum(axis=1) == 0))
         about = f"All zeros, and so with no direction: {counted(zeros, 'row')}, in one place."
@@ -144,10 +145,14 @@ def _judged(
         return Map(layouts, dataset, [], np.empty((count, 0), np.int32), notes)
     graph = graph or neighbor_graph(rows, min(NEIGHBORS, count - 1), metric)
     regions = find_regions(graph.indices, traits_of(dataset, features), np.random.default_rng(0))
+    notes += deciding_notes(features, graph.indices)
+    artefact = artefact_in(dataset, features, graph.indices)
 
     def finished(layout: Layout) -> Layout:
         som = layout.som and replace(layout.som, planes=planes_of(dataset, features, regions))
         found = assess(rows, layout.coordinates, dataset.labels, metric=metric, graph=graph)
+        if artefact:
+            found = replace(found, verdict="weak", explanation=artefact)
         return replace(layout, assessment=found, som=som)
 
     return Map(list(map(finished, layouts)), dataset, regions, graph.indices, notes)

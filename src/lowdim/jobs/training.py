@@ -9,11 +9,12 @@ from lowdim.categorize.som_classifier import SOMClassifier
 from lowdim.features.labels import Labels
 from lowdim.io.dataset import Dataset, numbered
 from lowdim.io.sharing import shareable_ids
-from lowdim.jobs.features import Features, text_decides
+from lowdim.jobs.features import Features, text_decides, unused_notes
 from lowdim.jobs.fitted import FittedJob, Steps
 from lowdim.persistence.records import parameters_of
-from lowdim.runtime.errors import InputError, listed
-from lowdim.tables.roles import CATEGORY, NUMBER
+from lowdim.runtime.errors import InputError
+
+MOST_CATEGORIES = 100_000  # of a column. A linear model needs a weight for each.
 
 
 def train(
@@ -25,18 +26,16 @@ def train(
     """
     labels = dataset.require_labels()
     labels = with_a_label(labels, settings.get("top")) if labelled_only else labels
-    if text_decides(dataset, is_supervised=True):
-        if unused := dataset.columns(NUMBER, CATEGORY):
-            notes.append(
-                f"Learned from the text alone. To use {listed(unused, 3)} too, name them with "
-                "--features, and the text with --text."
-            )
+    if text_decides(dataset):
+        options = dataset.options
+        settings |= {"language": options.language or "english", "skip": options.skip or None}
         steps: Steps = []
         classifier: Any = Categorizer(**settings).fit(dataset.texts, labels)
+        notes += unused_notes(dataset) + classifier.vectorizer_.notes
     else:
         if unused := sorted(settings.keys() - parameters_of(SOMClassifier)):
             raise InputError(f"{dataset.name} is no corpus of texts, so {unused[0]} cannot be set.")
-        features = Features.fit(dataset, notes)
+        features = Features.fit(dataset, notes, max_categories=MOST_CATEGORIES)
         steps, classifier = features.steps, SOMClassifier(**settings).fit(features.rows, labels)
     ids = shareable_ids(dataset)
     training_ids = None if ids == numbered(len(dataset)) else ids

@@ -174,7 +174,7 @@ def _verdict(
             "islands are the work of chance."
         )
     if trust < FAIR:
-        return "weak", "Points that lie together are often not alike. Do not trust its groups."
+        return "weak", "The layout often puts distant rows together. Do not trust its groups."
     whole = "mostly" if triplets >= CLEAR_TRIPLETS else "roughly" if triplets >= 0.62 else "not"
     detail = (
         f"It keeps about {kept * count:.0f} of each row's {count} nearest neighbours, and the "
@@ -183,6 +183,6 @@ def _verdict(
     if trust < GOOD:
         return (
             "fair",
-            f"Points that lie together are mostly alike, but unlike rows overlap. {detail}",
+            f"The layout mostly follows the distances, but distant rows overlap. {detail}",
         )
-    return "good", f"Points that lie together are alike. {detail}"
+    return "good", f"The layout is faithful to the distances between the rows. {detail}"

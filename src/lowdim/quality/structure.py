@@ -11,6 +11,7 @@ SAMPLED_ROWS, FEWEST_ROWS = 1000, 10
 NEIGHBORS, LINKS = 3, 10
 # Neighbours at least this far off, against those among shuffled rows, are no nearer than chance.
 ALIKE = 0.97
+VALLEY = 5  # times less dense than the peaks on both sides of it
 FEW_ROWS, SHUFFLES = 400, 12  # among so few, chance varies enough to be measured
 
 
@@ -29,7 +30,8 @@ def is_like_noise(X: Matrix, metric: str, rng: np.random.Generator) -> bool:
         return False
     sample = sample[np.sort(firsts)]
     graph = neighbor_graph(sample, min(LINKS, len(firsts) - 1), metric)
-    if _has_islands(graph.indices):  # which one column can make alone, and no shuffle undoes
+    # One column can make groups alone, and no shuffle undoes those.
+    if _has_islands(graph.indices) or _has_a_column_of_groups(sample):
         return False
     chance = [
         neighbor_graph(_shuffled(sample, rng), NEIGHBORS, metric).distances.mean(dtype=np.float64)
@@ -53,6 +55,23 @@ def _has_islands(neighbors: Array) -> bool:
     entries = np.ones(neighbors.size), neighbors.ravel(), np.arange(count + 1) * links
     parts = sp.csgraph.connected_components(sp.csr_array(entries, (count, count)), False)[1]
     return bool(np.bincount(parts).max() < 0.95 * count)
+
+
+def _has_a_column_of_groups(rows: Matrix) -> bool:
+    """Whether a column that counts in the distances has a deep valley between two peaks."""
+    if sp.issparse(rows) or len(rows) < 4 * LINKS:
+        return False
+    ranges = np.ptp(rows, axis=0)
+    ordered = np.sort(rows[:, ranges >= ranges.max() / 3], axis=0).astype(np.float64)
+    step, window = 1 + len(rows) // 100, max(LINKS, len(rows) // 8)
+    # The spread of some successive values is inversely as the density there.
+    spreads, dense_spreads = ((ordered[x:] - ordered[:-x]) / x for x in (step, window))
+    before = np.minimum.accumulate(dense_spreads)[: len(spreads) - 2 * window]
+    after = np.minimum.accumulate(dense_spreads[::-1])[::-1][window + step :]
+    peaks = np.maximum(before, after)
+    is_continuous = (np.diff(ordered, axis=0) > 0).sum(axis=0) >= 2 * LINKS
+    is_valley = spreads[window:-window] > VALLEY * (1 + 3 / step) * peaks
+    return bool((is_valley & (peaks > 0) & is_continuous).any())
 
 
 def _shuffled(rows: Matrix, rng: np.random.Generator) -> Matrix:

@@ -12,10 +12,14 @@ from lowdim.runtime.types import Array
 Column: TypeAlias = Any  # an Arrow array, chunked or not; Arrow ships no types
 
 CATEGORIES, LISTS = pa.dictionary(pa.int32(), pa.string()), pa.list_(pa.string())
+_NUMERIC = {
+    pa.type_for_alias(x).id
+    for x in ("i1", "i2", "i4", "i8", "u1", "u2", "u4", "u8", "f2", "f4", "f8")
+}
 
 
 def is_numeric(column: Column) -> bool:
-    return pa.types.is_integer(column.type) or pa.types.is_floating(column.type)
+    return column.type.id in _NUMERIC
 
 
 def is_vector(column: Column) -> bool:

@@ -1,7 +1,7 @@
 """Dates and times as people write them."""
 
 import re
-from datetime import datetime
+from datetime import datetime, timedelta
 
 import numpy as np
 from dateutil import parser
@@ -39,12 +39,13 @@ def days_in(column: Column, name: str, orders: dict[str, bool] | None = None) ->
         value = re.sub(r"^(\d\d?)\.(\d\d)\.(\d\d)$", r"\1:\2:\3", value) if not day_first else value
         try:
             moment = parser.parse(
-                value, default=_EPOCH, ignoretz=True,
+                value.upper(), default=_EPOCH,
                 dayfirst=day_first and not value[:4].isdecimal(),
             )  # fmt: skip
         except (ValueError, OverflowError):
             raise InputError(f"{name!r} has the date {value!r}. Write it as 2024-01-31.") from None
-        return (moment - _EPOCH).total_seconds() / 86_400
+        offset = moment.utcoffset() or timedelta()
+        return (moment.replace(tzinfo=None) - _EPOCH - offset).total_seconds() / 86_400
 
     return np.array([*map(days, values), np.nan])[codes]
 

@@ -4,13 +4,16 @@ from collections.abc import Collection, Iterable
 from contextlib import suppress
 from typing import Any, NamedTuple
 
+import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
 from lowdim.runtime.threads import parallel_map
+from lowdim.tables import durations
 from lowdim.tables import numbers as number
 from lowdim.tables.columns import (
     CATEGORIES,
+    LISTS,
     Column,
     as_strings,
     as_type,
@@ -18,9 +21,13 @@ from lowdim.tables.columns import (
     recoded,
     share_matching,
 )
+from lowdim.tables.lists import are_lists, parse_lists
 from lowdim.tables.sampling import SAMPLED_ROWS, sampled
 from lowdim.tables.spelling import Spellings, respelled
 from lowdim.tables.vectors import parse_vectors
+
+_FLOAT, _WHOLE = pa.float64().id, pa.int64().id
+MANY_COLUMNS = 1000
 
 
 class Format(NamedTuple):
@@ -32,6 +39,10 @@ class Format(NamedTuple):
     nested: pa.DataType | None = None  # the type of its vectors or lists
     spellings: Spellings | None = None  # of its categories
     is_free_text: bool = False  # such as messages or ids, of which no trimmed copy is made
+    gaps: tuple[str, ...] = ()  # numbers that stand for a gap in this column alone
+
+
+_PLAIN_NUMBERS = Format(".")
 
 
 def formats_of(
@@ -54,15 +65,21 @@ def formats_of(
     """
     notes, marks = ({} if given is None else given for given in (notes, marks))
     formats, possible, evident = {}, {}, list(evident)
-    for name, column in zip(sample.column_names, sample.columns, strict=True):
+    for name, column in zip(sample.column_names, sample.itercolumns(), strict=True):
         if is_numeric(column) or pa.types.is_nested(column.type):
-            formats[name] = Format(".") if is_numeric(column) else Format(nested=column.type)
+            formats[name] = _PLAIN_NUMBERS if is_numeric(column) else Format(nested=column.type)
             continue
         is_declared = column.type == CATEGORIES and has_declared_types and name not in numbers
         formats[name] = Format(is_free_text=_is_free_text(column := as_strings(column), missing))
-        if name in words or is_declared:
-            continue
         values = number.filled(number.with_nulls(column, missing))
+        if are_lists(values) and parse_vectors(column) is None:
+            formats[name] = Format(nested=LISTS)
+        if name in words or is_declared or formats[name].nested:
+            continue
+        if durations.are_durations(name, values, marks):
+            formats[name] = Format(durations.MARK)
+            marks[name] = durations.MARK
+            continue
         if unit := number.unit_of(values):
             values = number.without_unit(values, unit)
         if some := number.possible_marks(values, name in numbers):
@@ -87,12 +104,14 @@ def parsed(
     """Numbers, vectors, lists, categories, or trimmed text, with nulls for gaps."""
 
     def parse(name: str) -> Column:
-        column, (mark, _, unit, nested, spellings, is_free_text) = cells[name], formats[name]
+        column, (mark, _, unit, nested, spellings, is_free_text, gaps) = cells[name], formats[name]
+        if mark == durations.MARK and not is_numeric(column):
+            return durations.in_seconds(column)
         if mark is not None:
             if not is_numeric(column):
                 column = number.without_unit(column, unit) if unit else as_strings(column)
                 column = number.parse_numbers(name, column, mark, missing, notes)
-            return number.without_stand_ins(column, missing)
+            return number.without_stand_ins(column, [*missing, *gaps])
         if nested is not None:
             return _as_nested(column, nested)
         if spellings is not None:
@@ -104,7 +123,24 @@ def parsed(
         column = as_strings(column)
         return _blanks_as_nulls(column) if is_free_text else number.with_nulls(column, missing)
 
-    return pa.table(parallel_map(parse, cells.column_names), cells.column_names)
+    # A call for each column would be most of the time that a wide table of plain numbers takes.
+    names, types = cells.column_names, cells.schema.types
+    floats = cells.select([at for at, kind in enumerate(types) if kind.id == _FLOAT])
+    has_nan = floats.num_columns < MANY_COLUMNS or any(
+        np.isnan(x.to_tensor(null_to_nan=True, row_major=False)).sum()
+        > sum(y.null_count for y in x.itercolumns())
+        for x in floats.to_batches()
+    )
+    plain = () if missing else (_WHOLE,) if has_nan else (_FLOAT, _WHOLE)
+    rest = [
+        x for x, kind in zip(names, types, strict=True) if kind.id not in plain or formats[x].gaps
+    ]
+    columns = dict(zip(rest, parallel_map(parse, rest), strict=True))
+    if len(rest) > len(names) / MANY_COLUMNS:
+        return pa.table([columns[x] if x in columns else cells[x] for x in names], names)
+    for name, column in columns.items():
+        cells = cells.set_column(names.index(name), name, column)
+    return cells
 
 
 def parse_columns(cells: pa.Table, **known: Any) -> pa.Table:
@@ -124,9 +160,15 @@ def _as_nested(column: Column, kind: pa.DataType) -> Column:
     """The column as vectors or lists. One that does not fit is refused only if it is used."""
     if pa.types.is_fixed_size_list(kind) and not pa.types.is_nested(column.type):
         column = parse_vectors(strings := as_strings(column)) or number.with_nulls(strings, ())
+    elif kind == LISTS and not pa.types.is_nested(column.type) and are_lists(_filled(column)):
+        return parse_lists(column)
     with suppress(pa.ArrowException):
         return as_type(column, kind)
     return column
+
+
+def _filled(column: Column) -> Column:
+    return number.filled(as_strings(column))
 
 
 def _blanks_as_nulls(column: Column) -> Column:

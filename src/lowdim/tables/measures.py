@@ -55,24 +55,3 @@ def sharing_a_unit(names: list[str], ranges: Array) -> list[list[int]]:
     for position, name in enumerate(names):
         alike[re.sub(r"[\d.]+", "", name)].append(position)
     return [some for some in alike.values() if have_one_unit(ranges[some], leeway=40)]
-
-
-def stand_in_notes(numbers: pa.Table) -> list[str]:
-    """Notes on values such as -200 or 9999 that lie far beyond all others, and recur."""
-    suspects: dict[int, list[str]] = {}
-    for name in numbers.column_names:
-        if not is_numeric(numbers[name]):
-            continue  # dates
-        values = numbers[name].drop_null().to_numpy()
-        for extreme in {values.min(), values.max()} if len(values) else ():
-            others = values[values != extreme]
-            if len(values) - len(others) < 3 or not len(others) or extreme != round(extreme):
-                continue
-            below = extreme <= -9 and others.min() > extreme / 4
-            if below or (re.fullmatch("99+", str(int(extreme))) and extreme > 2 * others.max()):
-                suspects.setdefault(int(extreme), []).append(name)
-    return [
-        f"{value} in {listed(names, 3)} may stand for a gap, and would draw a false cluster. If "
-        f"so, add --missing={value}."
-        for value, names in suspects.items()
-    ]

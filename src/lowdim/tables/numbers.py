@@ -15,12 +15,20 @@ from lowdim.tables.private import masked_strings
 
 MISSING_VALUES = frozenset([
     "", "na", "n/a", "n.a.", "nan", "null", "none", "missing", "?", "-", "--", "\u2013", "\u2014",
-    ".", "..", "...", "#n/a", "#div/0!", "#value!", "#num!", "#ref!", "n.d.", "inf", "-inf",
-    "+inf", "infinity", "-infinity",
+    ".", "..", "...", "#n/a", "#div/0!", "#value!", "#num!", "#ref!",
 ])  # fmt: skip
+# What stands for a value below or above all that could be measured.
+_BELOW = (
+    r"(?i)^([-\x{2212}](inf(inity)?|\x{221e})|n\.?d\.?|bdl|blq|bql|bloq|blod|l?lo[dq]|< ?\pL+"
+    r"|below \D+|not detected|undetect(ed|able)|too low)$"
+)
+_ABOVE = r"(?i)^(\+?(inf(inity)?|\x{221e})|alq|uloq|> ?\pL+|above \D+|too high)$"
+# The commonest of those words, which like a gap is no sign of a header.
+NO_VALUES = MISSING_VALUES | {"inf", "-inf", "+inf", "infinity", "-infinity", "nd", "n.d.", "blq"}
 # A column with fewer numbers than this among its cells is not a column of numbers.
 MOSTLY = 0.9
 
+_MISSING = pa.array(sorted(MISSING_VALUES))
 _SPACES = " '\u00a0\u202f\u2019"
 _UNITS = "[$\u20ac\u00a3\u00a5%]"
 
@@ -51,13 +59,13 @@ def looks_like_number(cell: str) -> bool:
 
 
 def without_stand_ins(column: Column, missing: Collection[str]) -> Column:
-    """Numbers with nulls for the `missing` values, and for any that is not finite."""
+    """Numbers with nulls for the `missing` values, and for NaN."""
     numbers = (value for value in missing if re.fullmatch(r"-?\d+([.,]\d+)?", value))
     if stand_ins := [float(value.replace(",", ".")) for value in numbers]:
         gaps = pc.is_in(column.cast(pa.float64(), safe=False), pa.array(stand_ins))
         column = pc.if_else(gaps, None, column)
     if pa.types.is_floating(column.type) and not np.isfinite(pc.sum(column, min_count=0).as_py()):
-        column = pc.if_else(pc.is_finite(column), column, None)
+        column = pc.if_else(pc.is_nan(column), None, column)
     return column
 
 
@@ -73,10 +81,12 @@ def _in_plain_digits(column: Column) -> Column:
 
 
 def filled(column: Column) -> Column:
+    """The cells that are neither gaps nor off the scale."""
     column = column.drop_null()
-    return column.filter(
-        pc.invert(pc.is_in(pc.ascii_lower(column), pa.array(list(MISSING_VALUES))))
-    )
+    column = column.filter(pc.invert(pc.is_in(pc.ascii_lower(column), _MISSING)))
+    if not len(column) or share_matching(column, r"\d") == 1:
+        return column
+    return column.filter(pc.invert(pc.match_substring_regex(column, f"{_BELOW}|{_ABOVE}")))
 
 
 def _are_codes(values: Column) -> bool:
@@ -112,7 +122,9 @@ def possible_marks(values: Column, expected: bool) -> list[str]:
         return []
     shares = {mark: share_matching(values, pattern) for mark, pattern in _STYLES.items()}
     least = 0.5 if expected or _has_one_word(values) else MOSTLY
-    return [mark for mark, share in shares.items() if share >= max(least, *shares.values())]
+    if max(shares.values()) < least and share_matching(values, _ANY_STYLE.pattern) < MOSTLY:
+        return []
+    return [mark for mark, share in shares.items() if share == max(shares.values())]
 
 
 def _has_one_word(values: Column) -> bool:
@@ -150,7 +162,12 @@ def parse_numbers(
     column = with_nulls(column, missing)
     encoded = pc.dictionary_encode(column).combine_chunks()
     spellings = _in_plain_digits(encoded.dictionary)
+    # A cell that can be read only with the other mark, such as 1,5 among points, is read so.
     valid = pc.match_substring_regex(spellings, _STYLES[mark])
+    if not pc.all(valid).as_py():
+        is_swapped = pc.and_not(pc.match_substring_regex(spellings, _ANY_STYLE.pattern), valid)
+        spellings = pc.if_else(is_swapped, with_marks_swapped(spellings), spellings)
+        valid = pc.or_(valid, is_swapped)
     is_phone_number = pc.match_substring_regex(spellings, r"^\+[1-9][0-9]{10,14}$")
     if (
         pc.any(is_phone_number).as_py()
@@ -170,12 +187,20 @@ def parse_numbers(
         )
         plain = pc.replace_substring(plain, "--", "-")
     values = plain.cast(pa.float64()).to_numpy(zero_copy_only=False)
+    for pattern, end in ((_BELOW, -np.inf), (_ABOVE, np.inf)) if plain.null_count else ():
+        values = np.where(np.asarray(pc.match_substring_regex(spellings, pattern)), end, values)
     return pa.chunked_array([_as_column(values).take(encoded.indices)])
+
+
+def with_marks_swapped(column: Column) -> Column:
+    for old, new in (".", "\0"), (",", "."), ("\0", ","):
+        column = pc.replace_substring(column, old, new)
+    return column
 
 
 def _as_column(values: Array) -> Column:
     """The values with nulls for gaps, as integers if they are all whole."""
-    gaps = ~np.isfinite(values)
+    gaps = np.isnan(values)
     values = np.where(gaps, 0, values)
     whole = (values == values.round()).all() and np.abs(values).max(initial=0) < 2**63
     return pa.array(values.astype(np.int64) if whole else values, mask=gaps)

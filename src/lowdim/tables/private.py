@@ -29,6 +29,7 @@ _MAY_HOLD_CONTACT = r"@|%40|\d(\D{0,4}\d){6}"
 _PHONE_WORD = re.compile(
     r"(tele|t[ée]l[ée]|cell)?phones?|tel[eé]fon\w*|tel|fax|msisdn|whatsapp|mobile?|handy"
 )
+_PHONE_HINT = re.compile(rf"(?i){_PHONE_WORD.pattern}|cell|contact")
 _NUMBER_WORDS = {"number", "numbers", "nummer", "num", "no", "nr", "home", "work"}
 _WORD = re.compile(r"[A-Z]+(?![a-z])|[^\W\d_][^\W\d_A-Z]*")  # so that workMobile is two
 
@@ -38,7 +39,10 @@ def private_columns(
 ) -> list[str]:
     """The `hidden` columns, and those whose sample is addresses or phone numbers."""
     hidden = [name for name in hidden if name not in exempt]
-    others = (name for name in parsed.column_names if name not in exempt and name not in hidden)
+    # Numbers that came as numbers can be phone numbers only by their column's name.
+    typed = zip(cells.column_names, cells.schema.types, strict=True)
+    doubtful = (x for x, kind in typed if not pa.types.is_primitive(kind) or _PHONE_HINT.search(x))
+    others = (name for name in doubtful if name not in exempt and name not in hidden)
     contacts = [name for name in others if _holds_contacts(name, cells[name], parsed[name])]
     outcome = "and so kept out of pages and new models unless a flag names them"
     if hidden:

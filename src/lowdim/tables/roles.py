@@ -1,7 +1,7 @@
 """What each column of a table is for."""
 
 import re
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Iterable, Mapping
 from itertools import chain
 
 import numpy as np
@@ -10,6 +10,7 @@ import pyarrow.compute as pc
 
 from lowdim.runtime.types import Array
 from lowdim.tables.columns import (
+    Column,
     as_strings,
     coded,
     is_list,
@@ -120,7 +121,7 @@ def infer_roles(table: pa.Table, given: Mapping[str, str], rows: int = 0) -> dic
         evident = named or (candidates if TEXT in roles.values() and len(others) == 1 else [])
         evident = [name for name in evident if name.lower() in ("label", "labels")] or evident
         if len(evident) == 1:
-            roles[evident[0]] = LABEL
+            roles |= dict.fromkeys([evident[0], *namesakes(evident[0], free)], LABEL)
     # The label in other words, such as label_text beside label, would map rows by the answer.
     for label in [name for name, role in roles.items() if role == LABEL]:
         for name in roles.keys() - given.keys():
@@ -130,6 +131,13 @@ def infer_roles(table: pa.Table, given: Mapping[str, str], rows: int = 0) -> dic
             if related and roles[name] in (NUMBER, CATEGORY) and _are_twins(table, label, name):
                 roles[name] = IGNORED
     return roles
+
+
+def namesakes(name: str, names: Iterable[str]) -> list[str]:
+    """The other columns that the header names alike, which lowdim or pandas has numbered."""
+    return [
+        x for x in names if x.startswith(name) and re.fullmatch(r" \(\d+\)|\.\d", x[len(name) :])
+    ]
 
 
 def _are_twins(table: pa.Table, first: str, second: str) -> bool:
@@ -144,10 +152,12 @@ def label_candidates(table: pa.Table, roles: Mapping[str, str]) -> list[str]:
     few_numbers = sum(role == NUMBER for role in roles.values()) <= FEW_VALUES
 
     def is_candidate(name: str, role: str) -> bool:
+        if role == NUMBER and not (few_numbers or is_label_name(name)):
+            return False
         column = table[name]
         if role == CATEGORY:
             return is_label_name(name) or len(pc.unique(as_strings(column))) > 1
-        is_code = role == NUMBER and few_numbers and pa.types.is_integer(column.type)
+        is_code = role == NUMBER and pa.types.is_integer(column.type)
         return (is_code or (role in (NUMBER, ID) and is_label_name(name))) and repeats(column)
 
     return [name for name, role in roles.items() if is_candidate(name, role)]
@@ -158,9 +168,10 @@ def role_of(name: str, column: pa.ChunkedArray, rows: int = 0) -> str:
     if column.null_count == len(column):
         return IGNORED
     if is_numeric(column):
-        return _role_of_numbers(
-            name, column.drop_null().to_numpy(), len(column), rows or len(column)
-        )
+        values = (column.drop_null() if column.null_count else column).to_numpy()
+        if not len(values := values[np.isfinite(values)]):
+            return IGNORED
+        return _role_of_numbers(name, values, len(column), rows or len(column))
     if is_vector(column) or is_list(column):
         return CATEGORY if is_list(column) or is_label_name(name) else VECTOR
 
@@ -179,7 +190,17 @@ def role_of(name: str, column: pa.ChunkedArray, rows: int = 0) -> str:
         return TEXT
     if (varied or distinct > 4 * FEW_VALUES) and share_matching(sample, _PROSE) >= 0.5:
         return TEXT
+    if _is_free_answer(sample):
+        return TEXT
     return ID if varied and distinct > 5 else CATEGORY
+
+
+def _is_free_answer(cells: Column) -> bool:
+    """Whether, among stock answers such as "no" and "fine", many are prose that nobody repeats."""
+    values, counts = pc.value_counts(cells).flatten()
+    own = values.filter(pc.less_equal(counts, 2))
+    prose = pc.sum(pc.match_substring_regex(own, _PROSE), min_count=0).as_py()
+    return bool(prose >= max(10, len(cells) / 20, len(own) / 2))
 
 
 def _role_of_numbers(name: str, values: Array, sampled: int, rows: int) -> str:
@@ -187,6 +208,10 @@ def _role_of_numbers(name: str, values: Array, sampled: int, rows: int) -> str:
     if _DATE_NAME.fullmatch(name) and any(may_be_date):
         return DATE
     if (values != values.round()).any():
+        return NUMBER
+    # This spares most columns the rest, which matters where there are thousands.
+    is_named_so = _ID_NAME.fullmatch(name) or re.search(_DENSE_ID_ENDING, name)
+    if not (is_named_so or sampled - 1 <= (highest := values.max()) <= rows or highest > 10**15):
         return NUMBER
     distinct = len(np.unique(values))
     counts_rows = distinct == sampled >= 20 and values.min() >= 0 and values.max() <= rows

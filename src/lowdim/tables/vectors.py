@@ -39,6 +39,12 @@ def parse_vectors(cells: Column) -> Column | None:
         return None
 
 
+def are_shortened(cells: Column) -> bool:
+    """Whether they are arrays that NumPy has printed with dots in place of their middle."""
+    pattern = rf"^\s*\[\s*({_NUMBER}[,\s]+)+\.\.\.[,\s]"
+    return cells.type == pa.string() and share_matching(cells[:50].drop_null(), pattern) > 0
+
+
 def vectors_in(table: pa.Table, name: str) -> Array:
     """(rows, length), with NaN for gaps."""
     column = table[name]

@@ -6,11 +6,14 @@ from statistics import median
 import numpy as np
 
 from lowdim.tables.dates import DATE_PATTERN
-from lowdim.tables.numbers import MISSING_VALUES, looks_like_number
+from lowdim.tables.numbers import NO_VALUES, looks_like_number
 
 Row = list[str]
 Column = tuple[str, list[str]]  # the first row's cell, and the filled cells below it
 
+_SURVEY_WORDS = {"Response", "Open-Ended Response"}  # SurveyMonkey's, below a plain question
+_CODE = re.compile(r"[QV]\d[\w.]*")
+JUDGED_COLUMNS = 1000
 LONGEST_NAME = 80  # the pattern below takes cubic time on a longer run of underscores
 _USUAL_NAME = re.compile(
     r"(\w+[ _]){0,2}(id|name|text|body|title|subject|content|message|description|comment|review"
@@ -31,9 +34,7 @@ def is_header(rows: list[Row]) -> bool:
     """Whether the first of the rows names the columns."""
     if names_numbers(rows):
         return True
-    numbered = [
-        column for column in numeric_columns(rows) if column[0].lower() not in MISSING_VALUES
-    ]
+    numbered = [column for column in numeric_columns(rows) if column[0].lower() not in NO_VALUES]
     if numbered:
         return _are_numbered_names(numbered)
     evidence = sum(_evidence(*column) for column in _columns(rows) if column[0])
@@ -43,17 +44,61 @@ def is_header(rows: list[Row]) -> bool:
 def names_numbers(rows: list[Row]) -> bool:
     """Whether the first row has a word above a column of numbers."""
     return any(
-        head.lower() not in MISSING_VALUES and not looks_like_number(head)
+        head.lower() not in NO_VALUES and not looks_like_number(head)
         for head, _ in numeric_columns(rows)
     )
 
 
 def is_units_row(rows: list[Row]) -> bool:
     """Whether the first of the rows below a header holds "kg", "cm" and the like."""
-    units = [head for head, _ in numeric_columns(rows) if head.lower() not in MISSING_VALUES]
-    filled = [cell for cell in rows[0] if cell.lower() not in MISSING_VALUES] if units else []
+    units = [head for head, _ in numeric_columns(rows) if head.lower() not in NO_VALUES]
+    filled = [cell for cell in rows[0] if cell.lower() not in NO_VALUES] if units else []
     is_evident = len(set(units)) > 1 or len(units) == len(filled) > 0
-    return is_evident and len(rows[0]) > 1 and all(map(_UNIT.fullmatch, filled))
+    are_units = all(_UNIT.fullmatch(cell) and not looks_like_number(cell) for cell in filled)
+    return is_evident and len(rows[0]) > 1 and are_units
+
+
+def is_upper_row(row: Row, header: Row) -> bool:
+    """Whether a row that looks like a title names groups of the columns that the header names."""
+    needs_more = len(set(header)) < len(header) or "" in header
+    has_names = sum(map(bool, row)) > 1 and not any(map(looks_like_number, row))
+    return len(row) == len(header) and needs_more and has_names
+
+
+def joined_header(header: Row, rows: list[Row]) -> Row | None:
+    """The names, if the first of these rows is the header's second. Surveys have two."""
+    if len(rows) < 3 or len(rows[0]) != len(header) or rows[1][0].startswith('{"ImportId"'):
+        return None
+    second, columns = rows[0], _columns(rows)
+    typed = [head for head, cells in columns if 2 * sum(map(_is_value, cells)) > len(cells)]
+    words = {head for head in typed if head.lower() not in NO_VALUES}
+    if any(map(_is_value, second[:JUDGED_COLUMNS])) or any(
+        head in cells for head, cells in columns if head in words
+    ):
+        return None
+    fills_in = any(lower and not upper for upper, lower in zip(header[1:], second[1:], strict=True))
+    is_grouped = fills_in or len(set(named := list(filter(None, header)))) < len(named)
+    is_survey = any(head in _SURVEY_WORDS and head not in cells for head, cells in columns)
+    # Words above two columns of numbers could be one row's excuses, unless codes stand above them.
+    are_codes = 2 * sum(bool(_CODE.fullmatch(name)) for name in header) > len(header)
+    is_full = len(words) == len(typed) > (0 if are_codes else 3) and all(second)
+    if not (is_survey or is_full or (is_grouped and (words or (typed and fills_in)))):
+        return None
+    if is_units_row(rows) and not is_grouped:
+        return None
+    names, group = [], ""
+    for upper, lower in zip(header, second, strict=True):
+        group = upper or group  # a name over several columns is written above the first
+        names.append(
+            f"{group}: {lower}".lstrip(": ") if lower and lower not in _SURVEY_WORDS else upper
+        )
+    return names
+
+
+def _is_value(cell: str) -> bool:
+    return looks_like_number(cell) or (
+        len(cell) < LONGEST_NAME and bool(re.match(DATE_PATTERN, cell))
+    )
 
 
 def numeric_columns(rows: list[Row]) -> list[Column]:
@@ -67,9 +112,9 @@ def numeric_columns(rows: list[Row]) -> list[Column]:
 def _columns(rows: list[Row]) -> list[Column]:
     def filled(at: int) -> list[str]:
         cells = (row[at] for row in rows[1:] if at < len(row))
-        return [cell for cell in cells if cell.lower() not in MISSING_VALUES]
+        return [cell for cell in cells if cell.lower() not in NO_VALUES]
 
-    return [(head, filled(at)) for at, head in enumerate(rows[0] if rows else ())]
+    return [(head, filled(at)) for at, head in enumerate(rows[0][:JUDGED_COLUMNS] if rows else ())]
 
 
 def _evidence(head: str, cells: list[str]) -> int:

@@ -11,10 +11,18 @@ from collections import Counter
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from itertools import dropwhile, islice
-from operator import not_
+from operator import and_, not_
 from typing import Any
 
-from lowdim.io.delimited.header import Row, is_header, is_usual_name, names_numbers, numeric_columns
+from lowdim.io.delimited.header import (
+    Row,
+    is_header,
+    is_upper_row,
+    is_usual_name,
+    joined_header,
+    names_numbers,
+    numeric_columns,
+)
 from lowdim.tables.numbers import looks_like_number
 
 # On a tie the earlier wins: commas also stand inside numbers and sentences, and tabs do not.
@@ -29,6 +37,8 @@ LONGEST_CELL = 2**30
 class Dialect:
     separator: str
     quoted: bool = True
+    quote: str = '"'
+    escape: str | None = None
 
     def rows(self, text: str, strict: bool = False) -> Iterator[tuple[int, Row]]:
         """Each row that is not blank, with the number of its first line."""
@@ -37,8 +47,10 @@ class Dialect:
         options: dict[str, Any] = {
             "delimiter": self.separator,
             "quoting": quoting,
+            "quotechar": self.quote,
+            "escapechar": self.escape,
             # So that a quote after a space opens a cell. Without one, the spaces are kept.
-            "skipinitialspace": self.separator == " " or ' "' in text,
+            "skipinitialspace": self.separator == " " or f" {self.quote}" in text,
         }
         file = io.StringIO(text, newline="")
         lines = file.readlines() if strict else []
@@ -82,10 +94,15 @@ def find_layout(text: str, has_header: bool | None, dialect: Dialect) -> TableLa
         return None
     rows = [[cell.strip() for cell in row] for _, row in numbered]
     width = _usual_width(rows)
+    if has_header is not False:
+        _uncomment_header(rows, width)
     start = _titles(rows, width)
+    if has_header is not False and start and is_upper_row(rows[start - 1], rows[start]):
+        start -= 1
     first, body = rows[start], rows[start + 1 :]
     if len(first) == width - 1 and any(len(row) == width and row[-1] for row in body):
-        if dialect.separator == ",":
+        raw_rows = [row for _, row in numbered[start + 1 :]]
+        if dialect.separator == "," and not _have_row_names(first, raw_rows, sample):
             width -= 1  # commas inside text that lacks quotes, which the reader will point out
         else:
             first, has_header = ["", *first], True  # R writes no name above its row names
@@ -94,17 +111,48 @@ def find_layout(text: str, has_header: bool | None, dialect: Dialect) -> TableLa
     if has_header and len(first) > width and any(first[width:]):
         width = len(first)
     header = (first + [""] * width)[:width] if has_header else None
+    height = int(has_header)
+    if header and (joined := joined_header(header, body)):
+        header, height = joined, 2
     used = max(
-        (len(list(dropwhile(not_, reversed(row)))) for row in rows[start + has_header :]),
-        default=width,
+        (len(list(dropwhile(not_, reversed(x)))) for x in rows[start + height :]), default=width
     )
-    below = numbered[start + has_header :]
+    below = numbered[start + height :]
     body_line = below[0][0] if below else numbered[start][0] + 1 + "".join(first).count("\n")
     untrimmed = [""] * (len(first) - len(rows[start])) + numbered[start][1] + [""] * width
-    titles = untrimmed[:width] if has_header else None
+    is_as_written = height == 1 and len(rows[start]) == len(numbered[start][1])
+    titles = untrimmed[:width] if is_as_written else header
     return TableLayout(
         dialect, numbered[start][0], body_line, width, min(used, width), header, titles
     )
+
+
+def _uncomment_header(rows: list[Row], width: int) -> None:
+    """Take the comment mark off the last such line, if it names the columns, as NumPy's does."""
+    count = next((at for at, row in enumerate(rows) if not row[0].startswith(("#", "%"))), 0)
+    if not count or names_numbers(rows[count:]) or not numeric_columns(rows[count - 1 :]):
+        return
+    first, *rest = rows[count - 1]
+    # "#" alone, and "# of items", may be a column's whole name.
+    if (name := first.lstrip("#% ")) and not re.match(r"[#%] of |%\w", first):
+        rest = [name, *rest]
+    elif name:
+        return
+    if len(rest) == width and names_numbers([rest, *rows[count:]]):
+        rows[count - 1] = rest
+
+
+def _have_row_names(header: Row, rows: list[Row], text: str) -> bool:
+    """Whether each row's extra cell is its name, and not the work of a comma in a value."""
+    if {len(row) for row in rows} != {len(header) + 1} or len({x[0] for x in rows}) < len(rows):
+        return False
+    if text.startswith('"') and f'\n"{rows[0][0]}",' in text:
+        return True
+    columns = list(zip(*rows, strict=True))
+    are_whole = [all(re.fullmatch(r"-?\d+", cell) for cell in column) for column in columns[1:]]
+    has_prose = any(" " in cell for row in rows for cell in row[1:])
+    may_be_decimals = 0 < sum(map(and_, are_whole, are_whole[1:])) < 3
+    return not (has_prose or may_be_decimals or is_usual_name(header[0]))
 
 
 def is_table(text: str) -> bool:
@@ -140,11 +188,19 @@ def find_dialect(text: str, quotes_tabbed: Callable[[], bool]) -> Dialect:
     if _is_prose_below_a_name(lines):
         return Dialect(NO_SEPARATOR)
     spaced_numbers = r" *[-+.\deE]+( +([-+.\deE]+|nan))+\s*"
-    if len(lines) > 1 and re.fullmatch(spaced_numbers, lines[-1] or lines[-2]):
+    is_in_quotes = "".join(lines).count('"') % 2 or '"[' in "".join(lines)
+    if len(lines) > 1 and not is_in_quotes and re.fullmatch(spaced_numbers, lines[-1] or lines[-2]):
         return Dialect(" ")  # as numpy.savetxt writes
     plain_tabs = Dialect("\t", quoted=False)
     if "\t" in sample and regularity(plain_tabs) > 0.95 and not quotes_tabbed():
         return plain_tabs
+    for mark in SEPARATORS:
+        if mark in sample and _quotes_with_apostrophes(
+            sample.split("\n", SAMPLED_ROWS)[:SAMPLED_ROWS], mark
+        ):
+            apostrophes = Dialect(mark, True, "'", "\\" if "\\'" in sample else None)
+            if regularity(apostrophes) >= max(0.9, regularity(Dialect(mark))):
+                return apostrophes
     scores = {mark: regularity(Dialect(mark)) for mark in SEPARATORS if mark in sample}
     best = max(scores.values(), default=0)
     if not scores and regularity(Dialect(" ")) > 0.9:  # as R's write.table writes
@@ -158,6 +214,15 @@ def find_dialect(text: str, quotes_tabbed: Callable[[], bool]) -> Dialect:
     if len(likely) > 1 and likely[0] not in lines[0] and not _has_header(sample, likely[0]):
         likely = [mark for mark in likely if scores[mark] == 1] or likely
     return Dialect(likely[0])
+
+
+def _quotes_with_apostrophes(lines: list[str], separator: str) -> bool:
+    """Whether cells begin and end with one, and none with a quotation mark."""
+    text, mark = "\n".join(lines)[:20_000], re.escape(separator)
+    if "'" not in text or re.search(rf'(?m)(^|{mark}) ?"', text):
+        return False
+    quoted = re.findall(rf"(?m)(?:^|{mark}) ?'((?:[^'\\\n]|''|\\.)*+)'(?=\r?$|{mark})", text)
+    return 2 * len(quoted) >= len(lines) or any(separator in cell for cell in quoted)
 
 
 def _has_header(sample: str, separator: str) -> bool:

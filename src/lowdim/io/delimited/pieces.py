@@ -8,11 +8,10 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from lowdim.io import source as sources
-from lowdim.io.decoding import decode
+from lowdim.io.decoding import decode, undecodable
 from lowdim.io.delimited.layout import Dialect
 from lowdim.io.delimited.quoting import quoting_of
 from lowdim.io.source import Source
-from lowdim.runtime.errors import InputError
 
 SHORTEST_END = 2**16
 
@@ -36,7 +35,9 @@ def row_end(dialect: Dialect, data: bytes) -> int:
         start = line_end(data, data.rfind(b'"', 0, end) + 1)
         quotes, end = quotes - data.count(b'"', start, end), start
     rows = memoryview(data)[:end]
-    if not dialect.quoted or (end and quoting_of(rows, dialect.separator).is_sound):
+    if not dialect.quoted or (
+        end and dialect.quote == '"' and quoting_of(rows, dialect.separator).is_sound
+    ):
         return end
     # With a stray quote about, only reading the rows tells where the last one begins.
     last = max((line for line, _ in dialect.rows(data.decode(errors="replace"))), default=1)
@@ -61,8 +62,8 @@ def pieces_of(
             try:
                 rest += data if is_utf_8 else decoder.decode(data, is_last).encode()
             except UnicodeError as error:
-                message = f"{source.name} is not {encoding} text ({error}). Name its --encoding."
-                raise InputError(message) from None
+                first = line + rest.count(b"\n")
+                raise undecodable(error, source.name, encoding, first) from None
             end = len(rest) if is_last else end_of(rest)
             piece, rest = rest[:end], rest[end:]
             if re.search(rb"[^ \t\r\n\0\x1a]", piece):

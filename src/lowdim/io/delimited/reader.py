@@ -13,7 +13,7 @@ import pyarrow.csv
 
 from lowdim.io.cells import Cells
 from lowdim.io.decoding import decode, is_binary, sample_of
-from lowdim.io.delimited.column_types import ColumnTypes
+from lowdim.io.delimited.column_types import WIDE, ColumnTypes
 from lowdim.io.delimited.header import Row
 from lowdim.io.delimited.layout import (
     Dialect,
@@ -25,6 +25,7 @@ from lowdim.io.delimited.layout import (
 from lowdim.io.delimited.pieces import Piece, pieces_of, row_end
 from lowdim.io.delimited.quoting import Quoting, quotes_tabbed_cells, quoting_of
 from lowdim.io.delimited.tidying import tidied
+from lowdim.io.delimited.totals import without_totals
 from lowdim.io.options import Options
 from lowdim.io.originals import Original
 from lowdim.io.source import Source
@@ -54,13 +55,22 @@ def read_delimited(
         notes.append(
             "The table has no header, so its columns are numbered. If it has one, add --header."
         )
-    for piece in pieces_of(source, encoding, partial(row_end, dialect)):
-        body = _body(piece)
-        text = Delimited(layout, source.name, quoting_of(body, dialect.separator), piece.line)
-        if len(cells := text.tidy_cells(body, options, not rows, piece.is_last)):
-            original = replace(cells.original, has_byte_order_mark=has_mark)
-            yield replace(cells, notes=notes + cells.notes, original=original)
-            rows += len(cells)
+
+    def blocks(with_last: bool) -> Iterator[Cells]:
+        is_start = True
+        for piece in pieces_of(source, encoding, partial(row_end, dialect)):
+            if piece.is_last and not with_last:
+                return
+            body = _body(piece)
+            text = Delimited(layout, source.name, quoting_of(body, dialect.separator), piece.line)
+            if len(cells := text.tidy_cells(body, options, is_start, piece.is_last)):
+                yield without_totals(cells, partial(blocks, False)) if piece.is_last else cells
+                is_start = False
+
+    for cells in blocks(with_last=True):
+        original = replace(cells.original, has_byte_order_mark=has_mark)
+        yield replace(cells, notes=notes + cells.notes, original=original)
+        rows += len(cells)
     if not rows:
         raise InputError(f"{source.name} has a header but no rows.")
 
@@ -109,7 +119,7 @@ class Delimited:
     def tidy_cells(self, data: memoryview, options: Options, is_start: bool, is_end: bool) -> Cells:
         footnotes = self._footnotes(bytes(data[-LONGEST_FOOTNOTES:])) if is_end else b""
         table, marks = self._cells(data[: len(data) - len(footnotes)], options)
-        table, notes, rows, places = tidied(table, self.layout.header, is_start, is_end)
+        table, notes, rows, places = tidied(table, self.layout.header, is_start)
         if footnotes:
             notes.append("Skipped the footnotes below the table.")
         header = self.layout.titles
@@ -126,20 +136,25 @@ class Delimited:
         return found[0] if found and self.layout.width > 2 else b""
 
     def _cells(self, data: memoryview, options: Options) -> tuple[pa.Table, dict[str, str]]:
-        if self.quoting.is_sound or not self.layout.dialect.quoted:
-            is_typed = len(data) > TYPED_FROM and not options.verbatim
+        dialect = self.layout.dialect
+        if (self.quoting.is_sound and dialect.quote == '"') or not dialect.quoted:
+            is_large = len(data) > TYPED_FROM or self.layout.width >= WIDE
+            is_typed = is_large and not options.verbatim
             types = ColumnTypes.judged(data, self.layout, options) if is_typed else ColumnTypes()
             while True:
                 try:
                     cells = self._by_arrow(data, types)
                     if types.kept_every_row(cells):
-                        return _with_whole_categories(cells), types.marks
+                        has_categories = CATEGORIES in types.types.values()
+                        return _with_whole_categories(
+                            cells
+                        ) if has_categories else cells, types.marks
                     types = ColumnTypes()
                 except pa.ArrowInvalid as error:
                     if (fewer := types.without_cause_of(error)) is None:
                         break
                     types = fewer
-        return self._row_by_row(decode(data, self.name, "utf-8")), {}
+        return self._row_by_row(decode(data, self.name, "utf-8", self.first_line)), {}
 
     def _by_arrow(self, data: memoryview, types: ColumnTypes) -> pa.Table:
         dialect, names = self.layout.dialect, list(map(str, range(self.layout.width)))
@@ -148,7 +163,12 @@ class Delimited:
         block = max(2**20, 2**12 * len(names))
         return pyarrow.csv.read_csv(
             pa.BufferReader(pa.py_buffer(data)),
-            pyarrow.csv.ReadOptions(column_names=names, skip_rows=self._skipped, block_size=block),
+            pyarrow.csv.ReadOptions(
+                column_names=names,
+                skip_rows=self._skipped,
+                block_size=block,
+                use_threads=len(names) < WIDE or len(data) > block,
+            ),
             pyarrow.csv.ParseOptions(
                 delimiter=dialect.separator,
                 quote_char='"' if dialect.quoted else False,

@@ -3,6 +3,7 @@
 import io
 import math
 from collections.abc import Callable, Iterator
+from dataclasses import replace
 from functools import cache, partial
 from tokenize import TokenError
 from typing import Any, BinaryIO
@@ -50,7 +51,7 @@ def array_blocks(source: Source, options: Options) -> Opened:
         except ValueError:
             raise InputError(f"{source.name} is cut off, or is not a file of numbers.") from None
 
-    (count, *rest), medians = mapped().shape or (0,), cache(lambda: _medians(mapped()))
+    (count, *rest), usual = mapped().shape or (0,), cache(lambda: _usual_values(mapped()))
     if not count:
         raise InputError(f"{source.name} is empty.")
     size = max(1, sources.BLOCK_BYTES // 2 // max(1, math.prod(rest)))
@@ -58,7 +59,7 @@ def array_blocks(source: Source, options: Options) -> Opened:
     def blocks() -> Iterator[Dataset]:
         for span in spans(count, size):
             rows = np.array(mapped()[span], order="C")
-            block = dataset_of_matrix(rows, None, source.name, options, medians)
+            block = dataset_of_matrix(rows, None, source.name, options, usual)
             block.ids = partial(numbered, len(block), span.start + 1)
             yield block
 
@@ -102,6 +103,11 @@ def _load(file: BinaryIO, name: str) -> tuple[Matrix, Array | None]:
 
 
 def read_matrix_market(source: Source, options: Options) -> Dataset:
+    dataset = dataset_of_matrix(load_matrix_market(source), None, source.name, options)
+    return replace(dataset, may_be_counts=True)
+
+
+def load_matrix_market(source: Source) -> Matrix:
     # SciPy's parser ends the process at a zero byte, or at a last line that has no line break.
     data = source.data
     is_safe = data[-1:] == b"\n" and data.find(b"\0") < 0
@@ -113,12 +119,11 @@ def read_matrix_market(source: Source, options: Options) -> Dataset:
 
     try:
         _check_sparse_size(source.name, *scipy.io.mminfo(opened())[:3])
-        matrix = scipy.io.mmread(opened())
+        return scipy.io.mmread(opened())
     except InputError:
         raise
     except (ValueError, OverflowError) as error:
         raise InputError(f"{source.name} is cut off, or is not Matrix Market: {error}") from None
-    return dataset_of_matrix(matrix, None, source.name, options)
 
 
 def _check_sparse_size(name: str, rows: int, columns: int, entries: int = 0) -> None:
@@ -127,9 +132,9 @@ def _check_sparse_size(name: str, rows: int, columns: int, entries: int = 0) -> 
 
 
 def dataset_of_matrix(
-    matrix: Matrix, labels: Any, name: str, options: Options, medians: Any = None
+    matrix: Matrix, labels: Any, name: str, options: Options, usual: Any = None
 ) -> Dataset:
-    """The rows as floats with no gaps. For one block of many, `medians()` fills those."""
+    """The rows as floats with no gaps. For one block of many, `usual()` fills those."""
     if matrix.dtype.kind not in "biuf":
         raise InputError(f"{name} holds values of the type {matrix.dtype}, not numbers.")
     if not matrix.ndim or 0 in matrix.shape:
@@ -151,7 +156,11 @@ def dataset_of_matrix(
         )
         dataset.roles = dict.fromkeys(dataset.table.column_names, NUMBER)
     else:
-        dataset.matrix = _without_gaps(matrix, medians or partial(_medians, matrix), dataset.notes)
+        dataset.matrix = _without_gaps(
+            matrix, usual or partial(_usual_values, matrix), dataset.notes
+        )
+        if dataset.matrix is not matrix and not sp.issparse(matrix):
+            dataset.gap_shares = np.isnan(matrix).mean(axis=1)
     if labels is not None:
         if labels.shape not in ((count,), (count, 1)):
             raise InputError(f"{name} has {count:,} rows, but its y has the shape {labels.shape}.")
@@ -178,24 +187,36 @@ def _as_image(shape: tuple[int, ...]) -> tuple[int, ...] | None:
     return shape if shape[2:] == (3,) else shape[:2]
 
 
-def _without_gaps(matrix: Matrix, medians: Callable[[], Array], notes: list[str]) -> Matrix:
+def _without_gaps(matrix: Matrix, usual: Callable[[], Array], notes: list[str]) -> Matrix:
     values = matrix.data if sp.issparse(matrix) else matrix
     with np.errstate(over="ignore", invalid="ignore"):
         if np.isfinite(values.sum()) or not (gaps := ~np.isfinite(values)).any():
             return matrix
-    notes.append(
-        f"{counted(int(gaps.sum()), 'gap')} (NaN or infinity): the column's median stands in."
-    )
+    if count := int(np.isnan(values).sum()):
+        notes.append(f"{counted(count, 'gap')} (NaN): the column's median stands in.")
+    if count := int(np.isinf(values).sum()):
+        notes.append(f"{counted(count, 'infinite value')}: the nearest finite one stands in.")
     if not sp.issparse(matrix):
-        return np.where(gaps, medians(), matrix).astype(matrix.dtype)
+        return _filled(matrix, usual())
     columns, places = np.unique(matrix.indices[gaps], return_inverse=True)
-    by_column, filled = matrix.tocsc(), matrix.copy()
-    parts = [_medians(by_column[:, columns[span]].toarray()) for span in spans(len(columns), 16)]
-    filled.data[gaps] = np.concatenate(parts)[places]
+    rows = np.searchsorted(matrix.indptr, np.flatnonzero(gaps), "right") - 1
+    by_column, filled, fills = matrix.tocsc(), matrix.copy(), np.empty(len(rows))
+    for span in spans(len(columns), 16):
+        some, own = by_column[:, columns[span]].toarray(), (places // 16 == span.start // 16)
+        fills[own] = _filled(some, _usual_values(some))[rows[own], places[own] - span.start]
+    filled.data[gaps] = fills
     return filled
 
 
-def _medians(matrix: Array) -> Array:
+def _filled(matrix: Array, usual: Array) -> Array:
+    known = np.where(np.isfinite(matrix), matrix, usual[1])
+    low, high = np.minimum(usual[0], known.min(axis=0)), np.maximum(usual[2], known.max(axis=0))
+    return np.where(np.isnan(matrix), known, np.clip(matrix, low, high)).astype(matrix.dtype)
+
+
+def _usual_values(matrix: Array) -> Array:
+    """Each column's least, median and greatest finite value."""
     size = max(1000, SAMPLED_VALUES // matrix[0].size)
-    sample = matrix[chosen_rows(len(matrix), size, np.random.default_rng(0))]
-    return np.ma.median(np.ma.masked_invalid(sample), axis=0).filled(0).reshape(-1)
+    sample = np.ma.masked_invalid(matrix[chosen_rows(len(matrix), size, np.random.default_rng(0))])
+    found = sample.min(axis=0), np.ma.median(sample, axis=0), sample.max(axis=0)
+    return np.array([each.filled(0).reshape(-1) for each in found])

@@ -51,22 +51,35 @@ def dataset_of_anndata(cells: Any, name: str, options: Options) -> Dataset:
     """The distances come from X_pca, else X, or what `features` names. Those of obs never count."""
     wanted = options.features or [options.remembered.get("matrix") or ""]
     key = wanted[0] or _usual_matrix(cells, options.prefer_genes)
-    matrix = _in_memory(_genes_of(cells) if key == "X" else cells.obsm.get(key))
-    if matrix is None or len(wanted) > 1:
-        raise InputError(f"{name} has no matrix {key!r}. Name X or one of obsm with --features.")
+    found, genes = _matrices(cells).get(
+        re.sub(r"^(layers|obsm)[/.:]|[/.]X$", "", key), (None, None)
+    )
+    if (matrix := _in_memory(found)) is None or len(wanted) > 1:
+        choices = listed(_matrices(cells))
+        raise InputError(f"{name} has no matrix {key!r}. Name one with --features: {choices}.")
     numbers = dataset_of_matrix(matrix, None, name, replace(options, scale="auto"))
     obs = Cells.of_frame(cells.obs.rename_axis("index"))
     dataset = dataset_of(obs, name, replace(options, features=()), obs.table.column_names[-1])
     dataset.matrix, dataset.matrix_name, dataset.origin = numbers.matrix, key, cells
-    dataset.matrix_columns = list(map(str, cells.var_names)) if key == "X" else None
+    dataset.matrix_columns = None if genes is None else list(map(str, genes))
+    dataset.may_be_counts, dataset.gap_shares = genes is not None, numbers.gap_shares
     dataset.path = Path(cells.filename).absolute() if cells.isbacked else None
     dataset.notes += [*numbers.notes, f"The distances come from {key}."]
-    if key != "X":
+    if genes is None:
         prints = _fingerprints(cells, key, numbers.matrix)
         dataset.basis = prints[: 1 + REMEMBERED_CELLS].tolist()
         if options.remembered.get("matrix") and not options.features:
             _check_basis(prints, options.remembered.get("basis") or [], key, name)
     return dataset
+
+
+def _matrices(cells: Any) -> dict[str, tuple[Any, Any]]:
+    """Each matrix by name, with the genes of its columns if it has any."""
+    found = {"X": (_genes_of(cells), cells.var_names)}
+    if cells.raw is not None:
+        found["raw"] = cells.raw.X, cells.raw.var_names
+    found |= {key: (cells.layers[key], cells.var_names) for key in cells.layers if key}
+    return found | {key: (cells.obsm[key], None) for key in cells.obsm}
 
 
 def _usual_matrix(cells: Any, prefer_genes: bool) -> str:

@@ -25,14 +25,18 @@ def small_image(data: bytes, shape: Sequence[int] | None) -> Image.Image | None:
             opened.load()
             image = _upright(opened)
             if image.mode.startswith("I"):  # 16 bits
-                image = Image.fromarray((np.asarray(image) >> 8).astype(np.uint8))
-            image = image.convert("RGBA")
+                # As floats, since a camera of 12 bits uses only the lowest 16 of 256 levels.
+                image = Image.fromarray(np.asarray(image, np.float32) / 257)
+            else:
+                image = image.convert("RGBA")
     except MemoryError:
         raise
     except Exception:  # Pillow meets damage with errors of every kind
         return None
     if image.height > height or image.width > width:
         image = image.resize((width, height), Image.Resampling.BOX)
+    if image.mode == "F":
+        return image
     return Image.alpha_composite(Image.new("RGBA", image.size, "white"), image).convert("RGB")
 
 
@@ -51,6 +55,7 @@ def pixels_of(images: list[Image.Image], shape: Sequence[int] | None) -> Array:
     """(images, height, width), with a last axis for colours if any image has them."""
     sizes = {image.size for image in images}
     size = (shape[1], shape[0]) if shape else sizes.pop() if len(sizes) == 1 else (SIDE, SIDE)
-    pixels = np.array([image.resize(size, Image.Resampling.BILINEAR) for image in images])
+    resized = (np.atleast_3d(np.asarray(x.resize(size, Image.Resampling.BILINEAR))) for x in images)
+    pixels = np.array([np.broadcast_to(each, (*each.shape[:2], 3)) for each in resized])
     is_grey = len(shape) == 2 if shape else not np.ptp(pixels, axis=3).any()
     return pixels.mean(axis=3, dtype=np.float32) if is_grey else pixels

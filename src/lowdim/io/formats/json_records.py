@@ -28,7 +28,7 @@ _TOO_DEEP = f"is nested deeper than the limit of {MOST_NESTED} levels."
 
 def read_json(source: Source, options: Options) -> Iterator[Cells]:
     for data, line, _ in pieces_of(source, sample_of(source, options.encoding)[1]):
-        text = decode(data, source.name, "utf-8")
+        text = decode(data, source.name, "utf-8", line)
         yield _cells_of(text, source.name, line, lines=source.is_streamed)
 
 

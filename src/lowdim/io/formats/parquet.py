@@ -1,6 +1,8 @@
 """Parquet files."""
 
+import json
 from collections.abc import Iterator
+from dataclasses import replace
 from typing import Any
 
 import pyarrow as pa
@@ -22,18 +24,26 @@ def read_parquet(source: sources.Source, options: Options) -> Iterator[Cells]:
             raise InputError(f"{source.name} has no rows.")
         # Arrow ends the process if it is asked about a damaged column, so only groups are asked.
         groups = list(map(file.metadata.row_group, range(file.num_row_groups)))
+        named = _with_named_classes(file.schema_arrow)
         if source.is_streamed:
-            yield from _blocks(file, groups)
+            yield from (replace(x, unlabelled=named) for x in _blocks(file, groups))
             return
         size = sum(max(x.total_byte_size, 4 * x.num_rows * x.num_columns) for x in groups)
         check_fits(size, source.name, "Split it.")
         (table := file.read()).validate(full=True)
-        yield Cells.of_frame(table)
+        yield replace(Cells.of_frame(table), unlabelled=named)
     except InputError:
         raise
     # The last two come from names that are not UTF-8, and from damage to pandas' own JSON.
     except (pa.ArrowException, OSError, ValueError, LookupError):
         raise InputError(f"{source.name} is cut off or damaged, or is not Parquet.") from None
+
+
+def _with_named_classes(schema: pa.Schema) -> frozenset[str]:
+    """The columns whose classes Hugging Face's metadata names, where -1 is none of them."""
+    described = json.loads((schema.metadata or {}).get(b"huggingface", b"{}"))
+    features = described.get("info", {}).get("features") or {}
+    return frozenset(name for name in features if "names" in features[name])
 
 
 def _blocks(file: Any, groups: list[Any]) -> Iterator[Cells]:

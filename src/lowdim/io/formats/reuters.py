@@ -5,6 +5,7 @@ import re
 from collections.abc import Iterable
 
 from lowdim.io.dataset import Dataset
+from lowdim.io.options import Options
 from lowdim.runtime.errors import InputError, check_choice
 
 _OPENING, _CLOSING = "<REUTERS ", "</REUTERS>"
@@ -12,9 +13,9 @@ _ATTRIBUTE = re.compile(r'\b(\w++)="([^"]*+)"')
 _TOPIC = re.compile(r"<D>([^<]*+)</D>")
 
 
-def read_reuters(files: Iterable[tuple[str, bytes]], name: str, split: str | None) -> Dataset:
-    """`split` is the train or the test side of the ModApte split."""
-    if split is not None:
+def read_reuters(files: Iterable[tuple[str, bytes]], name: str, options: Options) -> Dataset:
+    """A split is the train or the test side of the ModApte split."""
+    if (split := options.split) is not None:
         check_choice("For Reuters, the split", split, ("train", "test"))
     ids: list[str] = []
     texts, labels = [], []
@@ -42,7 +43,9 @@ def read_reuters(files: Iterable[tuple[str, bytes]], name: str, split: str | Non
         )
     hint = "Read every story. --split train or --split test picks one side of the ModApte split."
     notes = [] if split else [hint]
-    return Dataset(ids, labels, texts, notes=notes, name=name, has_splits=not split)
+    return Dataset(
+        ids, labels, texts, options=options, notes=notes, name=name, has_splits=not split
+    )
 
 
 def _inside(tag: str, story: str) -> str:

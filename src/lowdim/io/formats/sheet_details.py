@@ -24,6 +24,7 @@ class SheetDetails:
     hidden_rows: int = 0
     formats: dict[Place, NumberFormat] = field(default_factory=dict)
     merged: list[tuple[Place, Place]] = field(default_factory=list)  # first and last cell
+    uncalculated: list[Place] = field(default_factory=list)  # formulas with no stored value
 
 
 def details_of(source: Source, sheet: str, all_formats: bool) -> SheetDetails:
@@ -67,6 +68,7 @@ def _of_xlsx(archive: zipfile.ZipFile, book: str, sheet: str, all_formats: bool)
     xml = archive.read(parts[{entry["name"]: entry["id"] for entry in entries}[sheet]])
     if b"hidden" in xml:
         details.hidden_rows = len(re.findall(rb"""row [^<>]{0,200}?hidden=["'](?:1|true)""", xml))
+    details.uncalculated = _uncalculated(xml, b"fullCalcOnLoad" in archive.read(book))
     styles = _number_formats(archive.read(parts["styles"])) if "styles" in parts else {}
     wants_formats = (
         any(styles.values()) if all_formats else any(map(is_zero_padded, styles.values()))
@@ -88,6 +90,18 @@ def _of_xlsx(archive: zipfile.ZipFile, book: str, sheet: str, all_formats: bool)
                     details.formats[row, column] = number_format
             element.clear()
     return details
+
+
+def _uncalculated(xml: bytes, is_stale: bool) -> list[Place]:
+    """Programs that write formulas store no value, or store 0 and ask for a new calculation."""
+    pattern = rb'<c r="([A-Z]+)(\d+)"([^<>]*+)><f[^<>]*+>(?:[^<>]*+</f>)?(?:<v>([^<>]*+)</v>)?'
+    found = re.findall(pattern, xml) if b"<f" in xml else []
+    are_zeros = is_stale and all(value in (b"", b"0") for *_, value in found)
+    return [
+        (int(row) - 1, column_number(letters) - 1)
+        for letters, row, kind, value in found
+        if are_zeros or not (value or b'"str"' in kind)
+    ]
 
 
 def column_number(letters: bytes) -> int:

@@ -49,7 +49,15 @@ def read_workbook(source: Source, options: Options) -> Iterator[Cells]:
     for (top, column), (bottom, _) in details.merged:
         for row in rows[top + 1 : bottom + 1] if column < len(rows[0]) else ():
             row[column] = rows[top][column]
+    for at, column in details.uncalculated:
+        if at < len(rows) and column < len(rows[0]):
+            rows[at][column] = ""
     cells = _cells_of(rows, details, source.name, options)
+    if details.uncalculated:
+        cells.notes.append(
+            f"Taken as gaps: {counted(len(details.uncalculated), 'formula')} with no stored value. "
+            "To have them calculated, open the workbook in a spreadsheet program and save it."
+        )
     if details.hidden_rows:
         cells.notes.append(f"Read too, though hidden: {counted(details.hidden_rows, 'row')}.")
     if others := [other.name for other in sheets if other is not sheet and other.height]:
@@ -127,7 +135,9 @@ def _sheet(book: Any, name: str) -> Any:
 def _as_written(value: Any) -> Any:
     if isinstance(value, float):
         # Fifteen digits are all that a spreadsheet shows, but ids may differ in later ones.
-        return as_text(value) if value.is_integer() else f"{value:.15g}"
+        written = str(as_text(value)) if value.is_integer() else f"{value:.15g}"
+        # A fourth decimal keeps 1.125 from being read as a thousand, beside text such as 1,5.
+        return f"{written}0" if written[-4:-3] == "." and 1 < abs(value) < 1000 else written
     if isinstance(value, calamine.CellError):
         return ""
     return str(value).upper() if isinstance(value, bool) else value

@@ -1,0 +1,117 @@
+"""Lines and sentences that many texts repeat, such as disclaimers and "Sent from my phone".
+
+A passage is known by a hash of its letters. Words that have a digit or an "@" are left out of that,
+so the lines of one template are one passage whatever numbers they carry. An export may have lost
+its line breaks, so the end of a sentence, from any capital on, is a passage too.
+"""
+
+from collections.abc import Sequence
+from typing import NamedTuple, Self
+
+import numpy as np
+import scipy.sparse as sp
+
+from lowdim.features.chunks import FOLDED, NEWLINE, PART_CHARACTERS, SPACE, text_spans
+from lowdim.features.contacts import AT, ZERO, with_terminators
+from lowdim.runtime.jit import kernel
+from lowdim.runtime.threads import parallel_map
+from lowdim.runtime.types import Array, Sparse
+
+FEWEST_TEXTS, LEAST_SHARE = 4, 0.01  # that must have a passage for it to count as repeated
+KEEPING_CONTENT = 0.8  # the share of texts that must have something besides repeated passages
+FEWEST_WORDS = 3  # in the end of a sentence
+_IS_CAPITAL = np.isin(np.arange(256), range(ord("A"), ord("Z") + 1))
+_ENDS_SENTENCE = np.isin(np.arange(256), list(b".!?|"))
+
+
+class Passages(NamedTuple):
+    letters: Array  # the texts in UTF-8, each followed by a NUL
+    keys: Array
+    spans: Array  # (passages, 4): its text, its start, its end, and whether it is a whole sentence
+
+    @classmethod
+    def of(cls, texts: Sequence[str]) -> Self:
+        letters = np.frombuffer(with_terminators(texts), np.uint8)
+        # Pages that are never written take no memory, so room for the worst case is free.
+        most = len(letters) // 2 + 1
+        keys, spans = np.empty(most, np.uint64), np.empty((most, 4), np.int64)
+        count = _cut(letters, len(texts), keys, spans) if len(texts) else 0
+        return cls(letters, keys[:count][::-1], spans[:count][::-1])
+
+
+def repeated_passages(texts: Sequence[str]) -> tuple[Array, Sparse]:
+    """The sorted keys of the repeated passages, and which texts have each, as (passages, texts)."""
+    _, keys, spans = Passages.of(texts)
+    distinct, numbers = np.unique(keys, return_inverse=True)
+    entries = np.ones(len(keys), bool), (numbers, spans[:, 0])
+    holders = sp.csr_array(entries, (len(distinct), len(texts)))
+    counts = np.diff(holders.indptr)
+    # Where whole texts are made of stock sentences, those are the content, and only commoner ones
+    # can be boilerplate.
+    rarest = np.full(len(texts), len(texts))
+    np.minimum.at(rarest, spans[:, 0], counts[numbers])
+    content = np.quantile(rarest[spans[:, 0]][_firsts(spans)], KEEPING_CONTENT) if len(keys) else 0
+    is_repeated = counts >= max(FEWEST_TEXTS, LEAST_SHARE * len(texts), 2 * content)
+    return distinct[is_repeated], holders[np.flatnonzero(is_repeated)].astype(np.float32)
+
+
+def without_passages(texts: list[str], keys: Array, counts: Array) -> list[str]:
+    """The texts with a blank line for each of these passages. Each text keeps its rarest one."""
+
+    def of_some(span: slice) -> list[str]:
+        some = texts[span]
+        letters, found, spans = Passages.of(some)
+        places = np.minimum(np.searchsorted(keys, found), len(keys) - 1)
+        commonness = np.where(keys[places] == found, counts[places], 0)
+        if not commonness.any():
+            return some
+        firsts = _firsts(spans)
+        rarest = np.minimum.reduceat(commonness, firsts).repeat(np.diff(firsts, append=len(found)))
+        dropped, kept = spans[commonness > rarest], letters.copy()
+        _blank(kept, dropped)
+        ends, data = np.flatnonzero(kept == 0), kept.tobytes()
+        for at in np.unique(dropped[:, 0]).tolist():
+            some[at] = data[ends[at - 1] + 1 if at else 0 : ends[at]].decode()
+        return some
+
+    if not len(keys):
+        return texts
+    return [x for some in parallel_map(of_some, text_spans(texts, PART_CHARACTERS)) for x in some]
+
+
+def _firsts(spans: Array) -> Array:
+    """The first passage of each text that has any."""
+    return np.flatnonzero(np.diff(spans[:, 0], prepend=-1))
+
+
+@kernel
+def _blank(letters: Array, spans: Array) -> None:
+    for _, start, end, _ in spans:
+        letters[start:end] = SPACE
+        letters[start] = NEWLINE
+
+
+@kernel
+def _cut(letters: Array, texts: int, keys: Array, spans: Array) -> int:
+    """Runs backwards, so that the key of a sentence's end is a step on the way to its own."""
+    zero, odd = np.uint64(0), np.uint64(0x9E3779B97F4A7C15)
+    key, after_word, varies, words, end, text, count = zero, zero, False, 0, 0, texts, 0
+    for at in range(len(letters) - 1, -2, -1):
+        byte = letters[at]  # before the first comes the last, which is a NUL
+        if byte > AT:
+            key = (key ^ (key >> np.uint64(29)) ^ FOLDED[byte]) * odd if FOLDED[byte] else key
+        elif byte > SPACE:
+            varies |= byte == AT or ZERO <= byte < ZERO + 10
+        else:
+            words += not varies and key != after_word
+            after_word = key = after_word if varies else key
+            is_whole = byte in (0, NEWLINE) or _ENDS_SENTENCE[letters[at - 1]]
+            is_end = words >= FEWEST_WORDS and not varies and _IS_CAPITAL[letters[at + 1]]
+            if key and (is_whole or (is_end and letters[at + 2] > AT)):
+                keys[count] = key
+                spans[count, 0], spans[count, 1], spans[count, 2] = text, at + 1, end
+                spans[count, 3], count = is_whole, count + 1
+            varies = False
+            if is_whole:
+                key, after_word, words, end, text = zero, zero, 0, at, text - (byte == 0)
+    return count

@@ -1,0 +1,48 @@
+"""HTML and links in a text. No pattern here looks past the next "<", so the time is linear."""
+
+import html
+import re
+
+# An opening tag alone may be what a text is about, as in "how to centre a <div>".
+_EVIDENT = re.compile(
+    r"<(?:/(?:p|div|span|a|b|i|u|em|strong|font|body|html|t[dr]|li|h\d|pre|code|blockquote)>"
+    r"|(?:br|hr)\s?/?>|p>\w|[a-z]++ [a-z-]++=[\"'])",
+    re.IGNORECASE,
+)
+_UNSEEN = re.compile(r"(?is)<!--.*?(?:-->|\Z)|<(style|script|head)\b.*?(?:</\1\s*+>|\Z)")
+_BLOCK_TAG = re.compile(r"(?i)</?(?:p|div|br|hr|tr|li|h\d|table|[uo]l|pre)\b[^<>]*+>")
+_QUOTE_TAG = re.compile(r"(?i)<(/?)blockquote\b[^<>]*+>")
+_TAG = re.compile(r"<[/!?]?[A-Za-z][\w:-]*+(?:[\s/][^<>]*+)?>")
+_ENTITY = re.compile(r"&#?\w{1,8};")
+_LINK = re.compile(r"""(?:https?://|www\.)[^\s<>"\u2e80-\uffef]*[^\s<>"\u2e80-\uffef.,!?)]""")
+
+
+def without_markup(text: str) -> str:
+    """The text that a browser would show, with ">" before each line of a block quote.
+
+    >>> without_markup('<p style="color: red">Fish &amp; chips<br>cost 3 < 4</p>').split("\\n")
+    ['', 'Fish & chips', 'cost 3 < 4', '']
+    """
+    if "<" in text and _EVIDENT.search(text):
+        return _unescaped(_without_tags(text))
+    if "&" in text and "<" in (text := _unescaped(text)) and _EVIDENT.search(text):
+        return _unescaped(_without_tags(text))  # an export has escaped the HTML once more
+    return text
+
+
+def _unescaped(text: str) -> str:
+    return _ENTITY.sub(lambda entity: html.unescape(entity[0]), text).replace("\xa0", " ")
+
+
+def _without_tags(text: str) -> str:
+    first, *rest = _QUOTE_TAG.split(_BLOCK_TAG.sub("\n", _UNSEEN.sub(" ", text)))
+    parts, depth = [_TAG.sub(" ", first)], 0
+    for closes, part in zip(rest[::2], rest[1::2], strict=True):
+        depth = max(0, depth + (-1 if closes else 1))
+        parts.append(f"\n{_TAG.sub(' ', part)}".replace("\n", "\n> " if depth else "\n"))
+    return "".join(parts)
+
+
+def without_links(text: str) -> str:
+    """The text with a bar for each link, which most often ends a passage."""
+    return _LINK.sub(" | ", text)

@@ -1,0 +1,98 @@
+"""What mail puts around a message: earlier messages, a greeting, and a signature."""
+
+import re
+
+_WROTE = r"(?:wrote|a écrit|escribió|escreveu|ha scritto|(?:schrieb|schreef) [^\n]{1,100}) ?:"
+_ATTRIBUTION = rf"(?:On|Am|Le|El|Em|Il|Op) (?=[^\n]{{0,40}}\d)[^\n]{{1,160}}?\s{_WROTE}"
+_HISTORY = re.compile(
+    rf"\n[ \t]{{0,8}}+(?:(?P<attribution>{_ATTRIBUTION})"
+    r"|-{2,20}+ ?(?:Original [Mm]essage|Ursprüngliche Nachricht|Message d.origine|Mensaje original)"
+    r"|(?:From|Von|De) ?: [^\n]{1,200}+\n ?(?:Sent|Gesendet|Envoyé|Enviado)\b)"
+)
+_INLINE_HISTORY = re.compile(rf" (?P<attribution>{_ATTRIBUTION})")
+_QUOTED_RUN = re.compile(r"(?:\s*+>[^\n]*+)++")
+_QUOTED_LINE = re.compile(r"\n[ \t]{0,8}+>(?![=\d])([^\n]*+)")
+
+_NAME = r"[A-ZÀ-Þ][\w'.-]{0,20}+"
+_GREETING = re.compile(
+    r"\s*+(?i:hi|hello|hey|dear|greetings|good (?:morning|afternoon|evening|day)|hallo|liebe[rs]?"
+    r"|guten (?:tag|morgen)|sehr geehrte[rs]?|bonjour|ch[eè]re?|hola|estimad[oa]s?|olá|buongiorno)"
+    rf"(?: (?:{_NAME}|there|team|all|support|sirs?|or|madam|und|everyone)){{0,4}} ?[,:!.\r\n]\s*+"
+)
+_SIGN_OFF = (
+    r"(?i:(?:(?:with|kind|kindest|best|warm|warmest|many|all the|yours|viele|beste|liebe) ){0,2}"
+    r"(?:regards|wishes|thanks|thank you|cheers|sincerely|faithfully|best|grüße|gruß|danke)"
+    r"(?: in advance| again)?|mit freundlichen grüßen|(?:bien )?cordialement|merci|saludos|gracias)"
+)
+_SIGN_OFF_LINE = re.compile(rf"--|{_SIGN_OFF}[,.!]?(?: {_NAME}){{0,3}}")
+_PERSON = re.compile(rf"(?:- ?)?{_NAME}(?: {_NAME}){{0,2}}(?<![.])(?: ?[,|].*)?")
+_INLINE_CLOSING = re.compile(
+    rf" (?:(?<=[.!?] ){_SIGN_OFF}[,.!]?|(?=[A-Z]){_SIGN_OFF},|--)(?: {_NAME}){{1,6}}\s*\Z"
+)
+# Where line breaks are lost: names on both sides of a job title that was blanked as boilerplate.
+_AROUND_A_TITLE = re.compile(rf"(?: {_NAME}){{2}} \n {{8}}\s*+{_NAME}(?: {_NAME}){{0,3}}\Z")
+MOST_SIGNATURE_LINES, MOST_SIGNATURE_WORDS = 16, 10
+
+
+def without_history(text: str) -> str:
+    """The text without the earlier messages that a mail program has put below it."""
+    found = _HISTORY.search(text) or (" wrote:" in text and _INLINE_HISTORY.search(text))
+    if not found:
+        return text
+    # Where the quoted lines are marked, the writer may have gone on below them.
+    quoted = found["attribution"] and _QUOTED_RUN.match(text, found.end())
+    own = text[: found.start()] + (text[quoted.end() :] if quoted else "")
+    return own if own.strip() else text
+
+
+def quoted_in(text: str) -> str:
+    return "\n".join(_QUOTED_LINE.findall(f"\n{text}"))
+
+
+def without_quoted_lines(text: str) -> str:
+    own, count = _QUOTED_LINE.subn("", f"\n{text}")
+    return own if count and own.strip() else text
+
+
+def without_salutations(text: str) -> str:
+    """The text without its greeting and its signature.
+
+    >>> without_salutations("Hi Jo,\\nMy card is lost.\\nThanks,\\nAl Roe\\nRoe and Sons Ltd")
+    'My card is lost.'
+    """
+    if (greeting := _GREETING.match(text)) and greeting.end() < len(text):
+        text = text[greeting.end() :]
+    if "\n" in text:
+        text = _without_signature(text).rstrip("| \t\r\n")
+    if text[-20:].rpartition(" ")[2].istitle() and (
+        closing := _INLINE_CLOSING.search(text, max(0, len(text) - 90))
+        or _AROUND_A_TITLE.search(text, max(0, len(text) - 150))
+    ):
+        return text[: closing.start()]
+    return text
+
+
+def _without_signature(text: str) -> str:
+    """A signature is the last lines, if they look like names, from a sign-off or a person on."""
+    kept, rest, below = text, text.rstrip(), ""
+    for _ in range(MOST_SIGNATURE_LINES):
+        rest, _, line = rest.rpartition("\n")
+        if not rest or rest.isspace():
+            break
+        line = line.strip()
+        if _SIGN_OFF_LINE.fullmatch(line) if line else _PERSON.fullmatch(below):
+            kept = rest
+        elif not _looks_like_names(line):
+            break
+        below = line or below
+    return kept
+
+
+def _looks_like_names(line: str) -> bool:
+    if len(words := line.split(maxsplit=MOST_SIGNATURE_WORDS)) > MOST_SIGNATURE_WORDS:
+        return False
+    initials = [word[0] for word in words if word[0].isalpha() and "@" not in word]
+    is_shouted = line.isupper() and len(initials) > 2
+    return 3 * sum(map(str.isupper, initials)) >= 2 * len(initials) and not (
+        is_shouted or "?" in line
+    )

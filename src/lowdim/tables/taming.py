@@ -1,0 +1,149 @@
+"""What is done to one column of numbers before it is scaled: stand-ins, skew and far outliers."""
+
+import re
+from collections.abc import Collection
+from dataclasses import dataclass, field, replace
+from typing import ClassVar, Self
+
+import numpy as np
+
+from lowdim.runtime.errors import counted
+from lowdim.runtime.state import declared
+from lowdim.runtime.types import Array
+
+FEWEST_ROWS, FEWEST_VALUES = 20, 10  # with fewer, a column's shape cannot be judged
+# The fences stand this many spans of the middle four fifths outside that span, which for a normal
+# distribution is six and a half standard deviations from the mean.
+FENCE = 2
+LEAST_GAIN = 0.3  # in nats a row. A log-normal column has that from a sigma of about 0.8.
+_CODE = re.compile(r"-?9{2,}(\.9+)?|-(9|7{2,}|8{2,}|9+[78]|[12]00+|32768)")
+
+
+@dataclass(frozen=True)
+class Taming:
+    lowest: float = 0.0  # of the measured values, which stands for one below the limit
+    highest: float = 0.0
+    stand_ins: list[float] = field(default_factory=list)
+    log_scale: float | None = None  # c in asinh(x / c), a log that also takes zeros and negatives
+    fences: tuple[float, float] | None = None  # after any log
+
+    saved_state: ClassVar = declared("lowest", "highest", "stand_ins", "log_scale", "fences")
+
+    @classmethod
+    def fit(cls, column: Array, skip: Collection[str]) -> Self:
+        """The stand-ins and the range, which `shaped` adds to."""
+        values = np.sort(column[np.isfinite(column)].astype(np.float64))
+        stand_ins = []
+        while "stand-ins" not in skip and (found := _stand_in(values)) is not None:
+            stand_ins.append(found)
+            values = values[values != found]
+        return cls(float(values[0]), float(values[-1]), stand_ins) if len(values) else cls()
+
+    def shaped(self, column: Array, skip: Collection[str]) -> Self:
+        """With a log and fences, where the column's values call for them."""
+        values, taming = _known(self(column)), self
+        if len(values) < FEWEST_ROWS:
+            return self
+        if "logs" not in skip and (found := gain_from_log(values))[0] > LEAST_GAIN:
+            taming = replace(self, log_scale=found[1])
+            values = np.arcsinh(values / found[1])
+        return taming if "outliers" in skip else replace(taming, fences=_fences(values))
+
+    def __call__(self, column: Array, clip: bool = False) -> Array:
+        """The values, with NaN for gaps.
+
+        Past a fence they grow only by their log, so far rows stay the farthest. With `clip` they
+        stop there, which is how they count towards the column's mean and spread.
+        """
+        if np.isinf(column := self.without_stand_ins(column)).any():
+            column = np.nan_to_num(column, nan=np.nan, neginf=self.lowest, posinf=self.highest)
+        if self.log_scale is not None:
+            column = np.arcsinh(column / self.log_scale)
+        if self.fences is None or not len(far := self.beyond_fences(column)):
+            return column
+        (low, high), column = self.fences, column.copy()
+        nearest, unit = np.clip(column[far], low, high), (high - low) / 20
+        excess = 0 if clip else column[far] - nearest
+        column[far] = nearest + np.sign(excess) * unit * np.log1p(np.abs(excess) / unit)
+        return column
+
+    def without_stand_ins(self, column: Array) -> Array:
+        if not self.stand_ins:
+            return column
+        return np.where(np.isin(column, np.array(self.stand_ins, column.dtype)), np.nan, column)
+
+    def tally(self, column: Array) -> list[float]:
+        """The least and the greatest measured value, and how many are far, and off the scale."""
+        column = self.without_stand_ins(column)
+        measured = column[np.isfinite(column)]
+        far = len(self.beyond_fences(self(measured))) if self.fences else 0
+        ends = measured.min(initial=np.inf), measured.max(initial=-np.inf)
+        return [*ends, far, np.isinf(column).sum()]
+
+    def described(self, far: int, off_the_scale: int) -> list[str]:
+        done = [f"stand-in {value:g} taken for a gap" for value in self.stand_ins]
+        if off_the_scale:
+            done.append(
+                f"{counted(off_the_scale, 'value')} off the scale set to the nearest measured"
+            )
+        done += ["logs taken"] if self.log_scale else []
+        return done + ([f"{counted(far, 'outlier')} drawn in"] if far else [])
+
+    def beyond_fences(self, tamed: Array) -> Array:
+        low, high = self.fences or (-np.inf, np.inf)
+        return np.flatnonzero((tamed < low) | (tamed > high))
+
+
+def _known(column: Array) -> Array:
+    return np.sort(column[np.isfinite(column)].astype(np.float64))
+
+
+def _at(ordered: Array, *shares: float) -> Array:
+    return ordered[np.round(np.multiply(shares, len(ordered) - 1)).astype(int)]
+
+
+def _stand_in(ordered: Array) -> float | None:
+    """A code such as -200 or 9999 at either end, which recurs and lies far from all others."""
+    if len(ordered) < 6:
+        return None
+    for end, second in (ordered[0], ordered[1]), (ordered[-1], ordered[-2]):
+        if end != second or not (end == -1 or _CODE.fullmatch(f"{end:.7g}")):
+            continue
+        others = ordered[ordered != end]
+        if not len(others) or others[0] == others[-1]:
+            continue
+        nearest = others[0] if end < others[0] else _at(others, 0.99)[0]
+        if end == -1:  # which is also a true value, next to 0
+            is_far = nearest >= 5
+        else:
+            is_far = end / 4 < nearest if end < 0 else end > 2 * nearest > 0
+        if is_far and (end < 0) == (end < others[0]):
+            return float(end)
+    return None
+
+
+def gain_from_log(ordered: Array) -> tuple[float, float]:
+    """How much likelier the values are under a log-normal than under a normal, and the log's scale.
+
+    This is the Box-Cox criterion, with the ends clipped so that a few far values do not decide.
+    """
+    low, high = _at(ordered, 0.025, 0.975)
+    positive = ordered[ordered > 0]
+    if low < 0 or high <= low or np.count_nonzero(np.diff(ordered)) + 1 < FEWEST_VALUES:
+        return 0.0, 1.0
+    scale = float(low or _at(positive, 0.1)[0])
+    values = np.clip(ordered, low, high) / scale
+    stretch = np.log(np.hypot(values, 1)).mean()
+    return float(np.log(values.std() / np.arcsinh(values).std()) - stretch), scale
+
+
+def _fences(ordered: Array) -> tuple[float, float] | None:
+    low, middle, high = _at(ordered, 0.1, 0.5, 0.9)
+    if len(distinct := np.unique(ordered)) < FEWEST_VALUES:  # a rare step of a scale is no outlier
+        first, last = _at(distinct, 0.25, 0.75)
+        low, high = min(low, first), max(high, last)
+    elif low == high:  # nearly all are one value, so the others show what is usual
+        others = ordered[ordered != middle]
+        low, high = np.sort([middle, *_at(others, 0.1, 0.9)])[::2] if len(others) else (low, high)
+    reach = FENCE * (high - low)
+    return (float(low - reach), float(high + reach)) if reach else None

@@ -1,0 +1,165 @@
+import random
+
+import numpy as np
+import pandas as pd
+import pytest
+
+import lowdim
+from lowdim import Categorizer, InputError, TextVectorizer, explore
+from lowdim.cli import main
+from tests.conftest import TOPICS
+from tests.measures import vote
+
+WRAPPINGS = {
+    "html": '<div style="font-family:Arial"><p>{}&nbsp;</p><br/></div>',
+    "a whole page": "<html><head><style>p {{color: red}}</style></head><!-- hidden --><p>{}</p>",
+    "escaped html": "&lt;p&gt;{}&amp;nbsp;&lt;/p&gt;",
+    "links": "{} https://example.com/faq?utm_source=mail, www.example.org",
+    "a quoted reply": "{}\n\nOn Mon, 2 Nov 2026, Help <a@example.com> wrote:\n> Kindly restart",
+    "an unmarked reply": "{}\nAm 02.11.2026 schrieb Hilfe:\nBitte neu starten",
+    "a block quote": "<p>{}</p><blockquote>kindly<br>restart</blockquote>",
+    "a quote above": "> kindly restart\n\n{}",
+    "outlook": "{}\r\n-----Original Message-----\r\nFrom: Help\r\n\r\nKindly restart",
+    "salutations": "Dear Support Team,\n\n{}\n\nKind regards,\nAnn Roe\nHead of Sales, Roe Ltd",
+    "a bare name": "Hi Bob,\n{}\n\nAnn Roe",
+    "one line": "Hello, {}. Thanks, Ann Roe",
+    "a disclaimer": "{}\nThis mail is confidential. Delete it if misdirected.",
+    "a numbered line": "Case {number} opened by form\n{}",
+    "lost line breaks": "{} Sent from my tablet",
+}
+
+
+def messages(count):
+    """Short texts that are all different, with their topics."""
+    rng, labels = random.Random(0), list(TOPICS) * (count // 3)
+    return [" ".join(rng.sample(TOPICS[label], 5)) for label in labels], labels
+
+
+@pytest.mark.parametrize("way", WRAPPINGS)
+def test_a_wrapped_text_has_the_terms_of_the_bare_one(way):
+    bare = messages(90)[0]
+    wrapped = [WRAPPINGS[way].format(x, number=at) if at % 2 else x for at, x in enumerate(bare)]
+    rows = (vectorizer := TextVectorizer()).fit_transform(wrapped)
+    assert sorted(vectorizer.words_) == sorted(word for x in TOPICS.values() for word in x)
+    assert (rows != TextVectorizer().fit_transform(bare)).nnz == 0
+    assert len(TextVectorizer(skip="all").fit(wrapped).words_) > len(vectorizer.words_)
+
+
+@pytest.mark.parametrize(
+    ("text", "word"),
+    [
+        ("how to centre a <div> when 1 < 2", "div"),
+        ("> quoted alone", "quoted"),
+        ("Hi my card broke, help", "card"),
+        ("broken\n\nPLEASE REFUND TODAY", "refund"),
+        ("fine\nOn 3 May Al wrote:\n> why\nsince it rained", "rained"),
+        ("thanks for the refund", "refund"),
+    ],
+)
+def test_what_only_looks_like_wrapping_stays(text, word):
+    assert word in TextVectorizer().fit([text]).words_
+
+
+def test_repeated_lines_and_quotes_that_tell_the_topic_stay():
+    texts, labels = messages(300)
+    subjects = {"grain": "cereal desk", "oil": "energy desk", "money": "treasury desk"}
+    posts = [
+        f"{subjects[label]}\n> {texts[at - 3]} quoth\n{text}\nFiled by wire"
+        for at, (text, label) in enumerate(zip(texts, labels, strict=True))
+    ]
+    words = set(TextVectorizer().fit(posts).words_)
+    assert {"cereal", "energy", "treasury"} <= words
+    assert not {"filed", "wire"} & words
+    assert "quoth" in words
+
+
+def test_a_stock_answer_is_a_text_though_many_give_it():
+    texts = [f"Hello,\n{x}\nSent from my phone" for x in ["Too dear", "Too slow", *messages(30)[0]]]
+    vectorizer = TextVectorizer().fit(texts + [f"Too dear\n\n{'!' * n}" for n in range(9)])
+    assert [vectorizer.words_[x] for x in vectorizer.transform(texts[:1]).indices] == ["dear"]
+
+
+def test_negations_and_words_of_content_count():
+    vectorizer = TextVectorizer().fit(
+        ["easy to use", "never a top-up, bill, call, interest, amount"]
+    )
+    assert {"never", "top", "bill", "call", "interest", "amount"} <= set(vectorizer.words_)
+    texts = ["easy to use", "not easy to use", "isn't easy to use", "CAN’T easy use"]
+    plain, *negated = TextVectorizer().fit_transform(texts).toarray()
+    assert np.linalg.norm(plain - negated[0]) > 0.3
+    assert np.array_equal(negated, [negated[0]] * 3)
+
+
+def test_the_classic_recipe_keeps_its_published_terms():
+    texts = ["not the top <b>wheat</b> bill", "never crude www.example.org"]
+    words = Categorizer("classic").fit(texts, ["a", "b"]).vectorizer_.words_
+    assert words == ["crude", "example", "org", "wheat", "www"]
+
+
+@pytest.mark.parametrize("share", [1, 0.3])
+def test_no_function_word_names_a_region(share):
+    rng, (texts, _) = random.Random(0), messages(600)
+    frames = ["der {} und die {} ist nicht mit dem {}", "ich habe einen {} für meine {} auf das {}"]
+    nouns = [["karte", "konto", "gebühr", "kredit"], ["paket", "bote", "karton", "lager"]]
+    german = [frames[at % 2].format(*rng.sample(nouns[at % 2], 3)) for at in range(600)]
+    count = int(600 * share)
+    made = explore(german[:count] + [f"the {text} is not" for text in texts[count:]])
+    names = {x for region in made.regions for x in region.name.split(" (")[0].split(", ")}
+    assert names & {*nouns[0], *nouns[1]}
+    assert not names & {*" ".join(frames).split(), "the", "not"}
+    assert "'german'" in " ".join(made.notes)
+
+
+@pytest.fixture
+def export(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    pick, (texts, labels) = random.Random(1).choice, messages(450)
+    ways = list(WRAPPINGS.values())
+    pd.DataFrame({
+        "message": [pick(ways).format(text, number=at) for at, text in enumerate(texts)],
+        "priority": [pick(["low", "high"]) for _ in texts],
+        "minutes": [pick(range(99)) for _ in texts],
+    }).to_csv("export.csv", index=False)  # fmt: skip
+    return texts, labels
+
+
+def test_an_export_is_mapped_by_its_messages_and_coloured_by_the_rest(export):
+    texts, labels = export
+    made = explore("export.csv")
+    assert vote(made.coordinates, labels) >= vote(explore(texts).coordinates, labels) - 0.01
+    assert '"title":"priority"' in made.page()[0]
+    for words in "by the text alone", "markup (in ", "Neighbours share these words":
+        assert words in " ".join(made.notes)
+
+
+def test_a_saved_model_cleans_as_it_did_in_its_fit(export):
+    texts, labels = export
+    wrapped = list(pd.read_csv("export.csv").message)
+    lowdim.save(Categorizer().fit(wrapped, labels), "model")
+    model = lowdim.load("model")
+    np.testing.assert_allclose(model.predict_proba(wrapped), model.predict_proba(texts), atol=0.05)
+    assert main(["predict", "model", "export.csv", "--skip", "links"]) == 2
+
+
+@pytest.mark.parametrize("command", ["map -o m.npy", "reduce -o r.npy", "inspect"])
+def test_each_command_takes_a_language(command, write, capsys, monkeypatch):
+    monkeypatch.chdir(write("t.txt", "Häuser Katzen\nHaus Katze\nHunde Bäume\nHund Baum\n").parent)
+    saving = [] if command == "inspect" else ["--save", "model"]
+    assert main([*command.split(), "t.txt", "--language", "german", *saving]) == 0
+    assert (
+        len(lowdim.load("model")[0].words_) == 4
+        if saving
+        else "haus" in capsys.readouterr().out.lower()
+    )
+
+
+def test_the_advice_for_single_letters_works():
+    with pytest.raises(InputError, match='"gradeA" for "A"'):
+        explore(["a b", "b c", "c d"])
+    assert len(explore(["gradeA gradeB", "gradeB gradeC", "gradeC gradeD"]).coordinates) == 3
+
+
+def test_the_order_of_texts_changes_nothing(export):
+    wrapped = [f"{x} w{at}" for at in range(4) for x in pd.read_csv("export.csv").message]
+    first, second = (TextVectorizer().fit(some) for some in (wrapped, wrapped[::-1]))
+    assert (first.transform(wrapped) != second.transform(wrapped)).nnz == 0
