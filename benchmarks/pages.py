@@ -16,7 +16,7 @@ from benchmarks.processes import command, run
 ALONE = """
 import lowdim
 from sklearn.pipeline import make_pipeline
-data = lowdim.read({!r})
+data = lowdim.read({!r}, encoding="latin-1")
 if data.texts is None:
     lowdim.TSNE().fit(data.features)
 else:
@@ -44,7 +44,7 @@ def report(folder):
         output = Path(scratch) / "map.html"
 
         def measure(name, path, query, runs):
-            whole = command("map", path, "-o", output, runs=runs)[0]
+            whole = command("map", path, "--encoding", "latin-1", "-o", output, runs=runs)[0]
             alone = run(ALONE.format(str(path)), runs=runs)[0]
             times = f"{whole:.1f}", f"{alone:.1f}", f"{whole / alone:.2f}"
             rows.append(

@@ -1,9 +1,11 @@
 """Reading, beside the library that does the parsing."""
 
 import tempfile
+from functools import partial
 from pathlib import Path
 
 import numpy as np
+import pandas as pd
 import pyarrow as pa
 import pyarrow.csv
 from sklearn.feature_extraction.text import TfidfVectorizer
@@ -47,7 +49,12 @@ def report(folder):
             ours = timed(lambda: len(lowdim.read(path).table))
             assert ours[1] == theirs[1]
             rows.append([f"500 MB of {name}", "pyarrow.csv.read_csv", ours[0], theirs[0]])
-    ours, posts = timed(lambda: lowdim.read(inputs.data_file(folder, "20news-bydate.tar.gz")))
+        wide = pd.DataFrame(np.random.default_rng(0).normal(size=(100, 20_000)).round(4))
+        wide.add_prefix("gene").to_csv(path)
+        ours, theirs = (timed(partial(read, path))[0] for read in (lowdim.read, pd.read_csv))
+        rows.append(["100 rows of 20,000 columns", "pandas.read_csv", ours, theirs])
+    packed = inputs.data_file(folder, "20news-bydate.tar.gz")
+    ours, posts = timed(lambda: lowdim.read(packed, encoding="latin-1"))
     theirs = timed(lambda: TfidfVectorizer().fit_transform(posts.texts))[0]
     rows.append(["20 Newsgroups, packed", "scikit-learn's tf-idf", ours, theirs])
     page.publish(

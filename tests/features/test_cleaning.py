@@ -25,6 +25,13 @@ WRAPPINGS = {
     "one line": "Hello, {}. Thanks, Ann Roe",
     "a disclaimer": "{}\nThis mail is confidential. Delete it if misdirected.",
     "a numbered line": "Case {number} opened by form\n{}",
+    "outlook for mac": "{}\nFrom: Help\nDate: Monday\nTo: Al\nSubject: Re\n\nKindly restart",
+    "outlook on one line": "{} Kind regards, Al, 0113 496 Road From: Help Sent: Monday Restart",
+    "a forward": "FYI\nFrom: Al Roe\nSent: Monday\nTo: Help\n\n{}",
+    "a chat": "*** Ann Roe joined the chat ***\n(12:15:22) Ann Roe: {}",
+    "a form": "Name: Ann Roe\nEmail: ann\nMessage:\n{}",
+    "an attachment": "{} [cid:image001.png@01DA5F3C]",
+    "chinese": "{}。本邮件含有保密信息，仅限收件人使用。",
     "lost line breaks": "{} Sent from my tablet",
 }
 
@@ -54,6 +61,11 @@ def test_a_wrapped_text_has_the_terms_of_the_bare_one(way):
         ("broken\n\nPLEASE REFUND TODAY", "refund"),
         ("fine\nOn 3 May Al wrote:\n> why\nsince it rained", "rained"),
         ("thanks for the refund", "refund"),
+        ("the app then shows this:\n\nInsufficient Funds", "insufficient"),
+        ("I want to cancel. Best Buy", "buy"),
+        ("Hi. On 3 March your agent wrote: approved. It never came", "came"),
+        ('<a href="x">link</a> and the <script> tag breaks checkout', "checkout"),
+        ("<b>T</b>ransfer", "transfer"),
     ],
 )
 def test_what_only_looks_like_wrapping_stays(text, word):
@@ -79,15 +91,41 @@ def test_a_stock_answer_is_a_text_though_many_give_it():
     assert [vectorizer.words_[x] for x in vectorizer.transform(texts[:1]).indices] == ["dear"]
 
 
+def test_one_of_many_stock_questions_is_content():
+    questions = [f"{word} trouble." for words in TOPICS.values() for word in words[:4]]
+    texts = [f"{questions[at % 12]} Regarding w{at}x item{chr(97 + at % 23)}." for at in range(300)]
+    assert {x.split()[0] for x in questions} <= set(TextVectorizer().fit(texts).words_)
+
+
+def test_a_subject_after_a_mail_outlasts_its_quoted_reply():
+    bodies = [WRAPPINGS["outlook"].format(text) for text in messages(30)[0]]
+    titles = [f"about {text}" for text in messages(60)[0][30:]]
+    titles[:3] = "a zebra in the yard", "my zebra is late", "which zebra was it"
+    table = pd.DataFrame({"body": bodies, "title": titles})
+    assert "zebra" in explore(table, method="pca").model[0].words_
+
+
+def test_another_language_takes_no_words_from_the_first():
+    french = [f"le colis est dans la maison car il ne {x} pas" for x in ("va", "vient", "part")]
+    words = TextVectorizer().fit([*french, "the car is in the shop and it is red"]).words_
+    assert ("car" in words, "dans" in words) == (True, False)
+
+
 def test_negations_and_words_of_content_count():
     vectorizer = TextVectorizer().fit(
         ["easy to use", "never a top-up, bill, call, interest, amount"]
     )
     assert {"never", "top", "bill", "call", "interest", "amount"} <= set(vectorizer.words_)
-    texts = ["easy to use", "not easy to use", "isn't easy to use", "CAN’T easy use"]
+    texts = [
+        "easy to use",
+        "not easy to use",
+        "isn't easy to use",
+        "CAN’T easy use",
+        "cannot easy use",
+    ]
     plain, *negated = TextVectorizer().fit_transform(texts).toarray()
     assert np.linalg.norm(plain - negated[0]) > 0.3
-    assert np.array_equal(negated, [negated[0]] * 3)
+    assert np.array_equal(negated, [negated[0]] * 4)
 
 
 def test_the_classic_recipe_keeps_its_published_terms():

@@ -23,6 +23,8 @@ from lowdim import InputError, read
 from lowdim.io import source
 from lowdim.io.options import Options
 from lowdim.io.read import Reader
+from lowdim.jobs.predictions import Predictions
+from lowdim.jobs.training import train
 
 
 @pytest.fixture(params=["whole", "streamed"])
@@ -88,6 +90,7 @@ def test_each_file_of_a_folder_has_its_own_decimal_mark(first, write, columns_of
 def test_a_number_in_a_workbook_is_not_parsed_again(tmp_path):
     table = {"mixed": [1.125, "1,5", "2,5", "3,25"], "typed": [1.125, 2.375, 3.625, 4.875]}
     pd.DataFrame(table).to_excel(tmp_path / "t.xlsx", index=False)
+    assert read(tmp_path / "t.xlsx", label="typed").labels[0] == "1.125"
     assert read(tmp_path / "t.xlsx").table.to_pydict() == table | {"mixed": [1.125, 1.5, 2.5, 3.25]}
 
 
@@ -97,6 +100,7 @@ def test_a_number_in_a_workbook_is_not_parsed_again(tmp_path):
         ("Total,4950,100", False),
         ("Total,4950,100\nAverage,49.5,1", False),
         ("Total,,", False),
+        ("Total (100 firms),4950,-", False),
         ("Total,184,2", True),
         ("Mean,3,7", True),
     ],
@@ -122,6 +126,8 @@ BODY = [[f"{1.5 + n}", f"{n * n}.25"] for n in range(6)]
         ("# mass size", "{0} {1}", ["mass", "size"]),
         ("# made on Monday by a script\n# mass,size", "{0},{1}", ["mass", "size"]),
         ("#mass\tsize", "{0}\t{1}", ["mass", "size"]),
+        ("# rooms,# baths", "{0},{1}", ["# rooms", "# baths"]),
+        (",a,a\n,mean,std\nsite,,", "s{n},{0},{1}", ["site", "a: mean", "a: std"]),
         ("# of legs,size", "{0},{1}", ["# of legs", "size"]),
         ("ID,Rate,\n,Staff,Hours", "{n},{0},{1}", ["ID", "Rate: Staff", "Rate: Hours"]),
         ("V1,Q1,Q2\nRespID,Age?,Height", "{n},{0},{1}", ["V1: RespID", "Q1: Age?", "Q2: Height"]),
@@ -135,8 +141,21 @@ def test_names_stand_on_their_own_columns(header, row, names, write):
     assert table[names[-1]].to_pylist() == [float(cells[1]) for cells in BODY]
 
 
-def test_a_row_of_excuses_is_no_second_header(write):
-    assert len(read(write("t.csv", "a,b\nrefused,pending\n" + "1.5,2.5\n" * 30))) == 31
+@pytest.mark.parametrize(
+    ("top", "rows"),
+    [
+        ("a,b\nrefused,pending", "1.5,2.5\n2.5,3.5"),
+        ("Q1,Q2\nrefused,Yes", "1,Yes\n2,No"),
+        ("name,,score\nann,left,", "bo,left,1\ncy,right,2"),
+        ("type,text\nResponse,hello there", "Question,why so\nAnswer,that is why"),
+    ],
+)
+def test_an_odd_first_row_is_no_second_header(top, rows, write):
+    assert len(read(write("t.csv", "\n".join([top, *[rows] * 15])))) == 31
+
+
+def test_metres_are_no_minutes(write):
+    assert read(write("t.csv", "length\n12.5 m\n3 m\n")).table["length"].to_pylist() == [12.5, 3]
 
 
 def test_numpys_labels_are_whole(tmp_path):
@@ -159,7 +178,9 @@ def test_arrays_that_pandas_wrote_are_vectors_unless_cut(tmp_path, rng):
         read(tmp_path / "b.csv")
 
 
-@pytest.mark.parametrize("spell", [str, json.dumps, lambda some: str(np.array(some))])
+@pytest.mark.parametrize(
+    "spell", [str, json.dumps, lambda some: str(tuple(some)), lambda some: str(np.array(some))]
+)
 def test_lists_in_cells_are_lists_of_labels(spell, tmp_path, columns_of):
     labels = [["a", "it's b"], ["café, crème"], [], ["a"]] * 10
     table = pd.DataFrame({"text": "one two three", "labels": list(map(spell, labels))})
@@ -178,6 +199,7 @@ def test_minus_one_is_no_label_only_where_that_is_evident(write, tmp_path, colum
         return columns_of(write("t.csv", "\n".join([header, *lines])), label="label").get("LABELS")
 
     assert labels_of("x,label", ["1.5,-1"] * 60 + ["2.5,1"] * 9) == ["-1"] * 60 + ["1"] * 9
+    assert labels_of("subset,label", ["controls,-1", "ill,1"] * 4) == ["-1", "1"] * 4
     assert labels_of("x,label", ["1.5,-1"] * 9) == [None] * 9
     assert labels_of("split,label", ["train,0", "train,1", "test,-1"] * 4) == ["0", "1", None] * 4
     write("sets/train.csv", "x,label\n" + "1.5,0\n2.5,1\n" * 3)
@@ -237,6 +259,11 @@ def test_lines_of_fasttext_and_libsvm_give_their_labels(write, tmp_path):
     dump_svmlight_file(X, [1, -1], str(tmp_path / "b.txt"))
     dataset = read(tmp_path / "b.txt")
     assert (dataset.features.toarray().tolist(), dataset.labels) == (X.tolist(), [1, -1])
+
+
+def test_a_libsvm_file_may_lack_the_last_columns(write):
+    model = train(read(write("a.svm", "1 1:2 9:1\n2 2:3\n1 1:3 9:2\n2 2:4\n")), [])
+    assert Predictions.of(model, read(write("b.svm", "0 2:3.5\n"))).labels == [[2]]
 
 
 def test_twelve_bits_in_a_png_of_sixteen_keep_their_levels(tmp_path):

@@ -52,6 +52,31 @@ def test_ordinary_columns_pixels_and_arrays_are_not_bent(groups, digits, rng):
     np.testing.assert_array_equal(explore(skewed, method="pca").dataset.features, skewed)
 
 
+@pytest.mark.parametrize("sizes", [(600, 200, 200), (930, 70, 0)])
+def test_far_groups_get_no_logs(sizes, rng):
+    values = np.repeat([8, 60, 80], sizes) + 2 * rng.normal(size=1000)
+    assert "logs taken" not in TableEncoder().fit(pd.DataFrame({"x": values})).treatments_["x"]
+
+
+@pytest.mark.parametrize("sign", [1, -1])
+def test_zeros_and_refunds_do_not_keep_logs_away(sign, rng):
+    logs = 1.5 * rng.normal(size=500)
+    values = sign * np.exp(logs) * np.repeat([0, -0.01, 1], [15, 25, 460])
+    rows = TableEncoder().fit_transform(pd.DataFrame({"x": values}))
+    assert sign * np.corrcoef(rows[40:, 0], logs[40:])[0, 1] > 0.98
+
+
+def test_a_wide_survey_is_not_taken_for_counts(rng):
+    table = pd.DataFrame(rng.integers(1, 6, (300, 120))).add_prefix("Q")
+    assert TableEncoder().fit(table.assign(age=rng.integers(18, 90, 300))).total_ is None
+
+
+def test_a_stand_in_that_the_fit_never_met_is_a_gap(groups):
+    encoder, new = TableEncoder().fit(groups[0]), groups[0][:1]
+    as_code, as_gap = (encoder.transform(new.assign(a=x)) for x in (-999, np.nan))
+    np.testing.assert_array_equal(as_code, as_gap)
+
+
 def test_gaps_make_no_islands(rng):
     values, lacking = rng.normal(size=(1000, 8)), rng.random(1000) < 0.4
     values[lacking, 2:] = np.nan
@@ -74,7 +99,7 @@ def test_filled_rows_keep_their_class_and_are_the_same_alone(groups, rng, tmp_pa
     np.testing.assert_allclose(TableEncoder().fit(holed[::-1]).transform(holed), rows, atol=1e-9)
 
 
-@pytest.mark.parametrize("code", [-200, -999, -99.9, 9999, -1])
+@pytest.mark.parametrize("code", [-200, -999, -99.9, 9999, -1, 65535, 1e20])
 def test_an_evident_stand_in_is_a_gap(code, groups, rng):
     holed = (groups[0] + 20).mask(rng.random(groups[0].shape) < 0.1)
     expected = TableEncoder().fit_transform(holed)
@@ -82,7 +107,15 @@ def test_an_evident_stand_in_is_a_gap(code, groups, rng):
 
 
 @pytest.mark.parametrize(
-    "values", [[-1, 0, 1], [-200, -150, 30, 80], [60, 99, 70, 85], [-50, 5, 9]]
+    "values",
+    [
+        [-1, 0, 1],
+        [-200, -150, 30, 80],
+        [60, 99, 70, 85],
+        [-50, 5, 9],
+        [9, 29, 99],
+        [-100, -5, 3, 20],
+    ],
 )
 def test_a_true_value_is_no_stand_in(values):
     assert TableEncoder().fit(pd.DataFrame({"x": values * 20})).gaps_ == {}
@@ -124,7 +157,9 @@ def test_raw_counts_are_as_after_the_usual_steps(place, counts):
     cells = anndata.AnnData(sp.csr_matrix(X), layers={"counts": X})
     cells.raw = cells
     if place == "a table":
-        made = explore(pd.DataFrame(X).add_prefix("gene"))
+        made = explore(
+            pd.DataFrame(X).add_prefix("gene").assign(total=X.sum(axis=1), share=0.5 + labels % 2)
+        )
     else:
         cells.X = cells.X if place == "X" else 0 * cells.X
         made = explore(cells, **({} if place == "X" else {"features": place}))
@@ -132,6 +167,18 @@ def test_raw_counts_are_as_after_the_usual_steps(place, counts):
     by_hand = PCA(50, random_state=0).fit_transform(np.log1p(X / totals * np.median(totals)))
     assert vote(made.coordinates, labels) >= vote(explore(by_hand).coordinates, labels) - 0.02
     assert "raw counts" in " ".join(made.notes)
+
+
+def test_a_model_of_counts_refuses_logs(counts):
+    made = explore(anndata.AnnData(counts[0]), method="pca")
+    with pytest.raises(lowdim.InputError, match="look normalised"):
+        explore(anndata.AnnData(np.log1p(counts[0])), model=made)
+
+
+def test_messages_beside_related_figures_decide(groups, rng):
+    words = ["".join(rng.choice(list("abcdefgh"), 5)) for _ in range(300)]
+    table = groups[0].assign(request=[" ".join(rng.choice(words, 8)) for _ in range(600)])
+    assert "by the text alone" in " ".join(explore(table, method="pca").notes)
 
 
 def test_a_map_by_row_totals_is_not_called_good(counts):

@@ -51,7 +51,9 @@ def run(args: Namespace) -> None:
         test,
         args.k,
         range(args.seed, args.seed + args.seeds),
-        **flags.given(args, (*flags.RECIPE_FLAGS, "language", "skip")),
+        language=dataset.options.language or "english",
+        skip=dataset.options.skip,
+        **flags.given(args, flags.RECIPE_FLAGS),
     )
     contents = []
     if args.output:

@@ -58,7 +58,7 @@ def _model_text(record: dict[str, Any]) -> str:
         )
     if record["labels"]:
         lines.append(f"{counted(len(record['labels']), 'label')}: {listed(record['labels'], 25)}")
-    lines.append(record["holds"])
+    lines += [*record["preparation"], record["holds"]]
     if record["holds_training_rows"]:
         lines.append("It holds training rows. Share it only where you would share those.")
     return "\n".join(lines)

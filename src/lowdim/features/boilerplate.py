@@ -19,22 +19,27 @@ from lowdim.runtime.types import Array, Sparse
 
 FEWEST_TEXTS, LEAST_SHARE = 4, 0.01  # that must have a passage for it to count as repeated
 KEEPING_CONTENT = 0.8  # the share of texts that must have something besides repeated passages
+FEWEST_ALTERNATIVES = 8
+WIDE_LEAD = 0xE3
 FEWEST_WORDS = 3  # in the end of a sentence
 _IS_CAPITAL = np.isin(np.arange(256), range(ord("A"), ord("Z") + 1))
+_WIDE_STOPS = [stop.encode() for stop in "\u3002\uff01\uff1f\uff0c\uff1a"]  # which no space follows
 _ENDS_SENTENCE = np.isin(np.arange(256), list(b".!?|"))
 
 
 class Passages(NamedTuple):
     letters: Array  # the texts in UTF-8, each followed by a NUL
     keys: Array
-    spans: Array  # (passages, 4): its text, its start, its end, and whether it is a whole sentence
+    spans: Array  # (passages, 3): its text, its start and its end
 
     @classmethod
     def of(cls, texts: Sequence[str]) -> Self:
-        letters = np.frombuffer(with_terminators(texts), np.uint8)
-        # Pages that are never written take no memory, so room for the worst case is free.
-        most = len(letters) // 2 + 1
-        keys, spans = np.empty(most, np.uint64), np.empty((most, 4), np.int64)
+        encoded = with_terminators(texts)
+        for stop in () if encoded.isascii() else _WIDE_STOPS:
+            encoded = encoded.replace(stop, b".  ")
+        letters = np.frombuffer(encoded, np.uint8)
+        most = np.count_nonzero(letters <= SPACE) + 1
+        keys, spans = np.empty(most, np.uint64), np.empty((most, 3), np.int64)
         count = _cut(letters, len(texts), keys, spans) if len(texts) else 0
         return cls(letters, keys[:count][::-1], spans[:count][::-1])
 
@@ -53,6 +58,18 @@ def repeated_passages(texts: Sequence[str]) -> tuple[Array, Sparse]:
     content = np.quantile(rarest[spans[:, 0]][_firsts(spans)], KEEPING_CONTENT) if len(keys) else 0
     is_repeated = counts >= max(FEWEST_TEXTS, LEAST_SHARE * len(texts), 2 * content)
     return distinct[is_repeated], holders[np.flatnonzero(is_repeated)].astype(np.float32)
+
+
+def are_alternatives(holders: Sparse) -> bool:
+    """Whether many texts each have just one of many passages, as they would a stock question."""
+    rows = np.split(holders.indices, holders.indptr[1:-1])
+    distinct = {row.tobytes(): row for row in rows}.values()  # a sentence's end has its texts
+    having = np.bincount(np.concatenate(list(distinct)), minlength=holders.shape[1])
+    return bool(
+        len(distinct) >= FEWEST_ALTERNATIVES
+        and np.mean(having > 0) > 0.3
+        and np.mean(having[having > 0] == 1) > 0.6
+    )
 
 
 def without_passages(texts: list[str], keys: Array, counts: Array) -> list[str]:
@@ -86,7 +103,7 @@ def _firsts(spans: Array) -> Array:
 
 @kernel
 def _blank(letters: Array, spans: Array) -> None:
-    for _, start, end, _ in spans:
+    for _, start, end in spans:
         letters[start:end] = SPACE
         letters[start] = NEWLINE
 
@@ -95,11 +112,16 @@ def _blank(letters: Array, spans: Array) -> None:
 def _cut(letters: Array, texts: int, keys: Array, spans: Array) -> int:
     """Runs backwards, so that the key of a sentence's end is a step on the way to its own."""
     zero, odd = np.uint64(0), np.uint64(0x9E3779B97F4A7C15)
-    key, after_word, varies, words, end, text, count = zero, zero, False, 0, 0, texts, 0
+    key, after_word = zero, zero  # the hash so far, and what it was before this word
+    varies = False  # whether this word has a digit or an "@"
+    words, end = 0, 0  # of this sentence
+    text, count = texts, 0
     for at in range(len(letters) - 1, -2, -1):
         byte = letters[at]  # before the first comes the last, which is a NUL
         if byte > AT:
             key = (key ^ (key >> np.uint64(29)) ^ FOLDED[byte]) * odd if FOLDED[byte] else key
+            if byte >= WIDE_LEAD:  # in a script without spaces, each character is a word
+                after_word, varies = key, False
         elif byte > SPACE:
             varies |= byte == AT or ZERO <= byte < ZERO + 10
         else:
@@ -110,7 +132,7 @@ def _cut(letters: Array, texts: int, keys: Array, spans: Array) -> int:
             if key and (is_whole or (is_end and letters[at + 2] > AT)):
                 keys[count] = key
                 spans[count, 0], spans[count, 1], spans[count, 2] = text, at + 1, end
-                spans[count, 3], count = is_whole, count + 1
+                count += 1
             varies = False
             if is_whole:
                 key, after_word, words, end, text = zero, zero, 0, at, text - (byte == 0)

@@ -12,9 +12,10 @@ import numpy as np
 import scipy.sparse as sp
 
 from lowdim.features import replies
-from lowdim.features.boilerplate import repeated_passages, without_passages
+from lowdim.features.boilerplate import are_alternatives, repeated_passages, without_passages
 from lowdim.features.contacts import with_terminators
 from lowdim.features.function_words import dropped_words
+from lowdim.features.mail import gist
 from lowdim.features.markup import without_links, without_markup
 from lowdim.features.steps import TEXT_STEPS
 from lowdim.features.terms import Analyzer, Usage, smoothed_idf
@@ -24,11 +25,12 @@ from lowdim.runtime.types import Array, Sparse
 
 SAMPLED_TEXTS, TRIED_TEXTS = 1000, 200
 COMPARED_CHARACTERS = 300  # of each text, when asking whether texts are alike
+RARE = 0.125  # the share of texts, below which a repeated passage may be one of many alternatives
 FEWEST_QUOTES = 30
 ALIKE = 1.5  # times the usual cosine
 # Signatures or boilerplate that make up less of the average text move no point, and finding them
 # would take longer than all else.
-LEAST_SHARE = 0.03
+LEAST_SIGNED, LEAST_REPEATED = 0.05, 0.03
 
 
 def sample_of(texts: list[str]) -> list[str]:
@@ -48,12 +50,13 @@ def sample_of(texts: list[str]) -> list[str]:
 class Cleaner:
     steps: list[str] = field(default_factory=list)
     keeps_quoted_lines: bool = False
+    are_signed: bool = False  # whether so many texts are, that those of one line are searched too
     boilerplate: Array = field(default_factory=lambda: np.empty(0, np.uint64))  # sorted keys
     counts: Array = field(default_factory=lambda: np.empty(0, np.int64))  # of texts with each
     shares: dict[str, float] = field(default_factory=dict)  # of the texts that each step changed
 
     saved_state: ClassVar = declared(
-        "steps", "keeps_quoted_lines", Saved("boilerplate", "passages"),
+        "steps", "keeps_quoted_lines", "are_signed", Saved("boilerplate", "passages"),
         Saved("counts", "passages"), "shares",
     )  # fmt: skip
 
@@ -66,17 +69,20 @@ class Cleaner:
             tried = replace(cleaner, steps=[*cleaner.steps, step])
             if step == "quotes":
                 tried = replace(tried, keeps_quoted_lines=_are_quotes_on_topic(sample, analyzer))
+            elif step == "signatures":
+                some = _bodies(sample)
+                lost = _shares_lost(some, list(map(replies.without_salutations, some)))
+                tried = replace(tried, are_signed=bool(lost.mean() >= LEAST_SIGNED))
+                if not tried.are_signed and 2 * sum("\n" in text for text in some) > len(some):
+                    continue
             elif step == "boilerplate":
                 keys, counts = _boilerplate(sample, analyzer)
-                tried = replace(tried, boilerplate=keys, counts=counts)
-            elif step == "signatures":
-                some = sample[:TRIED_TEXTS]
-                if _shares_lost(some, tried._after(step, some)).mean() < LEAST_SHARE:
+                if not _is_worth_removing(sample, keys, counts):
                     continue
+                tried = replace(tried, boilerplate=keys, counts=counts)
             lost = _shares_lost(sample, after := tried._after(step, sample))
-            if step != "boilerplate" or lost.mean() >= LEAST_SHARE:
-                shares = tried.shares | {step: float(np.mean(lost > 0))}
-                cleaner, sample = replace(tried, shares=shares), after
+            cleaner = replace(tried, shares=tried.shares | {step: float(np.mean(lost > 0))})
+            sample = after
         return cleaner, sample
 
     def __call__(self, texts: list[str]) -> list[str]:
@@ -89,9 +95,14 @@ class Cleaner:
         if step == "markup":
             return [without_markup(x) if "<" in x or "&" in x else x for x in texts]
         if step == "links":
-            return [without_links(x) if "://" in x or "www." in x else x for x in texts]
+            return [
+                without_links(x) if "://" in x or "www." in x or ("[" in x and "[cid:" in x) else x
+                for x in texts
+            ]
         if step == "signatures":
-            return list(map(replies.without_salutations, texts))
+            return [
+                replies.without_salutations(x) if self.are_signed or "\n" in x else x for x in texts
+            ]
         if step == "quotes":
             texts = [replies.without_history(x) if ":" in x or "--" in x else x for x in texts]
             if self.keeps_quoted_lines:
@@ -106,6 +117,18 @@ class Cleaner:
             new if new[-300:] == old[-300:] else replies.without_salutations(new)
             for old, new in pairs
         ]
+
+
+def _bodies(sample: list[str]) -> list[str]:
+    """Some texts to try a step on. A mail's headers are the business of `gist`."""
+    return list(map(gist, sample[:TRIED_TEXTS]))
+
+
+def _is_worth_removing(sample: list[str], keys: Array, counts: Array) -> bool:
+    if not len(keys):
+        return False
+    some = _bodies(sample)
+    return bool(_shares_lost(some, without_passages(some, keys, counts)).mean() >= LEAST_REPEATED)
 
 
 def _shares_lost(before: list[str], after: list[str]) -> Array:
@@ -140,9 +163,9 @@ def _boilerplate(sample: list[str], analyzer: Analyzer) -> tuple[Array, Array]:
     """The repeated passages whose texts are otherwise no more alike than any, and their counts."""
     keys, holders = repeated_passages(sample)
     counts = np.diff(holders.indptr).astype(np.int64)
-    rests = without_passages(sample, keys, counts)
-    if _shares_lost(sample, rests).mean() < LEAST_SHARE:
+    if not _is_worth_removing(sample, keys, counts):
         return keys[:0], counts[:0]
+    rests = without_passages(sample, keys, counts)
     rests = [replies.without_salutations(x) if len(x) < 1000 else x for x in rests]
     rows = _tf_idf([" ".join(text[:1000].split()) for text in rests], analyzer)
     groups = sp.vstack([holders, np.ones((1, len(sample)), np.float32)], format="csr")
@@ -151,4 +174,7 @@ def _boilerplate(sample: list[str], analyzer: Analyzer) -> tuple[Array, Array]:
     *cosines, usual = (squared_lengths(groups @ rows) - groups @ squared_lengths(rows)) / pairs
     # Cosines lie between 0 and 1, so their variance is at most their mean.
     is_idle = cosines <= ALIKE * usual + 3 * np.sqrt(max(usual, 1e-3) / pairs[:-1])
+    is_rare = counts < RARE * len(sample)
+    if are_alternatives(holders[np.flatnonzero(is_rare)]):
+        is_idle &= ~is_rare
     return keys[is_idle], counts[is_idle]

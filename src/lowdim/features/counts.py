@@ -9,28 +9,49 @@ from sklearn.base import OneToOneFeatureMixin
 from sklearn.utils.validation import check_is_fitted
 
 from lowdim.features.encoder import Encoder
-from lowdim.rows.blocks import MemoryRows, dense
+from lowdim.rows.blocks import MemoryRows
 from lowdim.rows.dask import blockwise, no_rows
 from lowdim.runtime.checks import refuse_lazy, validated
 from lowdim.runtime.errors import InputError
 from lowdim.runtime.state import INPUT_COLUMNS, declared
 from lowdim.runtime.types import Array, Matrix
 
-SAMPLED_VALUES = 2**23
+SAMPLED_VALUES = 2**21
 FEWEST_COLUMNS = 20
+HIGHEST_LOG = 25
 TREATMENT = "raw counts, so each row was scaled to one total, and logs were taken"
 
 
+def are_whole(X: Matrix) -> bool:
+    sample = _sample_of(X)
+    return not ((sample.data if sp.issparse(sample) else sample) % 1).any()
+
+
+def are_logs(X: Matrix) -> bool:
+    """Whether they are fractions, and as low as logs of counts are."""
+    return not are_whole(X) and X.max() < HIGHEST_LOG
+
+
 def are_raw_counts(X: Matrix) -> bool:
-    """Whether the values are whole, have no ceiling as pixels and ratings do, and share a unit."""
-    count, width = X.shape
-    sample = X[:: 1 + count * width // SAMPLED_VALUES]
-    values = sample.data if sp.issparse(sample) else sample
-    if width < FEWEST_COLUMNS or not values.size or values.min() < 0 or (values % 1).any():
+    """Whether the values could be counts, or estimates of them, in columns that share a unit.
+
+    Pixels and ratings have a ceiling: one that most columns share, or that many cells reach.
+    """
+    sample = sp.csc_array(_sample_of(X))
+    if X.shape[1] < FEWEST_COLUMNS or not sample.nnz or sample.data.min() < 0 or are_logs(sample):
         return False
-    highest, sums = np.ravel(dense(sample.max(axis=0))), np.ravel(sample.sum(axis=0))
-    has_ceiling = np.mean(highest[sums > 0] >= 0.9 * highest.max()) > 0.1 if sums.any() else True
-    return bool(not has_ceiling and sums.max() < 0.5 * sums.sum())
+    highest, weights = np.ravel(sample.max(axis=0).toarray()), sample.sum(axis=0)
+    weights, order = weights / (weights.sum() or 1), highest.argsort()
+    usual = highest[order][np.argmax(weights[order].cumsum() >= 0.5)]
+    columns = np.repeat(np.arange(len(highest)), np.diff(sample.indptr))
+    reaching = np.bincount(columns[sample.data == highest[columns]], minlength=len(highest))
+    is_shared = weights[np.abs(highest - usual) <= 0.1 * usual].sum() > 0.5
+    is_reached = weights @ reaching > 2 + 0.02 * sample.shape[0]
+    return bool(weights.any() and not (is_shared or is_reached))
+
+
+def _sample_of(X: Matrix) -> Matrix:
+    return X[:: 1 + X.shape[0] * X.shape[1] // SAMPLED_VALUES]
 
 
 def totals_of(X: Matrix) -> Array:
@@ -61,6 +82,7 @@ class CountNormalizer(OneToOneFeatureMixin, Encoder):
     Attributes
     ----------
     total_ : float
+    were_whole_ : bool
 
     Examples
     --------
@@ -69,11 +91,12 @@ class CountNormalizer(OneToOneFeatureMixin, Encoder):
     """
 
     reads: ClassVar[str] = "matrix"
-    saved_state: ClassVar = INPUT_COLUMNS | declared("total_")
+    saved_state: ClassVar = INPUT_COLUMNS | declared("total_", "were_whole_")
 
     def fit(self, X: Any, y: Any = None) -> Self:
         refuse_lazy(X, self)
-        self.total_ = usual_total(self._checked(X, fitting=True))
+        X = self._checked(X, fitting=True)
+        self.total_, self.were_whole_ = usual_total(X), are_whole(X)
         return self
 
     @blockwise(no_rows)

@@ -5,11 +5,12 @@ Spanish "cuenta". Those carry meaning, and so stay terms.
 """
 
 from collections import Counter
+from collections.abc import Sequence
 from functools import cache
 
 import stop_words
 
-from lowdim.features.terms import stop_list
+from lowdim.features.terms import stop_list, words_in
 
 _ENGLISH = frozenset(
     """
@@ -35,7 +36,12 @@ _NEGATIONS = frozenset(
     không не нет без ні δεν όχι لا لم لن לא नहीं
     """.split()  # noqa: SIM905
 )
-_PARTICLES = frozenset(["up", "down", "out", "off", "over", "under", "go", "got", "like", "won"])
+_PARTICLES = frozenset(
+    """
+    up down out off over under go got like won hi hello thanks havent wasnt bitte danke hallo konnte
+    möchte leider merci bonjour gracias favor può grazie
+    """.split()  # noqa: SIM905
+)
 LONGEST_DROPPED = 5  # letters. The longer words of a published list are often words of content.
 JUDGED_TEXTS, JUDGED_WORDS = 300, 25
 LEAST_SHARE_OF_TEXTS = 0.01
@@ -68,10 +74,14 @@ def languages_in(sample: list[str], given: str) -> list[str]:
     return [given, *sorted(x for x in votes if votes[x] >= least and x != given)]
 
 
-def dropped_words(languages: list[str]) -> frozenset[str]:
+def dropped_words(languages: list[str], sample: Sequence[str] = ()) -> frozenset[str]:
+    """Their function words, but for those that texts of the first language use, such as "car"."""
     lists = list(map(_listed, languages))
+    texts = (set(words_in(x[:1000])) for x in (sample if len(lists) > 1 else ()))
+    own = (x for x in texts if len(x & lists[0]) > 2 * max(len(x & other) for other in lists[1:]))
+    in_use = frozenset[str]().union(*own) - lists[0]
     short = (x for some in lists if some is not _ENGLISH for x in some if len(x) <= LONGEST_DROPPED)
-    return frozenset(short).union(_ENGLISH if _ENGLISH in lists else ()) - _NEGATIONS
+    return frozenset(short).union(_ENGLISH if _ENGLISH in lists else ()) - _NEGATIONS - in_use
 
 
 def unfit_for_names(languages: list[str]) -> frozenset[str]:

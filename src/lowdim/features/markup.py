@@ -1,4 +1,4 @@
-"""HTML and links in a text. No pattern here looks past the next "<", so the time is linear."""
+"""HTML and links in a text. No pattern looks past the next tag of its kind, so time is linear."""
 
 import html
 import re
@@ -9,12 +9,17 @@ _EVIDENT = re.compile(
     r"|(?:br|hr)\s?/?>|p>\w|[a-z]++ [a-z-]++=[\"'])",
     re.IGNORECASE,
 )
-_UNSEEN = re.compile(r"(?is)<!--.*?(?:-->|\Z)|<(style|script|head)\b.*?(?:</\1\s*+>|\Z)")
+_UNSEEN = re.compile(
+    r"(?is)<!--(?:(?!<!--|-->).)*+-->|<(style|script|head)\b(?:[^<]|<(?!/?\1\b))*+</\1\s*+>"
+)
+_INLINE_TAG = re.compile(r"(?i)</?(?:[biu]|em|strong|su[bp])>")
 _BLOCK_TAG = re.compile(r"(?i)</?(?:p|div|br|hr|tr|li|h\d|table|[uo]l|pre)\b[^<>]*+>")
 _QUOTE_TAG = re.compile(r"(?i)<(/?)blockquote\b[^<>]*+>")
 _TAG = re.compile(r"<[/!?]?[A-Za-z][\w:-]*+(?:[\s/][^<>]*+)?>")
 _ENTITY = re.compile(r"&#?\w{1,8};")
-_LINK = re.compile(r"""(?:https?://|www\.)[^\s<>"\u2e80-\uffef]*[^\s<>"\u2e80-\uffef.,!?)]""")
+_LINK = re.compile(
+    r"""(?:https?://|\bwww\.|\bcid:)[^\s<>"\u2e80-\uffef]*[^\s<>"\u2e80-\uffef.,!?)]"""
+)
 
 
 def without_markup(text: str) -> str:
@@ -35,7 +40,9 @@ def _unescaped(text: str) -> str:
 
 
 def _without_tags(text: str) -> str:
-    first, *rest = _QUOTE_TAG.split(_BLOCK_TAG.sub("\n", _UNSEEN.sub(" ", text)))
+    first, *rest = _QUOTE_TAG.split(
+        _BLOCK_TAG.sub("\n", _INLINE_TAG.sub("", _UNSEEN.sub(" ", text)))
+    )
     parts, depth = [_TAG.sub(" ", first)], 0
     for closes, part in zip(rest[::2], rest[1::2], strict=True):
         depth = max(0, depth + (-1 if closes else 1))

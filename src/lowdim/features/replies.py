@@ -3,13 +3,26 @@
 import re
 
 _WROTE = r"(?:wrote|a écrit|escribió|escreveu|ha scritto|(?:schrieb|schreef) [^\n]{1,100}) ?:"
-_ATTRIBUTION = rf"(?:On|Am|Le|El|Em|Il|Op) (?=[^\n]{{0,40}}\d)[^\n]{{1,160}}?\s{_WROTE}"
-_HISTORY = re.compile(
-    rf"\n[ \t]{{0,8}}+(?:(?P<attribution>{_ATTRIBUTION})"
-    r"|-{2,20}+ ?(?:Original [Mm]essage|Ursprüngliche Nachricht|Message d.origine|Mensaje original)"
-    r"|(?:From|Von|De) ?: [^\n]{1,200}+\n ?(?:Sent|Gesendet|Envoyé|Enviado)\b)"
+_ON = r"(?:On|Am|Le|El|Em|Il|Op) "
+_ATTRIBUTION = rf"{_ON}(?=[^\n]{{0,40}}\d)[^\n]{{1,160}}?\s{_WROTE}"
+_DATED = r"(?=[^\n]{0,60}?(?:\d{4}|\d[:/]\d|@))"
+_ORIGINAL = (
+    r"-{2,20}+ ?(?:Original [Mm]essage|Ursprüngliche Nachricht|Message d.origine|Mensaje original)"
 )
-_INLINE_HISTORY = re.compile(rf" (?P<attribution>{_ATTRIBUTION})")
+_SENT = r"(?:Sent|Gesendet|Envoyé|Enviado|Date|Datum)(?: el)? ?:"
+_HISTORY = re.compile(
+    rf"\n[ \t]{{0,8}}+(?:(?P<attribution>{_ATTRIBUTION})|{_ORIGINAL}"
+    rf"|(?:From|Von|De) ?: [^\n]{{1,200}}+\n ?{_SENT}[^\n]{{1,80}}+"
+    r"\n ?(?:To|An|À|Para|Cc|Subject) ?:)"
+)
+_INLINE_HISTORY = re.compile(
+    rf" (?:(?P<attribution>{_DATED}{_ATTRIBUTION})|{_ORIGINAL}|From: [^\n]{{1,120}}? {_SENT})"
+)
+# What someone writes above a message that they pass on, which is then the one that matters.
+_COVER_NOTE = re.compile(
+    r"(?i)\b(?:fyi|fwd?|forward\w*|below|(?:can|could) you (?:take|handle)|take a look)\b"
+)
+LONGEST_COVER_NOTE = 8  # words
 _QUOTED_RUN = re.compile(r"(?:\s*+>[^\n]*+)++")
 _QUOTED_LINE = re.compile(r"\n[ \t]{0,8}+>(?![=\d])([^\n]*+)")
 
@@ -24,25 +37,49 @@ _SIGN_OFF = (
     r"(?:regards|wishes|thanks|thank you|cheers|sincerely|faithfully|best|grüße|gruß|danke)"
     r"(?: in advance| again)?|mit freundlichen grüßen|(?:bien )?cordialement|merci|saludos|gracias)"
 )
-_SIGN_OFF_LINE = re.compile(rf"--|{_SIGN_OFF}[,.!]?(?: {_NAME}){{0,3}}")
+_SIGN_OFF_LINE = re.compile(rf"--|Sent from my \w{{1,12}}|{_SIGN_OFF}(?:[,.!](?: {_NAME}){{0,3}})?")
 _PERSON = re.compile(rf"(?:- ?)?{_NAME}(?: {_NAME}){{0,2}}(?<![.])(?: ?[,|].*)?")
 _INLINE_CLOSING = re.compile(
-    rf" (?:(?<=[.!?] ){_SIGN_OFF}[,.!]?|(?=[A-Z]){_SIGN_OFF},|--)(?: {_NAME}){{1,6}}\s*\Z"
+    rf" (?:(?<=[.!?] )(?:{_SIGN_OFF}[,.!]|--)|(?=[A-Z]){_SIGN_OFF},)(?: {_NAME}){{1,8}}\s*\Z"
 )
 # Where line breaks are lost: names on both sides of a job title that was blanked as boilerplate.
 _AROUND_A_TITLE = re.compile(rf"(?: {_NAME}){{2}} \n {{8}}\s*+{_NAME}(?: {_NAME}){{0,3}}\Z")
+# After one of these nothing is the message, however it looks, but for a postscript.
+_FORMAL_CLOSING = re.compile(
+    r"\s(?:(?:Kind|Kindest|Best|Warm) [Rr]egards[,\r\n]|(?:Regards|Best wishes|Sincerely),"
+    r"|Yours (?:sincerely|faithfully)|Mit freundlichen Grüßen|Cordialement)"
+)
+_TIME = r"[\[(]?[\d/.: -]{0,12}\d:\d\d(?::\d\d)?(?: ?[AP]M)?[\])]?"
+_FIELDS = "(?:Full n|First n|Last n|Your n|N)ame|From|To|Cc|Sent|Date|E-?mail|Phone|Requester"
+# Who speaks: in a chat's lines, a form's fields, a help desk's bylines, and an introduction.
+_SENDER = re.compile(
+    rf"\n(?:{_TIME} ?(?:- )?{_NAME}(?: {_NAME}){{0,2}}:|{_NAME}(?: {_NAME}){{0,2}} {_TIME}:"
+    rf"|(?:{_FIELDS}): (?![a-z]{{1,20}} )[^\n]{{1,80}}+(?=\n|\Z)"
+    rf"|[^\n]{{0,60}} (?:has )?(?:joined|left) the (?:chat|conversation)"
+    rf"|{_NAME} {_NAME}(?: \([^\n()]{{1,30}}\))?, [^\n]{{0,30}}\d:\d\d[^\n]{{0,12}}+(?=\n|\Z))"
+)
+_INTRODUCTION = re.compile(rf"[Mm]y name is {_NAME}(?: {_NAME})?")
 MOST_SIGNATURE_LINES, MOST_SIGNATURE_WORDS = 16, 10
 
 
 def without_history(text: str) -> str:
     """The text without the earlier messages that a mail program has put below it."""
-    found = _HISTORY.search(text) or (" wrote:" in text and _INLINE_HISTORY.search(text))
+    found = _HISTORY.search(text) or (
+        _may_have_inline_history(text) and _INLINE_HISTORY.search(text)
+    )
     if not found:
         return text
     # Where the quoted lines are marked, the writer may have gone on below them.
     quoted = found["attribution"] and _QUOTED_RUN.match(text, found.end())
     own = text[: found.start()] + (text[quoted.end() :] if quoted else "")
-    return own if own.strip() else text
+    is_passed_on = (
+        _COVER_NOTE.search(own) and len(without_salutations(own).split()) <= LONGEST_COVER_NOTE
+    )
+    return own if own.strip() and not is_passed_on else text
+
+
+def _may_have_inline_history(text: str) -> bool:
+    return "\n" not in text.strip() and ("From: " in text or "wrote:" in text or "-----" in text)
 
 
 def quoted_in(text: str) -> str:
@@ -55,15 +92,26 @@ def without_quoted_lines(text: str) -> str:
 
 
 def without_salutations(text: str) -> str:
-    """The text without its greeting and its signature.
+    """The text without its greeting, its signature, and the names of those who speak.
 
     >>> without_salutations("Hi Jo,\\nMy card is lost.\\nThanks,\\nAl Roe\\nRoe and Sons Ltd")
     'My card is lost.'
     """
+    if (
+        ":" in text
+        and (own := _SENDER.sub("\n", f"\n{text}").strip())
+        and len(own) < len(text.strip())
+    ):
+        text = own
+    if " name is " in text:
+        text = _INTRODUCTION.sub("", text) or text
     if (greeting := _GREETING.match(text)) and greeting.end() < len(text):
         text = text[greeting.end() :]
+    if (closing := _FORMAL_CLOSING.search(text, 10)) and not re.search(r"\bP\.?S\b", text):
+        text = text[: closing.start()]
     if "\n" in text:
-        text = _without_signature(text).rstrip("| \t\r\n")
+        text = _without_signature(text)
+    text = text.rstrip("|_ \t\r\n") or text
     if text[-20:].rpartition(" ")[2].istitle() and (
         closing := _INLINE_CLOSING.search(text, max(0, len(text) - 90))
         or _AROUND_A_TITLE.search(text, max(0, len(text) - 150))
@@ -80,12 +128,18 @@ def _without_signature(text: str) -> str:
         if not rest or rest.isspace():
             break
         line = line.strip()
-        if _SIGN_OFF_LINE.fullmatch(line) if line else _PERSON.fullmatch(below):
+        if _SIGN_OFF_LINE.fullmatch(line) if line else _is_signed_by(below, rest):
             kept = rest
         elif not _looks_like_names(line):
             break
         below = line or below
     return kept
+
+
+def _is_signed_by(line: str, message: str) -> bool:
+    """Whether a line is a name below a whole message, and not what that has led up to."""
+    is_whole = not message.rstrip().endswith(":") and len(message.split(maxsplit=3)) > 2
+    return is_whole and bool(_PERSON.fullmatch(line))
 
 
 def _looks_like_names(line: str) -> bool:

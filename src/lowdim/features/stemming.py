@@ -20,6 +20,7 @@ def as_fitted(words: list[str], terms: list[str], language: str) -> tuple[bool, 
     """Whether to stem, and which stems to rename, for these words to give these terms again."""
     # The terms of an n-gram model are phrases, of as many stems as they have words.
     pairs = dict(zip(" ".join(words).split(" "), " ".join(terms).split(" "), strict=True))
+    pairs = {word: term for word, term in pairs.items() if term != "not" or word == term}  # "cant"
     words, terms = list(pairs), list(pairs.values())
     stems = stems_of(words, language)
     if stems == terms:

@@ -38,6 +38,10 @@ _CONTRACTED = [
     "aren", "couldn", "didn", "doesn", "don", "hadn", "hasn", "isn", "ll", "shouldn", "ve", "wasn",
     "weren", "wouldn",
 ]  # fmt: skip
+_NEGATED = frozenset([
+    "arent", "cannot", "cant", "couldnt", "didnt", "doesnt", "dont", "hasnt", "havent", "isnt",
+    "wasnt", "wont", "wouldnt",
+])  # fmt: skip
 _WORD_THAT_COUNTS, _END = 1, 2
 _PHRASE = re.compile(r"\w[ -]\w")
 
@@ -150,6 +154,8 @@ class Analyzer:
         words, words_by_chunk = self._words(chunks.spelled, stopped := chunks.starts[1])
         chunks = Chunks(chunks.spelled, chunks.numbers[stopped:], chunks.starts[1:] - stopped)
         stems = stems_of(words, self.language) if self.stem else words
+        if self.spells_negations and not _NEGATED.isdisjoint(words):
+            stems = ["not" if word in _NEGATED else x for word, x in zip(words, stems, strict=True)]
         if self.renamed:
             stems = [self.renamed.get(stem, stem) for stem in stems]
         if self.numbers:

@@ -178,7 +178,9 @@ class TextVectorizer(ReadsTexts, GivesSparseRows, Encoder):
         self.languages_ = languages_in(sample, self.language)
         # Kept with the model, so that it reads new texts alike whatever list a library ships later.
         self._stop_words = sorted(
-            dropped_words(self.languages_) if is_auto else stop_list(self.stop_words, self.language)
+            dropped_words(self.languages_, sample)
+            if is_auto
+            else stop_list(self.stop_words, self.language)
         )
         self._hides_contacts = True
         self._stemming: tuple[str, bool, dict[str, str]] = STEMMER_VERSION, bool(self.stem), {}
@@ -196,7 +198,7 @@ class TextVectorizer(ReadsTexts, GivesSparseRows, Encoder):
     @property
     def notes(self) -> list[str]:
         notes = [f"Left out of the texts: {', '.join(x)}." for x in [self.treatments] if x]
-        if others := self.languages_[1:]:
+        if others := getattr(self, "languages_", [])[1:]:
             notes.append(f"Also found in the texts: {listed(others)}. --language picks the stems.")
         return notes
 

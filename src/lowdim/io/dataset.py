@@ -60,8 +60,10 @@ class Dataset:
     id_column: OnDemand = OnDemand()  # the name of the column that gives the ids, if one does
     named: list[str] = field(default_factory=list)  # columns that a flag names, here or in training
     has_given_labels: bool = False  # whether the caller passed the labels in
+    text_columns: list[str] = field(default_factory=list)  # in the order that they are joined
     has_side_text: bool = False  # whether its text is a mere remark beside its measurements
     may_be_counts: bool = False  # whether its matrix is of a format that often holds raw counts
+    is_open_ended: bool = False  # whether its matrix lacks any last columns that are all zeros
     gap_shares: Array | None = None  # of each row of its matrix, if gaps in that were filled
 
     saved_state: ClassVar = declared(
@@ -168,6 +170,7 @@ class Dataset:
         return {
             "roles": self.roles,
             "named": self.named,
+            "texts": self.text_columns,
             "id": self.id_column,
             "basis": self.basis,
             "label_separator": self.options.label_separator,

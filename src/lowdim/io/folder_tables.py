@@ -9,7 +9,7 @@ import pyarrow as pa
 
 from lowdim.io.cells import Cells
 from lowdim.io.options import Options
-from lowdim.io.table_labels import is_all_unlabelled, label_columns
+from lowdim.io.table_labels import HELD_OUT, is_all_unlabelled, label_columns
 from lowdim.tables.columns import as_strings, share_matching
 from lowdim.tables.formats import formats_of
 from lowdim.tables.numbers import with_marks_swapped
@@ -17,8 +17,9 @@ from lowdim.tables.sampling import sampled
 
 Parts = tuple[str, ...]
 
+_WITH_MARK = r"^\D{{0,4}}[\d., ]*\d[{}]\d+\D{{0,8}}$"
 _PARTITION = re.compile(r"([^=]+)=(.*)")
-_HELD_OUT = re.compile(r"(?i)(?<![a-z])(test|unlabel|unsup|predict|hold)")
+_HELD_OUT = re.compile(rf"(?i)(^|/)(data_?|split=)?({HELD_OUT})([\d_-]|of|set|data)*[./]")
 
 
 def without_partitions(parts: Parts) -> Parts:
@@ -61,7 +62,7 @@ class SharedMarks:
         """Those of a file's columns that have the other mark, to judge by its first block."""
         separator, top = cells.original.separator, cells.table[:100]
         strings = [x for column in top.columns if column.type == pa.string() for x in column.chunks]
-        has_commas = share_matching(pa.chunked_array(strings, pa.string()), r"^\PL*\d,\d\PL*$")
+        has_commas = share_matching(pa.chunked_array(strings, pa.string()), _WITH_MARK.format(","))
         marks = dict.fromkeys(top.column_names, (".", False))  # which spares most files a look
         if has_commas or separator == ";":
             formats = formats_of(sampled(cells.table), separator=separator).items()
@@ -79,7 +80,7 @@ class SharedMarks:
 def with_swapped(cells: Cells, names: list[str]) -> Cells:
     table, values = cells.table, dict(cells.original.values)
     for name in set(names) & set(table.column_names):
-        if share_matching(column := as_strings(table[name]), r"^\PL*\d[.,]\d\PL*$"):
+        if share_matching(column := as_strings(table[name]), _WITH_MARK.format(".,")):
             values.setdefault(name, table[name])  # so that it is handed back as it was
             table = table.set_column(
                 table.column_names.index(name), name, with_marks_swapped(column)

@@ -5,6 +5,8 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, fields
 from typing import Any, ClassVar, Self
 
+import stop_words
+
 from lowdim.features.steps import skipped
 from lowdim.features.terms import LANGUAGES
 from lowdim.runtime.errors import InputError, check_choice
@@ -36,6 +38,7 @@ class Options:
     keep_contacts: bool = False  # leave addresses and phone numbers in texts unmasked
     verbatim: bool = False  # keep even a large file's numbers as they were written, in `cells`
     prefer_genes: bool = False  # of AnnData, take X, which means the same in other files
+    knows_minus_one: bool = False  # whether a model has that class, so that it is a true label
     # How a model's training table was read, which holds wherever its columns recur.
     remembered: Mapping[str, Any] = field(default_factory=dict)
 
@@ -49,6 +52,7 @@ class Options:
         """Checked keywords, with what the model or Map `like` remembers of its own input."""
         model = getattr(like, "model", like)
         flags = {**flags, "remembered": getattr(model, "input_flags_", None)}
+        flags["knows_minus_one"] = "-1" in map(str, getattr(model, "classes_", ()))
         if unknown := flags.keys() - {field.name for field in fields(cls)}:
             raise TypeError(f"read() got an unexpected keyword argument {min(unknown)!r}")
         given = {name: value for name, value in flags.items() if value is not None}
@@ -60,6 +64,9 @@ class Options:
         if "image_shape" in given:
             given["image_shape"] = _image_shape(given["image_shape"])
         check_choice("scale", given.get("scale", "auto"), SCALES)
+        if "language" in given:
+            language = str(given["language"]).lower()
+            given["language"] = stop_words.LANGUAGE_MAPPING.get(language, language)
         check_choice("language", given.get("language", "english"), LANGUAGES)
         given["skip"] = sorted(skipped(given.get("skip")))
         return cls(**given)

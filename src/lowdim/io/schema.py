@@ -18,7 +18,15 @@ from lowdim.io.options import Options
 from lowdim.io.survey import CellPass, count_values, first_distinct, sample_cells
 from lowdim.io.table_labels import check_unsplit, label_columns, labels_of, marks_unlabelled
 from lowdim.runtime.errors import InputError
-from lowdim.tables.columns import as_type, is_numeric, is_vector, joined_texts, trimmed
+from lowdim.tables.columns import (
+    as_type,
+    is_numeric,
+    is_vector,
+    joined_texts,
+    share_matching,
+    trimmed,
+    written,
+)
 from lowdim.tables.formats import Format, formats_of, parsed
 from lowdim.tables.private import masked_strings, private_columns
 from lowdim.tables.roles import (
@@ -89,7 +97,9 @@ class Schema:
             *label_columns(cells.column_names, labels),
             *found.unlabelled,
         } & formats.keys():
-            if column in found.unlabelled or marks_unlabelled(cells, column):
+            is_no_label = column in found.unlabelled or marks_unlabelled(cells, column)
+            if is_no_label and not options.knows_minus_one:
+                notes.append(f"In {column!r}, -1 is taken to mean that a row has no label.")
                 formats[column] = formats[column]._replace(gaps=("-1",))
         table = parsed(cells, formats, options.missing, {})
 
@@ -118,6 +128,7 @@ class Schema:
         )  # fmt: skip
 
         _count_categories(blocks, sample, formats, given)
+        sample.text_columns = _in_joining_order(sample)
         if not (options.text or options.features):
             sample.has_side_text = is_side_text(table, sample.roles)
         # Notes quote values and reach the page, so they speak only of columns that are in use.
@@ -144,11 +155,20 @@ class Schema:
             original=original if sample.options.verbatim else None,
         )  # fmt: skip
         dataset.ids = partial(_ids, cells, self.id_column, earlier_rows)
-        if texts := sample.columns(TEXT):
+        if texts := sample.text_columns:
             dataset.texts = partial(joined_texts, cells, texts)
         if sample.columns(LABEL):
             dataset.labels = labels_of(dataset, sample)
         return dataset
+
+
+def _in_joining_order(sample: Dataset) -> list[str]:
+    """The columns of text. Mails go last, since all that follows a quoted reply is left out."""
+    names, remembered, table = sample.columns(TEXT), sample.options.remembered, sample.cells
+    if remembered.get("roles") or len(names) < 2 or table is None:
+        order = remembered.get("texts", names)
+        return order if set(order) == set(names) else names
+    return sorted(names, key=lambda name: share_matching(written(table[name]), r"\n.*\n") > 0.2)
 
 
 def _ids(cells: pa.Table, column: Any, earlier_rows: int) -> list[str]:

@@ -23,6 +23,7 @@ from lowdim.tables.columns import (
 from lowdim.tables.numbers import MISSING_VALUES, looks_like_number
 from lowdim.tables.roles import LABEL, is_label_name
 
+HELD_OUT = "test(ing)?|unlabell?ed|unsup(ervised)?|predict|hold_?out"
 _MINUS_ONE = r"^\s*-1(\.0+)?\s*$"
 _SPLIT_NAME = re.compile(r"(?i)(data_?)?(split|(sub)?set|partition)")
 TICKS = {"1": True, "true": True, "yes": True, "x": True, "0": False, "false": False, "no": False}
@@ -106,11 +107,13 @@ def is_all_unlabelled(column: Column) -> bool:
 
 
 def marks_unlabelled(sample: pa.Table, name: str) -> bool:
-    """Whether every row has the label -1, or every row of one split has."""
-    splits = [x for x in sample.column_names if _SPLIT_NAME.fullmatch(x)]
-    codes = coded(sample[splits[0]])[1] if splits else np.zeros(len(sample))
-    groups = np.unique(codes)[:10]
-    return any(is_all_unlabelled(sample[name].filter(codes == code)) for code in groups)
+    """Whether every row has the label -1, or those of the held-out split have and no others."""
+    if pa.types.is_nested(sample[name].type):
+        return False
+    rows = np.asarray(pc.match_substring_regex(written(sample[name]), _MINUS_ONE))
+    splits = (written(sample[x]) for x in sample.column_names if _SPLIT_NAME.fullmatch(x))
+    held_out = (np.asarray(pc.match_substring_regex(x, f"(?i)^({HELD_OUT})")) for x in splits)
+    return bool(rows.any() and (rows.all() or any((rows == x).all() for x in held_out)))
 
 
 def check_unsplit(labels: list[str], name: str) -> None:

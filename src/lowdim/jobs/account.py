@@ -6,7 +6,7 @@ import numpy as np
 import scipy.sparse as sp
 
 from lowdim.features.cleaning import sample_of
-from lowdim.features.counts import are_raw_counts, totals_of
+from lowdim.features.counts import are_raw_counts, are_whole, totals_of
 from lowdim.features.function_words import unfit_for_names
 from lowdim.features.steps import TEXT_STEPS, skipped
 from lowdim.features.topics import topic_vectorizer
@@ -104,7 +104,9 @@ def _gap_shares(dataset: Dataset, features: Features) -> Array | None:
 
 def _log_totals(dataset: Dataset, features: Features) -> Array | None:
     is_as_given = features.encoder is None and features.metric in ("euclidean", "manhattan")
-    if not is_as_given or dataset.image_shape or not are_raw_counts(features.rows):
+    if not is_as_given or dataset.image_shape or not are_whole(features.rows):
+        return None
+    if not are_raw_counts(features.rows):
         return None
     return np.log1p(totals_of(features.rows))
 

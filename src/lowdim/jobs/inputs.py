@@ -11,6 +11,7 @@ import numpy as np
 import pyarrow as pa
 import scipy.sparse as sp
 
+from lowdim.features.counts import are_logs
 from lowdim.features.steps import skipped
 from lowdim.features.text import check_texts
 from lowdim.io.cells import Cells
@@ -78,7 +79,9 @@ class ImputationCounts:
         if not isinstance(encoder, TableEncoder) or table is None:
             places = _gene_places(job, dataset)
             return cls(absent_genes=0 if places is None else int(np.sum(places < 0)))
-        gaps = {name: table[name].null_count for name in encoder.numbers_ + encoder.vectors_}
+        gaps = {name: table[name].null_count for name in encoder.vectors_}
+        tamed = zip(encoder.numbers_, encoder.tamed(table) if encoder.numbers_ else (), strict=True)
+        gaps |= {name: int(np.isnan(column).sum()) for name, column in tamed}
         return cls(+Counter(gaps), Counter(encoder.unseen(table)), filling=encoder.filling)
 
     def add(self, other: Self) -> None:
@@ -118,8 +121,18 @@ def input_for(job: FittedJob, dataset: Dataset) -> Any:
             )
         return dataset.table
     if dataset.matrix is not None:
-        places = _gene_places(job, dataset)
-        return dataset.matrix if places is None else _columns_at(dataset.matrix, places)
+        if getattr(first, "were_whole_", False) and are_logs(dataset.matrix):
+            raise InputError(
+                f"The model was fitted on raw counts, and those of {dataset.name} look normalised. "
+                "Name the raw ones with --features."
+            )
+        if dataset.is_open_ended and (width := getattr(first, "n_features_in_", None)):
+            places = np.arange(width)
+            return _columns_at(
+                dataset.matrix, np.where(places < dataset.matrix.shape[1], places, -1)
+            )
+        genes = _gene_places(job, dataset)
+        return dataset.matrix if genes is None else _columns_at(dataset.matrix, genes)
     if dataset.table is None:
         raise InputError(f"The model was fitted on numbers, and {dataset.name} holds texts.")
     if vectors := dataset.columns(VECTOR):

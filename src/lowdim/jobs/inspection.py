@@ -8,6 +8,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from lowdim.features.contacts import masked
 from lowdim.features.labels import Labels
 from lowdim.io.dataset import Dataset
 from lowdim.jobs.account import deciding_notes_of_sample
@@ -87,12 +88,25 @@ def _treatments(dataset: Dataset, notes: list[str]) -> dict[str, str]:
     notes += deciding_notes_of_sample(features)
     encoder = features.encoder
     if features.terms is not None:
+        notes += _cleaned_example(dataset, encoder)
         done = ", ".join(["tf-idf", *(f"less {step}" for step in encoder.treatments)])
         return dict.fromkeys(dataset.columns(TEXT) or ["text"], done)
     if dataset.matrix is not None:
         return {dataset.matrix_name or "X": "normalised counts" if encoder else "as it is"}
     found = {name: ", ".join(steps) for name, steps in encoder.treatments_.items()}
     return dict.fromkeys(encoder.vectors_, "as it is") | found
+
+
+def _cleaned_example(dataset: Dataset, vectorizer: Any) -> list[str]:
+    """What is left of a text that loses a typical amount, so that a user can check the cleaning."""
+    texts = dataset.texts[:200]
+    cleaned = [" ".join(text.split()) for text in vectorizer.cleaned(texts)]
+    lost = [len(old.split()) - len(new.split()) for old, new in zip(texts, cleaned, strict=True)]
+    if not (changed := sorted((count, row) for row, count in enumerate(lost) if count > 0)):
+        return []
+    count, row = changed[len(changed) // 2]
+    left = masked([cleaned[row][:1000]])[0][:200]
+    return [f"For example, row {row + 1} loses {counted(count, 'word')}, and keeps: {left!r}"]
 
 
 def _column(table: Any, name: str, role: str) -> Column:
@@ -189,9 +203,15 @@ def inspect_model(model: Any) -> dict[str, Any]:
         ],
         "columns": [{"name": name, "role": role} for name, role in roles.items()],
         "labels": getattr(steps[-1], "classes_", np.empty(0)).tolist(),
+        "preparation": _preparation_of(job.first),
         "holds_training_rows": any(vars(x).keys() & {"_reference_set", "_basis"} for x in steps),
         "holds": job.contents(with_dataset=hasattr(model, "dataset")),
     }
+
+
+def _preparation_of(step: Any) -> list[str]:
+    encoder = step if hasattr(step, "notes") else getattr(step, "vectorizer_", None)
+    return getattr(encoder, "notes", [])
 
 
 def _is_plain(value: Any) -> bool:

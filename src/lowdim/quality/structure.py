@@ -12,6 +12,7 @@ NEIGHBORS, LINKS = 3, 10
 # Neighbours at least this far off, against those among shuffled rows, are no nearer than chance.
 ALIKE = 0.97
 VALLEY = 5  # times less dense than the peaks on both sides of it
+STANDING_OUT = 2  # times the variance along the best direction among shuffled rows
 FEW_ROWS, SHUFFLES = 400, 12  # among so few, chance varies enough to be measured
 
 
@@ -32,6 +33,8 @@ def is_like_noise(X: Matrix, metric: str, rng: np.random.Generator) -> bool:
     graph = neighbor_graph(sample, min(LINKS, len(firsts) - 1), metric)
     # One column can make groups alone, and no shuffle undoes those.
     if _has_islands(graph.indices) or _has_a_column_of_groups(sample):
+        return False
+    if _are_correlated(sample, rng):
         return False
     chance = [
         neighbor_graph(_shuffled(sample, rng), NEIGHBORS, metric).distances.mean(dtype=np.float64)
@@ -55,6 +58,22 @@ def _has_islands(neighbors: Array) -> bool:
     entries = np.ones(neighbors.size), neighbors.ravel(), np.arange(count + 1) * links
     parts = sp.csgraph.connected_components(sp.csr_array(entries, (count, count)), False)[1]
     return bool(np.bincount(parts).max() < 0.95 * count)
+
+
+def _are_correlated(rows: Matrix, rng: np.random.Generator) -> bool:
+    """Whether a direction stands out, which among many columns hardly brings neighbours nearer."""
+    if sp.issparse(rows) or not np.ptp(rows):
+        return False
+    rows = np.subtract(rows, rows[0], dtype=np.float64) / np.ptp(rows)
+    rows -= rows.mean(axis=0)
+
+    def leading_variance(some: Array) -> float:
+        direction: Array = rng.normal(size=(some.shape[1],))
+        for _ in range(10):
+            direction = (some @ (direction / (np.linalg.norm(direction) or 1))) @ some
+        return float(np.linalg.norm(direction))
+
+    return leading_variance(rows) > STANDING_OUT * leading_variance(_shuffled(rows, rng))
 
 
 def _has_a_column_of_groups(rows: Matrix) -> bool:

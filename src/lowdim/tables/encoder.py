@@ -242,7 +242,9 @@ class TableEncoder(Encoder):
         if self.vectors_ or self.total_ is not None:
             groups = [] if self.scale == "standard" else [list(range(len(means)))]
         elif self.scale == "auto":
+            is_shaped = [x.log_scale or x.fences for x in self._preparation.tamings]
             groups = sharing_a_unit(self.numbers_, ranges)
+            groups = [x for x in groups if not (is_shaped and any(is_shaped[at] for at in x))]
         self.standardized_ = self.scale != "none" and sum(map(len, groups)) < len(means)
         is_one_group = [len(group) for group in groups] == [len(means)]
         is_alone = self.total_ is not None or not (self.categories_ or self.texts_)
@@ -259,6 +261,8 @@ class TableEncoder(Encoder):
             done = taming.described(int(outliers), int(beyond))
             filled = [f"{counted(self.gaps_[name], 'gap')} filled"] if name in self.gaps_ else []
             self.treatments_[name] = [*done, *filled, usual]
+        for at in self._preparation.left_out:
+            self.treatments_[self.numbers_[at]] = ["no counts, and so left out"]
         return self
 
     @property
@@ -326,11 +330,13 @@ class TableEncoder(Encoder):
         notes = [f"Numbers {scale if self.total_ is None else 'are ' + TREATMENT}."]
         notes = notes if self.numbers_ else []
         columns_by_step: dict[str, list[str]] = {}
-        for name in self.numbers_:
+        for name in self.numbers_ if hasattr(self, "treatments_") else ():
             for step in self.treatments_[name][: -1 - (name in self.gaps_)]:
                 columns_by_step.setdefault(re.sub(r"^[\d,]+ (\w+?)s? ", r"\1s ", step), []).append(
                     name
                 )
+        if others := [self.numbers_[at] for at in self._preparation.left_out]:
+            notes.append(f"No counts, and so left out of the distances: {listed(others)}.")
         notes += [f"In {listed(names, 5)}: {step}." for step, names in columns_by_step.items()]
         return notes + gap_notes(self.gaps_, self.filling) + getattr(self.vectorizer_, "notes", [])
 

@@ -106,7 +106,7 @@ def parsed(
     def parse(name: str) -> Column:
         column, (mark, _, unit, nested, spellings, is_free_text, gaps) = cells[name], formats[name]
         if mark == durations.MARK and not is_numeric(column):
-            return durations.in_seconds(column)
+            return durations.in_seconds(name, column, notes)
         if mark is not None:
             if not is_numeric(column):
                 column = number.without_unit(column, unit) if unit else as_strings(column)

@@ -70,6 +70,8 @@ class Imputer:
         origin = self.means[0]  # which keeps the squares of large values from cancelling
         centred = Imputer(self.weights, self.means - origin, self.deviations)
         shares = centred._posterior(np.where(known, rows - origin, 0), known)
+        # Squared, so that a row is seldom sent to a group that is only just possible for it.
+        shares = shares**2 / np.sum(shares**2, axis=1, keepdims=True)
         draws = _uniform(np.where(known, rows, 0), rows.shape[1] + 1)
         chosen = (shares.cumsum(axis=1)[:, :-1] < draws[:, :1]).sum(axis=1)
         drawn = self.means[chosen] + self.deviations[chosen] * ndtri(draws[:, 1:])

@@ -9,14 +9,15 @@ import pyarrow.compute as pc
 
 from lowdim.tables.columns import LISTS, Column, coded, share_matching
 
-_ITEM = r"""'(?:[^'\\]|\\.)*'|"(?:[^"\\]|\\.)*"|-?\d+"""
-_LIST = rf"^\s*\[\s*(({_ITEM})[,\s]*)*\]\s*$"
+_QUOTED = r"""'(?:[^'\\]|\\.)*'|"(?:[^"\\]|\\.)*\""""
+_ITEM = rf"{_QUOTED}|-?\d+|[A-Za-z][^\[\],'\"]*"
+_LIST = rf"^\s*(\[\s*(({_ITEM})[,\s]*)*\]|[({{]\s*(({_QUOTED})[,\s]*)*[)}}])\s*$"
 
 
 def are_lists(values: Column) -> bool:
     """Whether these filled cells are lists, as Python, NumPy and JSON write them."""
     return bool(len(values)) and (
-        pc.any(pc.starts_with(values[:20], "[")).as_py() and share_matching(values, _LIST) >= 0.9
+        share_matching(values[:20], r"^[\[({]") > 0 and share_matching(values, _LIST) >= 0.9
     )
 
 

@@ -19,10 +19,10 @@ MISSING_VALUES = frozenset([
 ])  # fmt: skip
 # What stands for a value below or above all that could be measured.
 _BELOW = (
-    r"(?i)^([-\x{2212}](inf(inity)?|\x{221e})|n\.?d\.?|bdl|blq|bql|bloq|blod|l?lo[dq]|< ?\pL+"
-    r"|below \D+|not detected|undetect(ed|able)|too low)$"
+    r"(?i)^([-\x{2212}](inf(inity)?|\x{221e})|n\.?d\.?|bdl|blq|bql|bloq|blod|l?lo[dq]|nq|trace"
+    r"|< ?\pL.*|below \pL.*|not detected|undetect(ed|able)|too low)$"
 )
-_ABOVE = r"(?i)^(\+?(inf(inity)?|\x{221e})|alq|uloq|> ?\pL+|above \D+|too high)$"
+_ABOVE = r"(?i)^(\+?(inf(inity)?|\x{221e})|alq|uloq|> ?\pL+|above \D+|too high|undetermined)$"
 # The commonest of those words, which like a gap is no sign of a header.
 NO_VALUES = MISSING_VALUES | {"inf", "-inf", "+inf", "infinity", "-infinity", "nd", "n.d.", "blq"}
 # A column with fewer numbers than this among its cells is not a column of numbers.
@@ -84,7 +84,7 @@ def filled(column: Column) -> Column:
     """The cells that are neither gaps nor off the scale."""
     column = column.drop_null()
     column = column.filter(pc.invert(pc.is_in(pc.ascii_lower(column), _MISSING)))
-    if not len(column) or share_matching(column, r"\d") == 1:
+    if not len(column) or share_matching(column, r"^[^<bB]*\d") == 1:
         return column
     return column.filter(pc.invert(pc.match_substring_regex(column, f"{_BELOW}|{_ABOVE}")))
 

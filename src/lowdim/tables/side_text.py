@@ -12,8 +12,11 @@ from lowdim.tables.roles import CATEGORY, NUMBER, TEXT
 
 JUDGED_ROWS, JUDGED_COLUMNS = 1000, 30
 CHARACTERS_PER_WORD = 6
+FEW_WORDS = 100  # distinct ones, which stock remarks do not exceed
 RELATED = 0.3  # the rank correlation from which columns are taken to measure one kind of thing
-_REMARK = re.compile(r"(?i)comment|note|remark|observation")
+_REMARK = re.compile(
+    r"(?i)((field|lab|observer|operator|other)[\W_]*)?(comment|note|remark|observation)s?"
+)
 _MAIN_TEXT = re.compile(
     r"(?i)text|body|content|title|message|description|review|abstract|summary|subject|question"
 )
@@ -23,17 +26,17 @@ def is_side_text(sample: pa.Table, roles: Mapping[str, str]) -> bool:
     """Whether the table is one of measurements, with a remark beside them.
 
     That is so if the text is blank in most rows, or has fewer words than the row has numbers. So
-    it is if the text is short and not named as a message is, and either it is named as a remark is
-    or the numbers are related.
+    it is if the text is short and not named as a message is, and either it is named as a remark is,
+    or it is made of stock phrases and the numbers are related.
     """
     texts, numbers, categories = (
         [name for name in roles if roles[name] == role] for role in (TEXT, NUMBER, CATEGORY)
     )
     if not texts or (len(numbers) < 2 and len(numbers + categories) < 5):
         return False
-    sample = sample[:JUDGED_ROWS]
+    written = joined_texts(sample := sample[:JUDGED_ROWS], texts)
     # Bytes, so that a script without spaces, which takes three a character, counts fairly.
-    sizes = np.array([len(text.strip().encode()) for text in joined_texts(sample, texts)])
+    sizes = np.array([len(text.strip().encode()) for text in written])
     words, is_main = sizes.mean() / CHARACTERS_PER_WORD, any(map(_MAIN_TEXT.search, texts))
     if np.mean(sizes > 0) < 0.5:
         return len(numbers) > 2 or len(numbers + categories) >= 5 or _are_related(sample, numbers)
@@ -41,8 +44,11 @@ def is_side_text(sample: pa.Table, roles: Mapping[str, str]) -> bool:
         return True
     if is_main or len(numbers) < 3 or words >= 4 * len(numbers):
         return False
-    is_remark = len(numbers) > 3 and all(map(_REMARK.search, texts))
-    return is_remark or _are_related(sample, numbers)
+    is_remark = all(map(_REMARK.fullmatch, texts))
+    vocabulary = set(re.findall(r"[^\W\d]+", " ".join(written).lower()))
+    if not is_remark and len(vocabulary) > FEW_WORDS:
+        return False
+    return (is_remark and len(numbers) > 3) or _are_related(sample, numbers)
 
 
 def _are_related(sample: pa.Table, names: list[str]) -> bool:

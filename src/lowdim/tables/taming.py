@@ -16,7 +16,11 @@ FEWEST_ROWS, FEWEST_VALUES = 20, 10  # with fewer, a column's shape cannot be ju
 # distribution is six and a half standard deviations from the mean.
 FENCE = 2
 LEAST_GAIN = 0.3  # in nats a row. A log-normal column has that from a sigma of about 0.8.
-_CODE = re.compile(r"-?9{2,}(\.9+)?|-(9|7{2,}|8{2,}|9+[78]|[12]00+|32768)")
+# The top 15% of the values must take this share of the range, where a normal column's take 0.23.
+LEAST_TAIL = 0.3
+_CODE = re.compile(
+    r"-?(9{2,}(\.9+)?|7{3,}|8{3,}|99+[78]|3276[78]|[\d.]+e\+[23]\d)|-(9|77|88|[12]00+)|65535"
+)
 
 
 @dataclass(frozen=True)
@@ -26,8 +30,11 @@ class Taming:
     stand_ins: list[float] = field(default_factory=list)
     log_scale: float | None = None  # c in asinh(x / c), a log that also takes zeros and negatives
     fences: tuple[float, float] | None = None  # after any log
+    spots_codes: bool = False  # whether a code such as -999 beyond the fences is a gap too
 
-    saved_state: ClassVar = declared("lowest", "highest", "stand_ins", "log_scale", "fences")
+    saved_state: ClassVar = declared(
+        "lowest", "highest", "stand_ins", "log_scale", "fences", "spots_codes"
+    )
 
     @classmethod
     def fit(cls, column: Array, skip: Collection[str]) -> Self:
@@ -47,7 +54,9 @@ class Taming:
         if "logs" not in skip and (found := gain_from_log(values))[0] > LEAST_GAIN:
             taming = replace(self, log_scale=found[1])
             values = np.arcsinh(values / found[1])
-        return taming if "outliers" in skip else replace(taming, fences=_fences(values))
+        if "outliers" in skip:
+            return taming
+        return replace(taming, fences=_fences(values), spots_codes="stand-ins" not in skip)
 
     def __call__(self, column: Array, clip: bool = False) -> Array:
         """The values, with NaN for gaps.
@@ -57,6 +66,7 @@ class Taming:
         """
         if np.isinf(column := self.without_stand_ins(column)).any():
             column = np.nan_to_num(column, nan=np.nan, neginf=self.lowest, posinf=self.highest)
+        given = column
         if self.log_scale is not None:
             column = np.arcsinh(column / self.log_scale)
         if self.fences is None or not len(far := self.beyond_fences(column)):
@@ -65,6 +75,9 @@ class Taming:
         nearest, unit = np.clip(column[far], low, high), (high - low) / 20
         excess = 0 if clip else column[far] - nearest
         column[far] = nearest + np.sign(excess) * unit * np.log1p(np.abs(excess) / unit)
+        if self.spots_codes:  # which the fit may never have met
+            codes = [x for x in np.unique(given[far]).tolist() if _is_code(x) and x != -100]
+            column[far[np.isin(given[far], codes)]] = np.nan
         return column
 
     def without_stand_ins(self, column: Array) -> Array:
@@ -102,15 +115,26 @@ def _at(ordered: Array, *shares: float) -> Array:
     return ordered[np.round(np.multiply(shares, len(ordered) - 1)).astype(int)]
 
 
+def _is_code(value: float) -> bool:
+    return bool(_CODE.fullmatch(f"{value:.7g}"))
+
+
 def _stand_in(ordered: Array) -> float | None:
     """A code such as -200 or 9999 at either end, which recurs and lies far from all others."""
     if len(ordered) < 6:
         return None
     for end, second in (ordered[0], ordered[1]), (ordered[-1], ordered[-2]):
-        if end != second or not (end == -1 or _CODE.fullmatch(f"{end:.7g}")):
+        if end != second or not (end == -1 or _is_code(end)):
             continue
         others = ordered[ordered != end]
         if not len(others) or others[0] == others[-1]:
+            continue
+        # Among a few values 99 may be a price, unless they are the steps of a scale. A loss of
+        # 100% is a true value too.
+        is_scale = others[-1] <= 10 and not (others % 1).any()
+        if end > 0 and not (is_scale or len(np.unique(others)) >= FEWEST_VALUES):
+            continue
+        if end == -100 and others[0] < 0:
             continue
         nearest = others[0] if end < others[0] else _at(others, 0.99)[0]
         if end == -1:  # which is also a true value, next to 0
@@ -128,10 +152,14 @@ def gain_from_log(ordered: Array) -> tuple[float, float]:
     This is the Box-Cox criterion, with the ends clipped so that a few far values do not decide.
     """
     low, high = _at(ordered, 0.025, 0.975)
-    positive = ordered[ordered > 0]
-    if low < 0 or high <= low or np.count_nonzero(np.diff(ordered)) + 1 < FEWEST_VALUES:
+    inner, middle = _at(ordered, 0.85, 0.925) if high > -low else -_at(ordered, 0.15, 0.075)
+    tail = max(high, -low) - inner
+    # A group at the far end skews a column too, but has no long and even tail.
+    is_tail = tail > LEAST_TAIL * (high - low) and 0.05 * tail < middle - inner < 0.75 * tail
+    if not is_tail or len(np.unique(ordered)) < FEWEST_VALUES:
         return 0.0, 1.0
-    scale = float(low or _at(positive, 0.1)[0])
+    sizes = np.sort(np.abs(ordered[ordered != 0]))
+    scale = float(_at(sizes, 0.025 if low > 0 or high < 0 else 0.1)[0])
     values = np.clip(ordered, low, high) / scale
     stretch = np.log(np.hypot(values, 1)).mean()
     return float(np.log(values.std() / np.arcsinh(values).std()) - stretch), scale

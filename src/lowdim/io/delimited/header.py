@@ -60,7 +60,7 @@ def is_units_row(rows: list[Row]) -> bool:
 
 def is_upper_row(row: Row, header: Row) -> bool:
     """Whether a row that looks like a title names groups of the columns that the header names."""
-    needs_more = len(set(header)) < len(header) or "" in header
+    needs_more = len(set(header)) < len(header) or "" in header[1:]
     has_names = sum(map(bool, row)) > 1 and not any(map(looks_like_number, row))
     return len(row) == len(header) and needs_more and has_names
 
@@ -72,9 +72,10 @@ def joined_header(header: Row, rows: list[Row]) -> Row | None:
     second, columns = rows[0], _columns(rows)
     typed = [head for head, cells in columns if 2 * sum(map(_is_value, cells)) > len(cells)]
     words = {head for head in typed if head.lower() not in NO_VALUES}
-    if any(map(_is_value, second[:JUDGED_COLUMNS])) or any(
-        head in cells for head, cells in columns if head in words
-    ):
+    if not typed or any(map(_is_value, second[:JUDGED_COLUMNS])):
+        return None
+    # An answer comes again below, among others. Below a check box's name stands only that name.
+    if any(head in cells and len(set(cells)) > 1 for head, cells in columns):
         return None
     fills_in = any(lower and not upper for upper, lower in zip(header[1:], second[1:], strict=True))
     is_grouped = fills_in or len(set(named := list(filter(None, header)))) < len(named)
@@ -82,7 +83,8 @@ def joined_header(header: Row, rows: list[Row]) -> Row | None:
     # Words above two columns of numbers could be one row's excuses, unless codes stand above them.
     are_codes = 2 * sum(bool(_CODE.fullmatch(name)) for name in header) > len(header)
     is_full = len(words) == len(typed) > (0 if are_codes else 3) and all(second)
-    if not (is_survey or is_full or (is_grouped and (words or (typed and fills_in)))):
+    is_survey &= len(words) < len(typed) or is_grouped
+    if not (is_survey or is_full or (is_grouped and (words or fills_in))):
         return None
     if is_units_row(rows) and not is_grouped:
         return None

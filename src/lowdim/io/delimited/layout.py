@@ -114,6 +114,8 @@ def find_layout(text: str, has_header: bool | None, dialect: Dialect) -> TableLa
     height = int(has_header)
     if header and (joined := joined_header(header, body)):
         header, height = joined, 2
+        if _filled(body[1]) == 1 < width - 1 and body[1][0] and not looks_like_number(body[1][0]):
+            header[0], height = body[1][0], 3  # pandas names the index on a line of its own
     used = max(
         (len(list(dropwhile(not_, reversed(x)))) for x in rows[start + height :]), default=width
     )
@@ -133,11 +135,11 @@ def _uncomment_header(rows: list[Row], width: int) -> None:
     if not count or names_numbers(rows[count:]) or not numeric_columns(rows[count - 1 :]):
         return
     first, *rest = rows[count - 1]
-    # "#" alone, and "# of items", may be a column's whole name.
-    if (name := first.lstrip("#% ")) and not re.match(r"[#%] of |%\w", first):
+    if name := first.lstrip("#% "):
+        # The mark may be part of a name, as in "# of items" and "% fat".
+        if first.startswith(("%", "# of ")) or any(cell.startswith("#") for cell in rest):
+            return
         rest = [name, *rest]
-    elif name:
-        return
     if len(rest) == width and names_numbers([rest, *rows[count:]]):
         rows[count - 1] = rest
 

@@ -13,13 +13,11 @@ from lowdim.io.delimited.header import Row
 from lowdim.io.delimited.tidying import rows_of
 from lowdim.runtime.types import Array
 from lowdim.tables.formats import formats_of, parsed
-from lowdim.tables.numbers import looks_like_number
+from lowdim.tables.numbers import MISSING_VALUES, looks_like_number
 from lowdim.tables.sampling import sampled
 
-_TOTAL = re.compile(
-    r"(?i)((grand )?totals?|sum(me|a)?|gesamt(summe)?|totaal|totale|\u5408\u8ba1):?"
-)
-_MEAN = re.compile(r"(?i)(average|mean):?")
+_TOTAL = re.compile(r"(?i)((grand )?totals?|all|sum(me|a)?|gesamt\w*|totaal|totale|\u5408\u8ba1)\b")
+_MEAN = re.compile(r"(?i)(average|mean)\b")
 MOST_ROWS = 3
 TOLERANCE = 0.005  # for a sum of values that have been rounded since
 
@@ -57,7 +55,9 @@ def without_totals(last: Cells, earlier: Callable[[], Iterable[Cells]]) -> Cells
         )  # subtotals among the rows double the sum
         agrees = is_mean if _MEAN.fullmatch(word) else is_sum | (is_half & (counts > 10))
         given = np.isfinite(stated).sum()
-        if not names or (given and not (agrees.any() and 2 * np.sum(agrees | is_mean) >= given)):
+        sums_up = agrees.any() and 2 * np.sum(agrees | is_mean) >= given
+        is_bare = names and not given and "".join(rows_of(table[-1:])[0]).strip(":") == word
+        if not (sums_up or is_bare):
             break
         notes.append(f"Skipped the row {word!r} at the end, which sums up the others.")
         table = table[:-1]
@@ -66,6 +66,7 @@ def without_totals(last: Cells, earlier: Callable[[], Iterable[Cells]]) -> Cells
 
 
 def _word_of(row: Row) -> str | None:
-    words = [cell for cell in row if cell and not looks_like_number(cell)]
-    is_named_so = len(words) == 1 and (_TOTAL.fullmatch(words[0]) or _MEAN.fullmatch(words[0]))
-    return words[0] if is_named_so else None
+    """The word by which a row is named so. Only that is quoted, since notes reach the page."""
+    words = [x for x in row if x.lower() not in MISSING_VALUES and not looks_like_number(x)]
+    found = [_TOTAL.match(word) or _MEAN.match(word) for word in words]
+    return found[0][0] if found and found[0] and all(found) else None

@@ -79,6 +79,7 @@ def read_libsvm(source: Source, options: Options) -> Dataset:
             f"{source.name} is cut off, or is not in LIBSVM's format: {error}"
         ) from None
     dataset = dataset_of_matrix(rows, None, source.name, options)
+    dataset.is_open_ended = True
     labels = [[int(x) if x.is_integer() else x for x in some] for some in lists]
     dataset.labels = labels if set(map(len, labels)) != {1} else [some[0] for some in labels]
     return dataset

@@ -24,6 +24,7 @@ from lowdim.runtime.errors import InputError, counted, listed
 from lowdim.runtime.memory import check_fits
 
 BYTES_PER_CELL = 100
+_WITH_COMMA = re.compile(r"^\W{0,3}[\d.]{1,20},\d{1,20}\D{0,8}$")
 
 
 def read_workbook(source: Source, options: Options) -> Iterator[Cells]:
@@ -83,6 +84,7 @@ def _details(source: Source, sheet: Any, options: Options) -> SheetDetails:
 
 def _cells_of(rows: list[list[Any]], details: SheetDetails, name: str, options: Options) -> Cells:
     texts = [list(map(_as_written, row)) for row in rows]
+    typed = _protect_typed_numbers(rows, texts, options.remembered.get("marks", {}))
     for (row, column), code in details.formats.items():
         if is_zero_padded(code) and row < len(rows) and column < len(rows[0]):
             texts[row][column] = as_text(rows[row][column], code)
@@ -99,7 +101,28 @@ def _cells_of(rows: list[list[Any]], details: SheetDetails, name: str, options: 
         values = {name: [rows[row][at] for row in kept] for name, at in columns.items()}
         formats = {x: [details.formats.get((row, at)) for row in kept] for x, at in columns.items()}
         original = replace(original, values=values, formats=formats)
-    return replace(cells, original=original)
+    marks = {name: "." for name, at in columns.items() if at in typed}
+    return replace(cells, original=original, marks=cells.marks | marks)
+
+
+def _protect_typed_numbers(
+    rows: list[list[Any]], texts: list[list[Any]], marks: dict[str, str]
+) -> list[int]:
+    """Keep 1.125 from being read as a thousand, where a column has decimal commas.
+
+    There it gets a fourth decimal. Returns the other columns that have such a number.
+    """
+    others = []
+    for at, column in enumerate(zip(*rows, strict=True)):
+        floats = (row for row, x in enumerate(column) if type(x) is float and 1 < abs(x) < 1000)
+        if not (doubtful := [row for row in floats if texts[row][at][-4:-3] == "."]):
+            continue
+        if any(type(x) is str and (_WITH_COMMA.search(x) or marks.get(x) == ",") for x in column):
+            for row in doubtful:
+                texts[row][at] += "0"
+        else:
+            others.append(at)
+    return others
 
 
 def _row_at_line(rows: list[list[Any]], line: int) -> int:
@@ -135,9 +158,7 @@ def _sheet(book: Any, name: str) -> Any:
 def _as_written(value: Any) -> Any:
     if isinstance(value, float):
         # Fifteen digits are all that a spreadsheet shows, but ids may differ in later ones.
-        written = str(as_text(value)) if value.is_integer() else f"{value:.15g}"
-        # A fourth decimal keeps 1.125 from being read as a thousand, beside text such as 1,5.
-        return f"{written}0" if written[-4:-3] == "." and 1 < abs(value) < 1000 else written
+        return as_text(value) if value.is_integer() else f"{value:.15g}"
     if isinstance(value, calamine.CellError):
         return ""
     return str(value).upper() if isinstance(value, bool) else value
