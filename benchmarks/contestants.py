@@ -136,6 +136,7 @@ CONTESTANTS = {
     },
     "tfidf": {
         OURS: transforms("lowdim.TextVectorizer"),
+        f"{OURS}, no cleaning": transforms("lowdim.TextVectorizer", skip="all"),
         "scikit-learn, no stemming": transforms(
             "sklearn.feature_extraction.text.TfidfVectorizer",
             stop_words="english",
