@@ -1,4 +1,5 @@
-PYTHON ?= python3
+# The tests need h5py, which has no build for Python 3.15 yet.
+PYTHON ?= $(or $(shell command -v python$$(cat .python-version)),python3)
 BIN := .venv/bin
 OLDEST := .venv-oldest
 PEERS := .venv-peers
@@ -17,12 +18,11 @@ test: .venv/.developing $(if $(NPM),node_modules/.installed)
 	$(if $(NPM),npm run --silent check,@echo "npm is not installed, so the viewer's JavaScript is not checked.")
 	$(BIN)/pytest
 
-# scikit-learn 1.6 cannot import its checks beside anndata without that variable.
 test-oldest:
 	$(PYTHON) -m venv $(OLDEST)
 	$(OLDEST)/bin/pip install --quiet uv
 	$(OLDEST)/bin/uv pip install --quiet --python $(OLDEST) --resolution lowest-direct --editable ".[test]"
-	SCIPY_ARRAY_API=1 $(OLDEST)/bin/pytest
+	$(OLDEST)/bin/pytest
 
 # make fuzz [SECONDS=300] [SEED=0]
 fuzz: .venv/.developing

@@ -57,7 +57,7 @@ def test_a_file_goes_through_each_command(name, is_piped, tmp_path, monkeypatch)
     assert run("predict model.lowdim {} -o answers.csv") == 0
     assert run("predict model.lowdim {} -o answers.xlsx") == 0
     assert accuracy("answers.csv") > 0.95
-    assert np.mean(pd.read_excel("answers.xlsx")["predicted"] == LABELS) > 0.95
+    assert np.mean(pd.read_excel("answers.xlsx", engine="openpyxl")["predicted"] == LABELS) > 0.95
 
 
 @pytest.mark.filterwarnings("ignore::scipy.sparse.SparseEfficiencyWarning")

@@ -33,7 +33,7 @@ def test_the_blend_is_a_logistic_regression(rng, monkeypatch):
     scores = rng.normal(size=(2, 3000, 1))
     truth = 2 * scores[0] + 0.5 * scores[1] + rng.logistic(size=(3000, 1)) > 1
     found = blend.Blend.fit(scores, truth, np.ones(2), False, rng)
-    expected = LogisticRegression(C=1e9).fit(scores[:, :, 0].T, truth[:, 0])
+    expected = LogisticRegression(alpha=1e-9).fit(scores[:, :, 0].T, truth[:, 0])
     np.testing.assert_allclose(
         found(scores)[:, 0], expected.predict_proba(scores[:, :, 0].T)[:, 1], atol=0.01
     )

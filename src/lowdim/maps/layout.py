@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from operator import call
-from typing import Protocol, TypeAlias
+from typing import Protocol
 
 import numpy as np
 
@@ -10,7 +10,7 @@ from lowdim.runtime.progress import progress
 from lowdim.runtime.threads import parallel_map, spans
 from lowdim.runtime.types import Array
 
-Task: TypeAlias = Callable[[], None]
+type Task = Callable[[], None]
 
 
 class Optimizer(Protocol):

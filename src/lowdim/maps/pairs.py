@@ -5,7 +5,7 @@ pairs. Only t-SNE's repulsion, which is between all pairs, is elsewhere.
 """
 
 from functools import partial
-from typing import NamedTuple, TypeAlias
+from typing import NamedTuple
 
 import numpy as np
 
@@ -85,7 +85,7 @@ class Runs:
         self.others, self.weights = np.empty(0, np.int32), weights.astype(np.float32, copy=False)
 
 
-Force: TypeAlias = tuple[Pairs | Runs, Loss, Array]  # the pairs, their loss, and the sources
+type Force = tuple[Pairs | Runs, Loss, Array]  # the pairs, their loss, and the sources
 
 
 def row_spans(pairs: list[Pairs | Runs]) -> list[slice]:

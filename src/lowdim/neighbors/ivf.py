@@ -80,7 +80,7 @@ class IVFIndex:
         affordable = sizes[by_nearness].mean(axis=0).cumsum() < max(
             effort.most_compared, 20 * count
         )
-        return 1 + (needed if affordable.all() else min(needed, affordable.sum()))
+        return 1 + float(needed if affordable.all() else min(needed, affordable.sum()))
 
 
 def k_means(points: Array, count: int, summand: int, rng: np.random.Generator) -> Array:

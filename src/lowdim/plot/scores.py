@@ -45,7 +45,7 @@ def confusion(scores: Evaluation, *, ax: Axes | None = None) -> Axes:
     ax = chart(ax, "Confusions", "taken for", "label")
     size = float(np.clip(110 / max(1, len(names)), 4.5, 10))
     ax.imshow(shares, cmap="Blues", norm=PowerNorm(0.5, 0, 1), aspect="auto")
-    for row, column in zip(*np.nonzero(counts), strict=True):
+    for row, column in np.argwhere(counts).tolist():
         color = "white" if shares[row, column] > 0.35 else "black"
         ax.text(column, row, str(counts[row, column]), fontsize=size, color=color, **CENTERED)
     ticks = range(len(names)), list(map(literal, names))

@@ -14,10 +14,9 @@ import scipy.sparse as sp
 from sklearn.utils.validation import check_is_fitted
 
 from lowdim.rows.blocks import MemoryRows, Rows
-from lowdim.rows.outside import BlockRows, Blocks, Result, on_one_thread
+from lowdim.rows.outside import BlockRows, Blocks, on_one_thread
 from lowdim.runtime.checks import check_matrix, is_dask, record_columns
 from lowdim.runtime.errors import InputError
-from lowdim.runtime.estimator import Method
 from lowdim.runtime.extras import extra
 from lowdim.runtime.threads import spans, thread_count
 
@@ -46,7 +45,7 @@ class DaskBlocks(Blocks):
         shared = delayed(_Opaque(function), traverse=False)  # sent once, however many blocks
         return [delayed(_apply)(shared, number, part) for number, part in enumerate(self.parts)]
 
-    def fold(
+    def fold[Result](
         self, function: Callable[[int, Any], Result], combine: Callable[[list[Result]], Result]
     ) -> Result:
         results, delayed = self.mapped(function), extra("dask", "dask", "Dask").delayed
@@ -124,7 +123,9 @@ def _shape_of(block: Any) -> tuple[int, int, Any]:
     return _length(block), first.shape[1], first.dtype
 
 
-def blockwise(empty: Callable[[Any, Any], Any]) -> Callable[[Method], Method]:
+def blockwise[Method: Callable[..., Any]](
+    empty: Callable[[Any, Any], Any],
+) -> Callable[[Method], Method]:
     """Given a Dask collection, the method gives one too, and computes nothing yet.
 
     `empty(model, X)` is the method's answer for no rows: an array, a sparse matrix or a list.

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from functools import partial
 from itertools import starmap
 from operator import call
-from typing import Any, BinaryIO, TypeVar
+from typing import Any, BinaryIO
 
 import numpy as np
 
@@ -15,13 +15,11 @@ from lowdim.rows.blocks import MemoryRows, Rows, chosen_rows, stacked
 from lowdim.runtime.threads import using_threads
 from lowdim.runtime.types import Array, Matrix
 
-Result = TypeVar("Result")
-
 
 class Blocks:
     """A series of blocks of anything, such as rows or texts."""
 
-    def fold(
+    def fold[Result](
         self, function: Callable[[int, Any], Result], combine: Callable[[list[Result]], Result]
     ) -> Result:
         """`function` of each block's number and content. `combine` joins results, in order."""
@@ -35,7 +33,7 @@ class Stream(Blocks):
     start: Callable[[], Iterable[Any]]
     client: Any = None
 
-    def fold(
+    def fold[Result](
         self, function: Callable[[int, Any], Result], combine: Callable[[list[Result]], Result]
     ) -> Result:
         results = in_order(function, enumerate(self.start()), self.client)
@@ -45,7 +43,7 @@ class Stream(Blocks):
         return total
 
 
-def in_order(
+def in_order[Result](
     function: Callable[..., Result], arguments: Iterable[tuple[Any, ...]], client: Any
 ) -> Iterator[Result]:
     """The function's results, from here or from a cluster with a few calls under way."""
@@ -69,7 +67,7 @@ def _pickled(function: Any) -> bytes:
     return dumps(function)
 
 
-def on_one_thread(function: Callable[..., Result], arguments: tuple[Any, ...]) -> Result:
+def on_one_thread[Result](function: Callable[..., Result], arguments: tuple[Any, ...]) -> Result:
     """Call the function on one thread, since a worker has a task on each of its own."""
     with using_threads(1):
         return function(*arguments)

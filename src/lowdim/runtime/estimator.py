@@ -3,15 +3,13 @@
 import functools
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, nullcontext
-from typing import Any, ClassVar, Self, TypeVar, cast
+from typing import Any, ClassVar, Self, cast
 
 from sklearn import config_context, get_config
 from sklearn.base import BaseEstimator, ClassNamePrefixFeaturesOutMixin, TransformerMixin
 
 from lowdim.runtime.progress import showing_progress
 from lowdim.runtime.threads import using_threads
-
-Method = TypeVar("Method", bound=Callable[..., Any])
 
 
 @contextmanager
@@ -29,7 +27,7 @@ def running(n_jobs: int | None, verbose: bool | None) -> Iterator[None]:
         yield
 
 
-def threaded(method: Method) -> Method:
+def threaded[Method: Callable[..., Any]](method: Method) -> Method:
     """Run a method under its estimator's `n_jobs` and `verbose`."""
 
     @functools.wraps(method)

@@ -7,14 +7,12 @@ import threading
 from collections.abc import Callable
 from pathlib import Path
 from tempfile import TemporaryFile
-from typing import Any, TypeVar
+from typing import Any
 
 import numba
 from platformdirs import user_cache_path
 
 from lowdim.runtime.kernel_cache import KernelCache
-
-Function = TypeVar("Function", bound=Callable[..., Any])
 
 # Kernels are serial and release the GIL; `threads` runs them side by side. Infinities must keep
 # their meaning, so this is less than `fastmath=True`.
@@ -27,7 +25,7 @@ _OPTIONS: dict[str, Any] = {
 _config_lock = threading.Lock()
 
 
-def kernel(function: Function) -> Function:
+def kernel[Function: Callable[..., Any]](function: Function) -> Function:
     """Compile `function` on first use, and keep the machine code for later processes."""
     compiled: Any = numba.njit(**_OPTIONS)(function)
     folder = _cache_folder()
@@ -45,7 +43,7 @@ def kernel(function: Function) -> Function:
     return compiled
 
 
-def inline(function: Function) -> Function:
+def inline[Function: Callable[..., Any]](function: Function) -> Function:
     """Compile `function` into each kernel that calls it, which may be in another file."""
     return numba.njit(forceinline=True, no_cpython_wrapper=True, **_OPTIONS)(function)
 

@@ -12,7 +12,7 @@ were flat, and are checked only under NUMBA_BOUNDSCHECK=1.
 import math
 import operator
 from collections.abc import Callable, Iterable
-from typing import Any, TypeAlias
+from typing import Any
 
 import numba
 import numpy as np
@@ -25,7 +25,7 @@ from lowdim.runtime.types import Array
 
 WIDTH = 16
 MATCHED_BYTES = 32
-Lanes: TypeAlias = Any
+type Lanes = Any
 
 _INT32 = ir.IntType(32)
 

@@ -11,16 +11,13 @@ from concurrent.futures import Future, ThreadPoolExecutor, wait
 from contextlib import contextmanager
 from contextvars import ContextVar
 from numbers import Integral
-from typing import Any, TypeVar
+from typing import Any
 
 import joblib
 
 from lowdim.runtime.at_import import OMP_NUM_THREADS
 from lowdim.runtime.blas import limit_to_one_thread, serial_blas
 from lowdim.runtime.errors import InputError
-
-Item = TypeVar("Item")
-Result = TypeVar("Result")
 
 # Pool threads never see a caller's value, so work that they submit runs inline.
 _allowed: ContextVar[int] = ContextVar("lowdim_threads", default=0)
@@ -74,7 +71,9 @@ def using_threads(n_jobs: int | None) -> Iterator[None]:
         _allowed.reset(token)
 
 
-def _submitted(pool: ThreadPoolExecutor, call: Callable[[], Result]) -> Future[Result] | None:
+def _submitted[Result](
+    pool: ThreadPoolExecutor, call: Callable[[], Result]
+) -> Future[Result] | None:
     """The call's future, or None once the main thread has ended and pools take no work."""
     try:
         return pool.submit(call)
@@ -92,7 +91,9 @@ def even_spans(count: int, size: int) -> list[slice]:
     return spans(count, -(-count // (parts + parts % 2)) if parts > 1 else size)
 
 
-def parallel_map(function: Callable[[Item], Result], items: Sequence[Item]) -> list[Result]:
+def parallel_map[Item, Result](
+    function: Callable[[Item], Result], items: Sequence[Item]
+) -> list[Result]:
     """`function` of each item, in order. The caller works too, and so notices Ctrl-C."""
     helper_count = min(thread_count(), len(items)) - 1
     if helper_count < 1:
@@ -125,7 +126,7 @@ def parallel_map(function: Callable[[Item], Result], items: Sequence[Item]) -> l
     return results
 
 
-def interruptibly(call: Callable[[], Result]) -> Result:
+def interruptibly[Result](call: Callable[[], Result]) -> Result:
     """Make one long call into a library on another thread, so that this one can take Ctrl-C."""
     aside = ThreadPoolExecutor(1)
     try:

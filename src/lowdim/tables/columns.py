@@ -1,7 +1,7 @@
 """Small things to ask of an Arrow column, or do to one."""
 
 from collections.abc import Callable, Iterable, Sequence
-from typing import Any, TypeAlias
+from typing import Any
 
 import pyarrow as pa
 import pyarrow.compute as pc
@@ -9,7 +9,7 @@ import pyarrow.compute as pc
 from lowdim.runtime.errors import InputError, listed, nearest_name
 from lowdim.runtime.types import Array
 
-Column: TypeAlias = Any  # an Arrow array, chunked or not; Arrow ships no types
+type Column = Any  # an Arrow array, chunked or not; Arrow ships no types
 
 CATEGORIES, LISTS = pa.dictionary(pa.int32(), pa.string()), pa.list_(pa.string())
 _NUMERIC = {

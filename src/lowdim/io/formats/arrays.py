@@ -119,7 +119,7 @@ def load_matrix_market(source: Source) -> Matrix:
 
     try:
         _check_sparse_size(source.name, *scipy.io.mminfo(opened())[:3])
-        return scipy.io.mmread(opened())
+        return scipy.io.mmread(opened(), spmatrix=False)
     except InputError:
         raise
     except (ValueError, OverflowError) as error:

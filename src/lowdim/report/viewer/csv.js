@@ -13,15 +13,18 @@ function quoted(cell) {
   return `"${isFormula ? "'" : ""}${cell.replaceAll('"', '""')}"`;
 }
 
+/** @param {string[]} cells */
+function csvLine(cells) {
+  return `${cells.map(quoted).join(",")}\r\n`;
+}
+
 /**
  * @param {import("./rows.js").Rows} rows
  * @param {Uint32Array} chosen
  */
 export function download(rows, chosen) {
-  /** @type {(cells: string[]) => string} */
-  const line = (cells) => `${cells.map(quoted).join(",")}\r\n`;
   // The mark at the start tells Excel that this is UTF-8.
-  const text = `\ufeff${line(rows.header)}${Array.from(chosen, (row) => line(rows.cells(row))).join("")}`;
+  const text = `\ufeff${csvLine(rows.header)}${Array.from(chosen, (row) => csvLine(rows.cells(row))).join("")}`;
   const href = URL.createObjectURL(new Blob([text], { type: "text/csv" }));
   element("a", { href, download: "selection.csv" }).click();
   setTimeout(() => URL.revokeObjectURL(href), 60_000);
