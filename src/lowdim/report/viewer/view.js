@@ -77,7 +77,7 @@ export class View {
     this.layout = layout;
     const start = (this.#moving = performance.now());
     const isSudden = !from.length || matchMedia("(prefers-reduced-motion)").matches;
-    for (let done = 0; done < 1; ) {
+    for (let done = 0; done < 1;) {
       // oxlint-disable-next-line no-await-in-loop
       if (!isSudden) await new Promise(requestAnimationFrame);
       if (this.#moving !== start) return; // another move has taken over
