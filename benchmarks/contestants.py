@@ -57,9 +57,10 @@ def rinnd(X):
     return named("rinnd.RINND")(X, n_neighbors=15, n_jobs=-1, graph_only=True).neighbor_graph[0]
 
 
-def pynndescent(X):
-    # It counts a row among its own neighbours.
-    return named("pynndescent.NNDescent")(X, n_neighbors=16, n_jobs=-1).neighbor_graph[0][:, 1:]
+def pynndescent(X, listed=16):
+    # It counts a row among its own neighbours. Longer lists raise the recall of the first 15.
+    index = named("pynndescent.NNDescent")(X, n_neighbors=listed, n_jobs=-1)
+    return index.neighbor_graph[0][:, 1:16]
 
 
 def gensim_lsi(k, X):
@@ -120,6 +121,10 @@ CONTESTANTS = {
         OURS: lambda X: named("lowdim.neighbor_graph")(X).indices,
         "rinnd": rinnd,
         "pynndescent": pynndescent,
+    },
+    "neighbors-wide": {
+        OURS: lambda X: named("lowdim.neighbor_graph")(X).indices,
+        **{f"pynndescent, lists of {x}": partial(pynndescent, listed=x) for x in (50, 40)},
     },
     "kpca": {
         OURS: transforms("lowdim.KernelPCA", 10, **RBF),

@@ -26,6 +26,8 @@ SOURCES = {
     "Pearce), from https://github.com/PAIR-code/understanding-umap",
     "tweets-100k.txt.gz": "100,000 lines of TweetEval (Barbieri et al.), from "
     "https://github.com/cardiffnlp/tweeteval",
+    "tweets-embeddings.npy": "those lines as float32 unit vectors, from the sentence-transformers "
+    "model all-MiniLM-L6-v2",
     "ag-news.csv": "the 7,600 test rows of AG News (Gulli; Zhang, Zhao and LeCun): label, title "
     "and description, with no header",
     "short-texts/banking77.csv.gz": "Banking77 (Casanueva et al., PolyAI), with the columns text, "
@@ -144,6 +146,12 @@ def few_story_terms(folder):
     return TfidfVectorizer(stop_words="english", dtype=np.float32).fit_transform(
         stories(folder)[0][:150]
     ), None
+
+
+def embeddings(folder):
+    """They have no labels, so twenty k-means clusters stand in for them."""
+    X = np.load(data_file(folder, "tweets-embeddings.npy"))
+    return X, KMeans(20, random_state=0).fit(X[::10]).predict(X)
 
 
 def tweets(folder):

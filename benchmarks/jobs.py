@@ -37,6 +37,11 @@ JOBS = [
     *map_jobs("Fashion-MNIST", inputs.fashion),
     Job("neighbors", "15 neighbours, Fashion-MNIST", inputs.fashion, quality.of_neighbors),
     Job("neighbors", "15 neighbours, raw pixels", inputs.pixels, quality.of_neighbors),
+    *(
+        Job("neighbors-wide", "15 neighbours, embeddings", source, quality.of_neighbors)
+        for source in (inputs.first(25_000, inputs.embeddings), inputs.embeddings)
+    ),
+    *map_jobs("embeddings", inputs.embeddings, contestants=3)[1:2],
     *map_jobs("single cells", inputs.cells, seeds=8),
     *map_jobs("common terms", inputs.common_terms, seeds=8),
     *map_jobs("mammoth", inputs.mammoth, contestants=2)[:1],

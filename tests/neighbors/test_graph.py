@@ -8,6 +8,9 @@ from sklearn.neighbors import kneighbors_graph
 
 from lowdim import InputError, neighbor_graph
 from lowdim.neighbors import sparse
+from lowdim.neighbors.dense import WideIndex
+from lowdim.neighbors.graph import build_index
+from lowdim.neighbors.top_k import Effort
 
 
 def all_distances(X, metric="euclidean", rows=None):
@@ -52,6 +55,59 @@ def test_wide_rows_find_their_neighbours_whether_or_not_few_components_hold_them
     np.testing.assert_allclose(
         graph.distances[rows], np.take_along_axis(distances, graph.indices[rows], 1), rtol=1e-5
     )
+
+
+def like_embeddings(rng, rows=9000, columns=203):
+    """Wide rows with no clusters, whose variance fades slowly."""
+    return rng.normal(size=(rows, columns)) / np.arange(1, columns + 1) ** 0.8
+
+
+def share_true(X, graph, metric="euclidean"):
+    rows, count = np.arange(0, len(X), 15), graph.indices.shape[1]
+    distances = all_distances(X, metric, rows)
+    found = np.take_along_axis(distances, graph.indices[rows], 1)
+    np.testing.assert_allclose(graph.distances[rows], found, rtol=1e-3, atol=1e-6)
+    assert (np.diff(np.sort(graph.indices), axis=1) > 0).all()
+    return np.mean(found <= np.sort(distances)[:, [count - 1]] * (1 + 1e-6))
+
+
+@pytest.mark.parametrize(
+    ("metric", "count"), [("euclidean", 15), ("cosine", 15), ("euclidean", 1), ("correlation", 90)]
+)
+def test_wide_rows_without_clusters_need_no_ivf_index(metric, count, rng, monkeypatch):
+    monkeypatch.delattr(WideIndex, "_ivf")
+    X = like_embeddings(rng)
+    assert share_true(X, neighbor_graph(X, count, metric), metric) > 0.975
+
+
+WIDE_AND_AWKWARD = {
+    "noise": lambda X, rng: rng.normal(size=X.shape),
+    "tight clusters": lambda X, rng: X + 1e3 * rng.normal(size=X.shape)[np.arange(len(X)) % 5],
+    "one wide column": lambda X, rng: X * np.append(1e4, np.ones(X.shape[1] - 1)),
+    "far rows": lambda X, rng: X * np.where(np.arange(len(X)) % 100, 1, 1e9)[:, None],
+    "many copies": lambda X, rng: X[np.arange(len(X)).clip(3000)],
+    "all copies": lambda X, rng: np.ones(X.shape),
+    "sorted": lambda X, rng: X.cumsum(axis=0),
+}
+
+
+@pytest.mark.parametrize("kind", WIDE_AND_AWKWARD)
+def test_wide_rows_that_codes_or_descent_suit_badly_still_find_their_neighbours(kind, rng):
+    X = WIDE_AND_AWKWARD[kind](like_embeddings(rng, 6000, 130), rng)
+    assert share_true(X, neighbor_graph(X)) > 0.975
+
+
+def test_wide_rows_get_the_same_graph_on_any_number_of_threads(rng):
+    X = like_embeddings(rng)
+    one, many = (neighbor_graph(X, n_jobs=jobs) for jobs in (1, -1))
+    np.testing.assert_array_equal(one.indices, many.indices)
+
+
+def test_wide_new_rows_are_searched_in_their_components(rng):
+    X = rng.normal(size=(5000, 20)) @ rng.normal(size=(20, 400)) + rng.normal(size=(5000, 400)) / 2
+    found = build_index(X[200:], "euclidean", rng).search(X[:200], 15, Effort())
+    true = np.sort(cdist(X[:200], X[200:]))[:, :15]
+    assert np.isclose(found.distances, true, rtol=1e-5)[:, :5].mean() > 0.97
 
 
 def test_hamming_tells_large_codes_apart(rng):

@@ -1,22 +1,64 @@
 """Search among dense rows."""
 
+from functools import cached_property
+
 import numpy as np
 
+from lowdim.neighbors.codes import MOST_COLUMNS
 from lowdim.neighbors.ivf import IVFIndex
-from lowdim.neighbors.metrics import SUMMANDS, Space, as_distances
-from lowdim.neighbors.rerank import reranked_index_for
-from lowdim.neighbors.top_k import Effort, Nearest
+from lowdim.neighbors.metrics import SQUARED, SUMMANDS, Space, as_distances
+from lowdim.neighbors.nn_descent import NNDescent
+from lowdim.neighbors.rerank import RerankedIndex, reranked_index_for
+from lowdim.neighbors.top_k import EXACT_ROWS, Effort, Nearest
 from lowdim.runtime.types import Array, Matrix
+
+WIDE = 128  # columns, from which an IVF index may prune too little
+
+
+class WideIndex:
+    """NN-descent among the rows themselves. An IVF index serves new rows, and where that fails."""
+
+    def __init__(self, points: Array, rng: np.random.Generator) -> None:
+        self._points, self._rng = points, rng
+
+    @cached_property
+    def _descent(self) -> NNDescent:
+        return NNDescent(self._points, self._rng.spawn(1)[0])
+
+    @cached_property
+    def _ivf(self) -> RerankedIndex | IVFIndex:
+        shortlist = reranked_index_for(self._points, self._rng)
+        return shortlist or IVFIndex(self._points, SQUARED, self._rng)
+
+    @property
+    def order(self) -> Array:
+        return self._descent.order
+
+    def search(self, queries: Array, count: int, effort: Effort) -> Nearest:
+        return self._ivf.search(queries, count, effort)
+
+    def around(self, rows: Array, count: int, effort: Effort) -> Nearest:
+        return self._descent.around(rows, count, effort) or self._ivf.around(rows, count, effort)
+
+
+def finder_for(
+    points: Array, summand: int, rng: np.random.Generator | None
+) -> WideIndex | IVFIndex:
+    is_wide = summand == SQUARED and WIDE <= points.shape[1] <= MOST_COLUMNS
+    if is_wide and rng is not None and len(points) > EXACT_ROWS:
+        return WideIndex(points, rng)
+    return IVFIndex(points, summand, rng)
 
 
 class DenseIndex:
     def __init__(self, X: Matrix, metric: str, rng: np.random.Generator | None = None) -> None:
         """Index the rows of X. Without an `rng`, every search is exact."""
         self._X, self._space = X, Space(X, metric)
-        points = self._space.prepare(X)
-        shortlist = None if rng is None else reranked_index_for(points, SUMMANDS[metric], rng)
-        self._finder = shortlist or IVFIndex(points, SUMMANDS[metric], rng)
-        self.order = self._finder.order
+        self._finder = finder_for(self._space.prepare(X), SUMMANDS[metric], rng)
+
+    @property
+    def order(self) -> Array:
+        return self._finder.order
 
     def search(self, queries: Matrix, count: int, effort: Effort) -> Nearest:
         return self._in_units(self._finder.search(self._space.prepare(queries), count, effort))

@@ -35,7 +35,9 @@ class NeighborGraph:
 
 
 class Index(Protocol):
-    order: Array
+    @property
+    def order(self) -> Array:
+        """The rows in an order that keeps neighbours close together."""
 
     def search(self, queries: Matrix, count: int, effort: Effort) -> Nearest:
         """The nearest rows to each query."""

@@ -5,7 +5,7 @@ import numpy as np
 from lowdim.linear.svd import leading_axes
 from lowdim.neighbors.ivf import IVFIndex
 from lowdim.neighbors.metrics import SQUARED
-from lowdim.neighbors.top_k import EXACT, EXACT_ROWS, Effort, Nearest, keep_nearest, padded
+from lowdim.neighbors.top_k import EXACT, Effort, Nearest, keep_nearest, padded
 from lowdim.rows.blocks import MemoryRows
 from lowdim.runtime.jit import kernel
 from lowdim.runtime.threads import parallel_map, spans
@@ -21,11 +21,9 @@ TRIAL_LENGTH = 16
 TRIAL_NEIGHBORS = 16
 
 
-def reranked_index_for(
-    points: Array, summand: int, rng: np.random.Generator
-) -> "RerankedIndex | None":
-    """An index, if the points are many and wide and a few components serve for them."""
-    if summand != SQUARED or len(points) <= EXACT_ROWS or points.shape[1] < WIDE:
+def reranked_index_for(points: Array, rng: np.random.Generator) -> "RerankedIndex | None":
+    """An index, if the points are wide and a few components serve for them."""
+    if points.shape[1] < WIDE:
         return None
     sample = MemoryRows(MemoryRows(points).sample(SAMPLED_ROWS, rng))
     found = leading_axes(sample, COMPONENTS, rng, center=True, rough=True)
@@ -81,15 +79,20 @@ class RerankedIndex:
     def _ranked(self, queries: Array, rows: Array, listed: Array, count: int) -> Nearest:
         # Queries with much the same shortlist go together, so that its rows stay in the cache.
         order = np.argsort(np.argsort(self.order)[listed[:, 0]], kind="stable")
-        best, rows = Nearest.empty(len(rows), count), rows.astype(np.int64)
-        room = padded(listed.shape[1])
-        parallel_map(
-            lambda span: _rank(
-                order[span], queries, rows, self._points, listed, room, *best, count
-            ),
-            spans(len(order), max(1, 2**15 // room)),
-        )
-        return best.first(count)
+        return reranked(self._points, queries, rows, listed, order, count)
+
+
+def reranked(
+    points: Array, queries: Array, rows: Array, listed: Array, order: Array, count: int
+) -> Nearest:
+    """The nearest of the points `listed` for each of `queries[rows]`, which go in `order`."""
+    best, room = Nearest.empty(len(rows), count), padded(listed.shape[1])
+    rows, listed = rows.astype(np.int64), np.ascontiguousarray(listed, np.int32)
+    parallel_map(
+        lambda span: _rank(order[span], queries, rows, points, listed, room, *best, count),
+        spans(len(order), max(1, 2**15 // room)),
+    )
+    return best.first(count)
 
 
 @kernel

@@ -60,7 +60,6 @@ def keep_nearest(
 
     Their row numbers begin at `labels[label_start]`. Of equal distances the earlier stays first.
     """
-    width = distances.shape[1]
     bound = distances[query, count - 1]
     for at in range(start, stop, WIDTH):
         closer = as_bits(load(offered, at) < bound)
@@ -68,19 +67,25 @@ def keep_nearest(
             position = at + lowest_bit(closer)
             closer &= closer - 1
             distance, label = offered[position], labels[label_start + position - start]
-            # Insertion without a branch: everything farther moves up one lane.
-            first = query * width
-            before, labels_before = splat(-1), load(indices, first)
-            if width > LONG_LIST:
-                skipped = width - WIDTH
-                while skipped and distances[query, skipped - 1] > distance:
-                    skipped -= WIDTH
-                first += skipped
-            for lane in range(first, (query + 1) * width, WIDTH):
-                here, labels_here = load(distances, lane), load(indices, lane)
-                below, labels_below = shift_in(before, here), shift_in(labels_before, labels_here)
-                moves, follows = here > distance, below > distance
-                store(distances, lane, where(moves, where(follows, below, distance), here))
-                store(indices, lane, where(moves, where(follows, labels_below, label), labels_here))
-                before, labels_before = here, labels_here
+            insert(distance, label, indices, distances, query)
         bound = distances[query, count - 1]
+
+
+@inline
+def insert(distance: float, label: int, indices: Array, distances: Array, query: int) -> None:
+    """Put one row into the query's list, without a branch: everything farther moves up one lane."""
+    width = distances.shape[1]
+    first = query * width
+    before, labels_before = splat(-1), load(indices, first)
+    if width > LONG_LIST:
+        skipped = width - WIDTH
+        while skipped and distances[query, skipped - 1] > distance:
+            skipped -= WIDTH
+        first += skipped
+    for lane in range(first, (query + 1) * width, WIDTH):
+        here, labels_here = load(distances, lane), load(indices, lane)
+        below, labels_below = shift_in(before, here), shift_in(labels_before, labels_here)
+        moves, follows = here > distance, below > distance
+        store(distances, lane, where(moves, where(follows, below, distance), here))
+        store(indices, lane, where(moves, where(follows, labels_below, label), labels_here))
+        before, labels_before = here, labels_here

@@ -32,7 +32,7 @@ _INT32 = ir.IntType(32)
 
 def aligned(shape: tuple[int, ...], dtype: Any) -> Array:
     """An empty array that starts on a cache line, so that no lanes straddle two."""
-    room = np.empty(math.prod(shape) + WIDTH, dtype)
+    room = np.empty(math.prod(shape) + 64, dtype)
     skip = -room.ctypes.data % 64 // room.itemsize
     return room[skip : skip + math.prod(shape)].reshape(shape)
 
@@ -51,6 +51,7 @@ class _LanesModel(models.PrimitiveModel):
 
 
 _FLOATS, _FLAGS = LanesType(types.float32), LanesType(types.boolean)
+_INTEGERS = LanesType(types.int32)
 _PAIR = types.UniTuple(_FLOATS, 2)
 
 
@@ -171,7 +172,7 @@ def load_patch(typing: Any, grid: Any, corner: Any, stride: Any) -> Any:
     def build(context: Any, builder: Any, signature: Any, args: Any) -> Any:
         return _read(context, builder, grid, args[0], _patch_rows(builder, *args[1:]), 4)
 
-    return _FLOATS(grid, types.intp, types.intp), build
+    return LanesType(grid.dtype)(grid, types.intp, types.intp), build
 
 
 @intrinsic
@@ -210,6 +211,18 @@ def unzip(typing: Any, low: Any, high: Any) -> Any:
         return _unzipped(context, builder, *args)
 
     return _PAIR(_FLOATS, _FLOATS), build
+
+
+@intrinsic
+def interleave(typing: Any, first: Any, second: Any) -> Any:
+    """The lanes of both in turn, as a lower and an upper half."""
+
+    def build(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        order = [lane + side for lane in range(WIDTH) for side in (0, WIDTH)]
+        halves = [_shuffle(builder, args[0], args[1], order[at : at + WIDTH]) for at in (0, WIDTH)]
+        return context.make_tuple(builder, signature.return_type, halves)
+
+    return types.UniTuple(first, 2)(first, second), build
 
 
 @intrinsic
@@ -288,6 +301,58 @@ def unequal_bits(typing: Any, values: Any, other: Any) -> Any:
         return builder.sitofp(_call(builder, "llvm.ctpop.v16i32", bits.type, [bits]), args[0].type)
 
     return _FLOATS(_FLOATS, types.float32), build
+
+
+@intrinsic
+def add_pair_products(typing: Any, sums: Any, words: Any, word: Any) -> Any:
+    """`sums` plus a dot product in each lane. Each int32 of `words` and `word` is two int16."""
+
+    def build(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        # LLVM knows this pattern as one instruction where the CPU has it, such as x86's pmaddwd.
+        halves, wide = (ir.VectorType(ir.IntType(bits), 2 * WIDTH) for bits in (16, 32))
+        sides = args[1], _as_lanes(context, builder, args[2], types.int32, _INTEGERS)
+        products = builder.mul(*(builder.sext(builder.bitcast(x, halves), wide) for x in sides))
+        even, odd = (_shuffle(builder, products, products, range(x, 2 * WIDTH, 2)) for x in (0, 1))
+        return builder.add(args[0], builder.add(even, odd))
+
+    return _INTEGERS(_INTEGERS, _INTEGERS, types.int32), build
+
+
+@intrinsic
+def integer_zeros(typing: Any) -> Any:
+    def build(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        return context.get_value_type(_INTEGERS)([0] * WIDTH)
+
+    return _INTEGERS(), build
+
+
+@intrinsic
+def equals(typing: Any, values: Any, integer: Any) -> Any:
+    def build(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        other = _as_lanes(context, builder, args[1], types.int32, _INTEGERS)
+        return builder.icmp_signed("==", args[0], other)
+
+    return _FLAGS(_INTEGERS, types.int32), build
+
+
+@intrinsic
+def as_floats(typing: Any, values: Any) -> Any:
+    def build(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        return builder.sitofp(args[0], context.get_value_type(_FLOATS))
+
+    return _FLOATS(_INTEGERS), build
+
+
+@intrinsic
+def prefetch(typing: Any, array: Any, at: Any) -> Any:
+    """Start to load the cache line that holds this element."""
+
+    def build(context: Any, builder: Any, signature: Any, args: Any) -> None:
+        element = _address(context, builder, array, args[0], args[1], 1)
+        address = builder.bitcast(element, cgutils.voidptr_t)
+        _call(builder, "llvm.prefetch.p0", ir.VoidType(), [address, *map(_INT32, (0, 3, 1))])
+
+    return types.void(array, types.intp), build
 
 
 @intrinsic
