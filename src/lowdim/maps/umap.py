@@ -10,7 +10,7 @@ The paper is McInnes, Healy and Melville, 2018, arXiv:1802.03426.
 Departures:
 - Each epoch applies every edge at its weight, and Adam moves all points at once. umap-learn samples
   edges (epochs_per_sample) and moves points one at a time, so its result depends on the threads.
-- Neighbours come from an IVF index (`neighbors`), not from NN-descent.
+- Neighbours come from an IVF index (`neighbors`). NN-descent is used only for wide rows.
 - Each point has a fixed number of negative samples, weighted by its degree, from a small pool.
 - The default initialisation is PCA, not spectral. local_connectivity and set_op_mix_ratio are 1.
 """

@@ -13,6 +13,8 @@ from lowdim.neighbors.top_k import EXACT_ROWS, Effort, Nearest
 from lowdim.runtime.types import Array, Matrix
 
 WIDE = 128  # columns, from which an IVF index may prune too little
+# Where a few components hold this share of the variance, as in images, they beat NN-descent.
+NEARLY_ALL = 0.9
 
 
 class WideIndex:
@@ -43,10 +45,10 @@ class WideIndex:
 
 def finder_for(
     points: Array, summand: int, rng: np.random.Generator | None
-) -> WideIndex | IVFIndex:
+) -> RerankedIndex | WideIndex | IVFIndex:
     is_wide = summand == SQUARED and WIDE <= points.shape[1] <= MOST_COLUMNS
     if is_wide and rng is not None and len(points) > EXACT_ROWS:
-        return WideIndex(points, rng)
+        return reranked_index_for(points, rng, NEARLY_ALL) or WideIndex(points, rng)
     return IVFIndex(points, summand, rng)
 
 

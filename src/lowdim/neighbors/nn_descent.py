@@ -35,7 +35,8 @@ COARSEST_STEP = 0.03
 HIGHEST_RECALL = 0.984
 CHECKED_ROWS = 600  # misses gather in a few rows, so a sample this large is off by about 0.002
 HOPELESS = 0.5  # a recall after three rounds that shows the rows to be little more than noise
-PAIR_COST = 4  # of a joined pair, in the time that a flat index takes to compare a row
+# A joined pair finds about as many neighbours as this many rows that an IVF index compares.
+PAIR_WORTH = 6
 PAIRS_PER_TASK, TASKS_AT_ONCE = 2**19, 32
 
 
@@ -82,7 +83,7 @@ class NNDescent:
         for leaves in self._trees:
             no_reverse = np.zeros(len(leaves) + 1, np.int64), np.empty(0, np.int32)
             self._join(lists, max(count + SPARE, FIRST_REACH), leaves, *no_reverse)
-        affordable = rows * max(effort.most_compared / PAIR_COST, 50 * count)
+        affordable = rows * max(effort.most_compared / PAIR_WORTH, 50 * count)
         reach, forward, reached = FIRST_REACH, np.empty((rows, 0), np.int32), 0.0
         with progress("Neighbours", MOST_ROUNDS) as advance:
             for turn in range(MOST_ROUNDS):

@@ -21,13 +21,15 @@ TRIAL_LENGTH = 16
 TRIAL_NEIGHBORS = 16
 
 
-def reranked_index_for(points: Array, rng: np.random.Generator) -> "RerankedIndex | None":
+def reranked_index_for(
+    points: Array, rng: np.random.Generator, least_share: float = LEAST_SHARE
+) -> "RerankedIndex | None":
     """An index, if the points are wide and a few components serve for them."""
     if points.shape[1] < WIDE:
         return None
     sample = MemoryRows(MemoryRows(points).sample(SAMPLED_ROWS, rng))
     found = leading_axes(sample, COMPONENTS, rng, center=True, rough=True)
-    if found.shares.sum() < LEAST_SHARE:
+    if found.shares.sum() < least_share:
         return None
     shortlist = RerankedIndex(points, np.ascontiguousarray(found.axes.T), rng)
     needed = shortlist.length(TRIAL_NEIGHBORS, Effort())
