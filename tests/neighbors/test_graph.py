@@ -8,9 +8,9 @@ from sklearn.neighbors import kneighbors_graph
 
 from lowdim import InputError, neighbor_graph
 from lowdim.neighbors import sparse
-from lowdim.neighbors.dense import WideIndex
 from lowdim.neighbors.graph import build_index
 from lowdim.neighbors.top_k import Effort
+from lowdim.neighbors.wide import WideIndex
 
 
 def all_distances(X, metric="euclidean", rows=None):
@@ -97,9 +97,23 @@ def test_wide_rows_that_codes_or_descent_suit_badly_still_find_their_neighbours(
     assert share_true(X, neighbor_graph(X)) > 0.975
 
 
+def test_copies_and_near_copies_among_wide_rows_need_no_ivf_index(rng, monkeypatch):
+    monkeypatch.delattr(WideIndex, "_ivf")
+    X = like_embeddings(rng, 4500, 130)
+    X[:150] = X[0] + 1e-4 * rng.normal(size=(150, 130))
+    X = np.vstack([X, np.repeat(X[1000:3000], 4, axis=0)])
+    graph = neighbor_graph(X)
+    assert share_true(X, graph) > 0.975
+    nearest = np.sort(all_distances(X, rows=np.arange(150)))[:, :15]
+    np.testing.assert_allclose(graph.distances[:150], nearest, rtol=1e-2)
+
+
 def test_wide_rows_get_the_same_graph_on_any_number_of_threads(rng):
     X = like_embeddings(rng)
-    one, many = (neighbor_graph(X, n_jobs=jobs) for jobs in (1, -1))
+    one, many = (
+        neighbor_graph(X, n_jobs=jobs, random_state=np.random.Generator(np.random.Philox(key=1)))
+        for jobs in (1, -1)
+    )
     np.testing.assert_array_equal(one.indices, many.indices)
 
 

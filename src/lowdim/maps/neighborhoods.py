@@ -10,7 +10,7 @@ import scipy.sparse as sp
 from lowdim.linear.projection import project
 from lowdim.linear.svd import leading_axes
 from lowdim.maps.reference_set import MOST_COMPARED, RECALL, ReferenceSet
-from lowdim.neighbors.duplicates import distinct_rows
+from lowdim.neighbors.duplicates import distinct_rows, with_copies
 from lowdim.neighbors.graph import NeighborGraph, build_index, nearest_others, without_own
 from lowdim.neighbors.precomputed import check_distances
 from lowdim.neighbors.top_k import Effort, Nearest
@@ -122,13 +122,7 @@ class Neighborhoods:
         if self.count == len(rows):
             return NeighborGraph(self.row_of_point[points][rows].astype(np.int32), distances[rows])
         points = np.column_stack([np.arange(self.count), points])
-        sizes, members = np.bincount(rows), np.argsort(rows, kind="stable").astype(np.int32)
-        ends, slots = sizes[points].cumsum(axis=1), np.arange(points.shape[1])
-        # Each neighbouring point stands for all of its rows, until the list is full.
-        ranks = np.column_stack([(ends <= slot).sum(axis=1) for slot in slots])
-        last = sizes.cumsum()[np.take_along_axis(points, ranks, axis=1)]
-        found = members[last - np.take_along_axis(ends, ranks, axis=1) + slots]
-        distances = np.take_along_axis(np.pad(distances, [(0, 0), (1, 0)]), ranks, axis=1)
+        found, distances = with_copies(Nearest(points, np.pad(distances, [(0, 0), (1, 0)])), rows)
         nearest = Nearest(found[rows], distances[rows])
         return NeighborGraph(*without_own(nearest, np.arange(len(rows))))
 

@@ -1,46 +1,19 @@
 """Search among dense rows."""
 
-from functools import cached_property
-
 import numpy as np
 
 from lowdim.neighbors.codes import MOST_COLUMNS
 from lowdim.neighbors.ivf import IVFIndex
 from lowdim.neighbors.metrics import SQUARED, SUMMANDS, Space, as_distances
-from lowdim.neighbors.nn_descent import NNDescent
 from lowdim.neighbors.rerank import RerankedIndex, reranked_index_for
 from lowdim.neighbors.top_k import EXACT_ROWS, Effort, Nearest
+from lowdim.neighbors.wide import WideIndex
 from lowdim.runtime.types import Array, Matrix
 
 WIDE = 128  # columns, from which an IVF index may prune too little
-# Where a few components hold this share of the variance, as in images, they beat NN-descent.
+# Where a few principal components hold this share of the variance, as in images, a search among
+# those is faster than NN-descent.
 NEARLY_ALL = 0.9
-
-
-class WideIndex:
-    """NN-descent among the rows themselves. An IVF index serves new rows, and where that fails."""
-
-    def __init__(self, points: Array, rng: np.random.Generator) -> None:
-        self._points, self._rng = points, rng
-
-    @cached_property
-    def _descent(self) -> NNDescent:
-        return NNDescent(self._points, self._rng.spawn(1)[0])
-
-    @cached_property
-    def _ivf(self) -> RerankedIndex | IVFIndex:
-        shortlist = reranked_index_for(self._points, self._rng)
-        return shortlist or IVFIndex(self._points, SQUARED, self._rng)
-
-    @property
-    def order(self) -> Array:
-        return self._descent.order
-
-    def search(self, queries: Array, count: int, effort: Effort) -> Nearest:
-        return self._ivf.search(queries, count, effort)
-
-    def around(self, rows: Array, count: int, effort: Effort) -> Nearest:
-        return self._descent.around(rows, count, effort) or self._ivf.around(rows, count, effort)
 
 
 def finder_for(

@@ -4,6 +4,7 @@ import numpy as np
 import scipy.sparse as sp
 
 from lowdim.neighbors.metrics import ANGULAR
+from lowdim.neighbors.top_k import Nearest
 from lowdim.rows.blocks import MemoryRows
 from lowdim.rows.lengths import unit_rows
 from lowdim.runtime.jit import inline, kernel
@@ -15,6 +16,17 @@ def distinct_rows(X: Matrix, metric: str) -> tuple[Array, Array]:
     keys = _first_at_no_distance(X) if metric == "precomputed" else row_hashes(X, metric)
     _, firsts, kinds = np.unique(keys, return_index=True, return_inverse=True)
     return np.unique(firsts[kinds], return_inverse=True)
+
+
+def with_copies(near: Nearest, distinct_of_row: Array) -> Nearest:
+    """Lists of distinct rows as lists of rows: each gives all its copies, until a list is full."""
+    sizes = np.bincount(distinct_of_row)
+    members = np.argsort(distinct_of_row, kind="stable").astype(np.int32)
+    ends, slots = sizes[near.indices].cumsum(axis=1), np.arange(near.indices.shape[1])
+    ranks = np.column_stack([(ends <= slot).sum(axis=1) for slot in slots])
+    last = sizes.cumsum()[np.take_along_axis(near.indices, ranks, axis=1)]
+    found = members[last - np.take_along_axis(ends, ranks, axis=1) + slots]
+    return Nearest(found, np.take_along_axis(near.distances, ranks, axis=1))
 
 
 def _first_at_no_distance(distances: Matrix) -> Array:

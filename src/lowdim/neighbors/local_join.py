@@ -33,7 +33,8 @@ def join(
     """Join each row of `forward` with its part of `reverse`, which begins at its `starts`.
 
     Returns up to `room` offers as (row, newcomer) pairs, their distances, and the number of pairs
-    compared. An offer is nearer than the row's bound, and not yet among its `indices`.
+    compared. An offer is nearer than the row's bound, and not yet among its `indices`. Offers
+    past `room` are lost, which costs only recall.
     """
     values, scales, squares = codes
     size = forward.shape[1] + MOST_REVERSE + WIDTH
@@ -124,7 +125,7 @@ def _transpose(words: Array, first: int, panel: Array) -> None:
         a, b = simd.load_patch(words, at, width), simd.load_patch(words, at + 4 * width, width)
         c = simd.load_patch(words, at + 8 * width, width)
         d = simd.load_patch(words, at + 12 * width, width)
-        # Each perfect shuffle turns the six bits of a value's position by one.
+        # Each perfect shuffle rotates the six bits of a value's position by one.
         for _ in range(4):
             (a, b), (c, d) = interleave(a, c), interleave(b, d)
         store(panel, column * WIDTH, a)

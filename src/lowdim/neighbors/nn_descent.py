@@ -25,18 +25,21 @@ from lowdim.runtime.threads import parallel_map, spans, thread_count
 from lowdim.runtime.types import Array
 
 TREES = 8
-FIRST_REACH, LONGER_REACH, LONGEST_REACH = 16, 8, 64  # of a list's entries, that a round joins
+# A round joins the first entries of each list. Their number is its reach.
+FIRST_REACH, LONGEST_REACH, REACH_STEP = 16, 64, 8
 MOST_NEIGHBORS = 128  # beyond which most of the time would go into keeping the lists sorted
 MOST_ROUNDS = 10
 SPARE = 4  # more entries than wanted are reranked, since codes may swap the last few
 # Codes rank neighbours well if their step is below this share of the neighbours' distance.
 COARSEST_STEP = 0.03
-# The last hundredth of the neighbours takes as long as half of the others.
+MOST_TOO_CLOSE = 0.25  # the share of rows that may fail that test
+# No higher recall is sought, since going from here to 0.99 takes about a third longer.
 HIGHEST_RECALL = 0.984
 CHECKED_ROWS = 600  # misses gather in a few rows, so a sample this large is off by about 0.002
 HOPELESS = 0.5  # a recall after three rounds that shows the rows to be little more than noise
-# A joined pair finds about as many neighbours as this many rows that an IVF index compares.
-PAIR_WORTH = 6
+# A cap on the rows compared is meant for an IVF index. Joined pairs are likelier to be near, so the
+# cap on those is this many times lower, though never below so many for each neighbour wanted.
+PAIR_WORTH, LEAST_PAIRS = 6, 50
 PAIRS_PER_TASK, TASKS_AT_ONCE = 2**19, 32
 
 
@@ -48,10 +51,11 @@ class NNDescent:
         codes = Codes.of(points)
         trees = parallel_map(lambda own: leaves_of_a_tree(codes, own), rng.spawn(TREES))
         # Within this class rows go by their place in the first tree, which keeps neighbours close.
-        self.order = trees[0][trees[0] >= 0]
-        self._places = np.argsort(self.order).astype(np.int32)
-        self._codes = codes.take(self.order)
-        self._trees = [np.where(leaves >= 0, 2 * self._places[leaves], -1) for leaves in trees]
+        self._order = trees[0][trees[0] >= 0]
+        self.places = np.argsort(self._order).astype(np.int32)
+        self._codes = codes.take(self._order)
+        # Leaves are groups for `join`, in which every entry is new.
+        self._trees = [np.where(leaves >= 0, 2 * self.places[leaves], -1) for leaves in trees]
         self._lists: dict[tuple[int, Effort], Array | None] = {}
 
     def around(self, rows: Array, count: int, effort: Effort) -> Nearest | None:
@@ -61,42 +65,51 @@ class NNDescent:
         lists = self._lists[count, effort]
         return None if lists is None else self._reranked(lists, rows, count)
 
+    def are_too_close(self, rows: Array, squared_radii: Array) -> Array:
+        """Whether each row's neighbours, within this distance, are too close for codes to rank."""
+        return self._codes.scales[self.places[rows]] > COARSEST_STEP * np.sqrt(squared_radii)
+
     def _reranked(self, lists: Array, rows: Array, count: int) -> Nearest:
-        places = self._places[rows]
-        listed = np.column_stack([rows, self.order[lists[places, : count - 1 + SPARE]]])
+        places = self.places[rows]
+        listed = np.column_stack([rows, self._order[lists[places, : count - 1 + SPARE]]])
         return reranked(self._points, self._points, rows, listed, np.argsort(places), count)
 
     def _descend(self, count: int, effort: Effort) -> Array | None:
         if count > MOST_NEIGHBORS:
             return None
-        radii = FlatIndex(self._points).search(self._points[self._checked], count).distances[:, -1:]
-        steps = self._codes.scales[self._places[self._checked], None]
-        if np.mean((steps > COARSEST_STEP * np.sqrt(radii)) & (radii > 0)) > 1 - HIGHEST_RECALL:
+        radii = FlatIndex(self._points).search(self._points[self._checked], count).distances[:, -1]
+        if (is_too_close := self.are_too_close(self._checked, radii)).mean() > MOST_TOO_CLOSE:
             return None
 
         def recall() -> float:
             found = self._reranked(lists.indices, self._checked, count).distances[:, 1:]
-            return float(np.mean(found <= radii * (1 + 1e-5)))
+            return float(np.mean((found <= radii[:, None] * (1 + 1e-5))[~is_too_close]))
 
-        rows, wanted = len(self.order), min(effort.recall, HIGHEST_RECALL)
+        def kept_lists() -> Array | None:
+            is_full = lists.indices[:, count + SPARE - 1] >= 0
+            return lists.indices[:, : count + SPARE].copy() if is_full.all() else None
+
+        rows, wanted = len(self._order), min(effort.recall, HIGHEST_RECALL)
         lists = Nearest.empty(rows, max(count + SPARE, LONGEST_REACH))
         for leaves in self._trees:
             no_reverse = np.zeros(len(leaves) + 1, np.int64), np.empty(0, np.int32)
             self._join(lists, max(count + SPARE, FIRST_REACH), leaves, *no_reverse)
-        affordable = rows * max(effort.most_compared / PAIR_WORTH, 50 * count)
+        affordable = rows * max(effort.most_compared / PAIR_WORTH, LEAST_PAIRS * count)
         reach, forward, reached = FIRST_REACH, np.empty((rows, 0), np.int32), 0.0
         with progress("Neighbours", MOST_ROUNDS) as advance:
             for turn in range(MOST_ROUNDS):
                 forward = _with_ages(lists.indices, reach, forward)
-                kept = max(count + SPARE, min(reach + LONGER_REACH, LONGEST_REACH))
+                kept = max(count + SPARE, min(reach + REACH_STEP, LONGEST_REACH))
                 affordable -= self._join(lists, kept, forward, *_reversed(forward))
                 before, reached = reached, recall()
                 advance()
                 if reached >= wanted or affordable < 0:
-                    is_full = lists.indices[:, count + SPARE - 1] >= 0
-                    return lists.indices[:, : count + SPARE].copy() if is_full.all() else None
-                if affordable == np.inf and turn >= 2 and reached < HOPELESS:
-                    break
+                    return kept_lists()
+                is_stuck = reach == LONGEST_REACH and 2 * reached - before < wanted
+                is_noise = turn >= 2 and reached < HOPELESS
+                if is_stuck or is_noise:
+                    # Under a cap on effort, an IVF index would do no better.
+                    return kept_lists() if effort.most_compared < np.inf else None
                 reach = min(reach + _further(1 - before, 1 - reached, 1 - wanted), LONGEST_REACH)
         return None
 
@@ -128,7 +141,7 @@ def _further(missed_before: float, missed: float, allowed: float) -> int:
     # Another round at the same reach is cheap, and gains about half as much as the last one did.
     if max(missed - (missed_before - missed) / 2, missed / 2) <= allowed:
         return 0
-    return LONGER_REACH if missed < 4 * allowed else 2 * LONGER_REACH
+    return REACH_STEP if missed < 4 * allowed else 2 * REACH_STEP
 
 
 @kernel
