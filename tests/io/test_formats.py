@@ -302,13 +302,13 @@ def test_a_fault_is_named(name, content, message, write):
 
 @pytest.mark.skipif(not hasattr(memory.psutil, "RLIMIT_AS"), reason="needs a cap on memory")
 def test_a_file_that_unpacks_without_end_is_refused_under_a_cap_on_memory(write):
-    path = write("zeros.csv.gz", gzip.compress(b"0,0\n" * 2**22, 6) * 2000)
+    path = write("zeros.csv.gz", gzip.compress(b"0,0\n" * 2**22, 6) * 4000)
     capped = (
         "import resource, sys; resource.setrlimit(resource.RLIMIT_AS, (4 * 2**30,) * 2);"
         "from lowdim.cli import main; sys.exit(main(['inspect', sys.argv[1]]))"
     )
     done = subprocess.run([sys.executable, "-c", capped, path], capture_output=True, text=True)
-    assert (done.returncode, "Split it." in done.stderr) == (2, True)
+    assert (done.returncode, "limit of 8 GB" in done.stderr) == (2, True)
 
 
 def test_a_photo_is_turned_upright_whatever_else_is_wrong_with_its_tags(write, tmp_path):
