@@ -53,6 +53,10 @@ def unpooled_tsne(X):
     return named("lowdim.TSNE")(perplexity=500).fit_transform(X)
 
 
+def neighbors(X):
+    return named("lowdim.neighbor_graph")(X).indices
+
+
 def rinnd(X):
     return named("rinnd.RINND")(X, n_neighbors=15, n_jobs=-1, graph_only=True).neighbor_graph[0]
 
@@ -117,13 +121,9 @@ CONTESTANTS = {
         OURS: maps("lowdim.TSNE", perplexity=500),
         f"{OURS}, nothing pooled": unpooled_tsne,
     },
-    "neighbors": {
-        OURS: lambda X: named("lowdim.neighbor_graph")(X).indices,
-        "rinnd": rinnd,
-        "pynndescent": pynndescent,
-    },
+    "neighbors": {OURS: neighbors, "rinnd": rinnd, "pynndescent": pynndescent},
     "neighbors-wide": {
-        OURS: lambda X: named("lowdim.neighbor_graph")(X).indices,
+        OURS: neighbors,
         **{f"pynndescent, lists of {x}": partial(pynndescent, listed=x) for x in (50, 40)},
     },
     "kpca": {

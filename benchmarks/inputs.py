@@ -148,6 +148,7 @@ def few_story_terms(folder):
     ), None
 
 
+@functools.cache
 def embeddings(folder):
     """They have no labels, so twenty k-means clusters stand in for them."""
     X = np.load(data_file(folder, "tweets-embeddings.npy"))

@@ -117,7 +117,7 @@ def test_wide_rows_get_the_same_graph_on_any_number_of_threads(rng):
     np.testing.assert_array_equal(one.indices, many.indices)
 
 
-def test_wide_new_rows_are_searched_in_their_components(rng):
+def test_wide_new_rows_find_their_nearest(rng):
     X = rng.normal(size=(5000, 20)) @ rng.normal(size=(20, 400)) + rng.normal(size=(5000, 400)) * 2
     found = build_index(X[200:], "euclidean", rng).search(X[:200], 15, Effort())
     true = np.sort(cdist(X[:200], X[200:]))[:, :15]

@@ -1,7 +1,7 @@
 """Scalar quantisation: each row as 8-bit codes times a scale of its own.
 
 Codes take a quarter of the memory, and their dot products are exact integers, which a CPU sums
-faster than floats. So the distance between two coded rows has the same bits however it is found.
+faster than floats.
 """
 
 from typing import NamedTuple, Self
@@ -9,7 +9,7 @@ from typing import NamedTuple, Self
 import numpy as np
 
 from lowdim.runtime.jit import inline, kernel
-from lowdim.runtime.simd import aligned, prefetch
+from lowdim.runtime.simd import prefetch
 from lowdim.runtime.threads import parallel_map, spans
 from lowdim.runtime.types import Array
 
@@ -25,7 +25,7 @@ class Codes(NamedTuple):
     @classmethod
     def of(cls, points: Array) -> Self:
         rows, columns = points.shape
-        values = aligned((rows, columns + -columns % 8), np.int8)
+        values = np.empty((rows, columns + -columns % 8), np.int8)
         codes = cls(values, np.empty(rows, np.float32), np.empty(rows, np.float32))
         parallel_map(
             lambda span: _encode(points[span], *(part[span] for part in codes)), spans(rows, 4096)

@@ -10,7 +10,7 @@ from lowdim.neighbors.top_k import EXACT_ROWS, Effort, Nearest
 from lowdim.neighbors.wide import WideIndex
 from lowdim.runtime.types import Array, Matrix
 
-WIDE = 128  # columns, from which an IVF index may prune too little
+DESCENT_FROM = 128  # columns, from which an IVF index may prune too little
 # Where a few principal components hold this share of the variance, as in images, a search among
 # those is faster than NN-descent.
 NEARLY_ALL = 0.9
@@ -19,7 +19,7 @@ NEARLY_ALL = 0.9
 def finder_for(
     points: Array, summand: int, rng: np.random.Generator | None
 ) -> RerankedIndex | WideIndex | IVFIndex:
-    is_wide = summand == SQUARED and WIDE <= points.shape[1] <= MOST_COLUMNS
+    is_wide = summand == SQUARED and DESCENT_FROM <= points.shape[1] <= MOST_COLUMNS
     if is_wide and rng is not None and len(points) > EXACT_ROWS:
         return reranked_index_for(points, rng, NEARLY_ALL) or WideIndex(points, rng)
     return IVFIndex(points, summand, rng)

@@ -8,13 +8,14 @@ already met.
 import numpy as np
 
 from lowdim.neighbors.codes import Codes, prefetch_row
+from lowdim.neighbors.top_k import is_listed
 from lowdim.runtime import simd
 from lowdim.runtime.jit import inline, kernel
 from lowdim.runtime.simd import WIDTH, add_pair_products, as_bits, interleave, load, store, where
 from lowdim.runtime.types import Array
 
 # A hub's reverse neighbours are joined this many at a time. Rows on the fringe of the data often
-# meet only there, so leaving some out, as the published method does, costs much recall.
+# meet only there, so leaving some out costs much recall.
 MOST_REVERSE = 256
 # This many new rows meet a panel of sixteen at once. Their sums fill half of AVX2's registers.
 TILE = 4
@@ -90,14 +91,6 @@ def _unlisted(offers: Array, distances: Array, start: int, stop: int, indices: A
         offers[start, 0], offers[start, 1], distances[start] = row, other, distances[at]
         start += not is_listed(indices, row, other)
     return start
-
-
-@inline
-def is_listed(lists: Array, row: int, value: int) -> bool:
-    matches = 0
-    for at in range(row * lists.shape[1], (row + 1) * lists.shape[1], WIDTH):
-        matches |= as_bits(simd.equals(load(lists, at), value))
-    return matches != 0
 
 
 @inline

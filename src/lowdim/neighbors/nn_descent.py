@@ -1,8 +1,8 @@
 """NN-descent: a neighbour of a neighbour is likely to be a neighbour.
 
-It finds the neighbours of an index's own rows in near linear time, even where they are wide and do
-not cluster, as sentence embeddings are. Each round joins every row's neighbours with each other
-(`local_join`), and keeps the pairs that are nearer than those known.
+It finds the neighbours of an index's own rows from a small share of all pairs, even where they are
+wide and do not cluster, as sentence embeddings are. Each round joins every row's neighbours with
+each other (`local_join`), and keeps the pairs that are nearer than those known.
 
 Departures from the usual method, as pynndescent has it:
 - Distances are between 8-bit codes (`codes`), and the lists are reranked exactly at the end.
@@ -16,9 +16,9 @@ import numpy as np
 from lowdim.neighbors.codes import Codes
 from lowdim.neighbors.flat import FlatIndex
 from lowdim.neighbors.forest import leaves_of_a_tree
-from lowdim.neighbors.local_join import is_listed, join
+from lowdim.neighbors.local_join import join
 from lowdim.neighbors.rerank import reranked
-from lowdim.neighbors.top_k import Effort, Nearest, insert
+from lowdim.neighbors.top_k import Effort, Nearest, insert, is_listed
 from lowdim.runtime.jit import kernel
 from lowdim.runtime.progress import progress
 from lowdim.runtime.threads import parallel_map, spans, thread_count
@@ -33,7 +33,7 @@ SPARE = 4  # more entries than wanted are reranked, since codes may swap the las
 # Codes rank neighbours well if their step is below this share of the neighbours' distance.
 COARSEST_STEP = 0.03
 MOST_TOO_CLOSE = 0.25  # the share of rows that may fail that test
-# No higher recall is sought, since going from here to 0.99 takes about a third longer.
+# No higher recall is sought, since the last few neighbours take whole further rounds.
 HIGHEST_RECALL = 0.984
 CHECKED_ROWS = 600  # misses gather in a few rows, so a sample this large is off by about 0.002
 HOPELESS = 0.5  # a recall after three rounds that shows the rows to be little more than noise

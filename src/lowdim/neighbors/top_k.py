@@ -5,7 +5,17 @@ from typing import NamedTuple
 import numpy as np
 
 from lowdim.runtime.jit import inline
-from lowdim.runtime.simd import WIDTH, as_bits, load, lowest_bit, shift_in, splat, store, where
+from lowdim.runtime.simd import (
+    WIDTH,
+    as_bits,
+    equals,
+    load,
+    lowest_bit,
+    shift_in,
+    splat,
+    store,
+    where,
+)
 from lowdim.runtime.types import Array
 
 # In a list this long it pays to skip the lanes that a newcomer does not move.
@@ -69,6 +79,14 @@ def keep_nearest(
             distance, label = offered[position], labels[label_start + position - start]
             insert(distance, label, indices, distances, query)
         bound = distances[query, count - 1]
+
+
+@inline
+def is_listed(lists: Array, row: int, value: int) -> bool:
+    matches = 0
+    for at in range(row * lists.shape[1], (row + 1) * lists.shape[1], WIDTH):
+        matches |= as_bits(equals(load(lists, at), value))
+    return matches != 0
 
 
 @inline

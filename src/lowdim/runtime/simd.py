@@ -32,7 +32,7 @@ _INT32 = ir.IntType(32)
 
 def aligned(shape: tuple[int, ...], dtype: Any) -> Array:
     """An empty array that starts on a cache line, so that no lanes straddle two."""
-    room = np.empty(math.prod(shape) + 64, dtype)
+    room = np.empty(math.prod(shape) + WIDTH, dtype)
     skip = -room.ctypes.data % 64 // room.itemsize
     return room[skip : skip + math.prod(shape)].reshape(shape)
 
