@@ -1,12 +1,19 @@
 import random
+import re
 
 import numpy as np
 import pandas as pd
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 
 import lowdim
 from lowdim import Categorizer, InputError, TextVectorizer, explore
 from lowdim.cli import main
+from lowdim.features import cleaning, replies
+from lowdim.features.cleaning import Cleaner
+from lowdim.features.markup import without_links, without_markup
+from lowdim.features.steps import TEXT_STEPS
 from tests.conftest import TOPICS
 from tests.measures import vote
 
@@ -201,3 +208,40 @@ def test_the_order_of_texts_changes_nothing(export):
     wrapped = [f"{x} w{at}" for at in range(4) for x in pd.read_csv("export.csv").message]
     first, second = (TextVectorizer().fit(some) for some in (wrapped, wrapped[::-1]))
     assert (first.transform(wrapped) != second.transform(wrapped)).nnz == 0
+
+
+PIECES = [
+    *re.split(r"\{\w*\}", " ".join(WRAPPINGS.values())),
+    *[
+        "\n",
+        " ",
+        "\t",
+        ">",
+        "&gt;",
+        "&#58;",
+        "<BR>",
+        "word",
+        "é",
+        "\nOn 2 May Al ",
+        "\nLe 2 mai Al ",
+    ],
+    *["wrote :", "a écrit :", "escribió:", "\n-- Mensaje original", "\nVon: Al\nDatum: 2\nAn: Jo"],
+]
+
+
+@given(st.lists(st.lists(st.sampled_from(PIECES), max_size=5).map("".join), min_size=1, max_size=6))
+def test_no_text_that_an_edit_would_change_is_passed_over(texts):
+    def edited(text):
+        text = without_links(without_markup(text))
+        text = replies.without_quoted_lines(replies.without_history(text))
+        return replies.without_salutations(text) if "\n" in text else text
+
+    assert Cleaner(list(TEXT_STEPS[:4]))(texts) == list(map(edited, texts))
+
+
+def test_the_sample_is_the_same_in_any_order_and_any_blocks(monkeypatch):
+    texts = [f"text {number % 3000}" for number in range(7000)]
+    sample = cleaning.sample_of(texts)
+    assert len(set(sample)) == len(sample) == cleaning.SAMPLED_TEXTS
+    monkeypatch.setattr(cleaning, "BLOCK_CHARACTERS", 5000)
+    assert cleaning.sample_of(texts[::-1]) == sample

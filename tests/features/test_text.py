@@ -11,9 +11,10 @@ from hypothesis import strategies as st
 from sklearn.feature_extraction.text import TfidfVectorizer
 
 from lowdim import InputError, TextVectorizer
-from lowdim.features import chunks, text
+from lowdim.features import text, utf8, weighing
 from lowdim.features.chunks import split
 from lowdim.features.terms import LANGUAGES, Analyzer, words_in
+from lowdim.features.utf8 import encoded_parts
 
 
 def terms(*texts, **settings):
@@ -55,7 +56,7 @@ def test_one_block_of_texts_and_many_give_the_same_rows(stories, monkeypatch):
 
 @given(st.lists(st.text(st.characters(codec="utf-8") | st.sampled_from("aAb1 \n.")), max_size=6))
 def test_the_fast_pass_cuts_as_a_regular_expression_does(texts):
-    cut = split(texts, False)
+    cut = split(encoded_parts(texts), False)
     spellings = cut.spelled.decode().split("\n")
     for number, each in enumerate(texts):
         found = [
@@ -69,8 +70,10 @@ def test_the_fast_pass_cuts_as_a_regular_expression_does(texts):
     st.lists(st.text("theAB19 \0\n.é’…😀\u200d\u0301中文ＡＢ", max_size=12), min_size=1, max_size=8)
 )
 def test_the_shortcuts_find_the_words_that_the_pattern_finds(texts):
-    with patch.object(chunks, "PART_CHARACTERS", 10):
-        counts = Analyzer(frozenset(["the", "éé"]), "english", stem=False).count(texts)
+    with patch.object(utf8, "PART_CHARACTERS", 10):
+        counts = Analyzer(frozenset(["the", "éé"]), "english", stem=False).count(
+            encoded_parts(texts)
+        )
     for each, row in zip(texts, counts.matrix.toarray(), strict=True):
         words = words_in(each.replace("\n", " "))
         expected = Counter(
@@ -170,3 +173,14 @@ def test_a_mail_may_count_without_where_it_came_from():
         "topic",
         "wheat",
     ]
+
+
+@pytest.mark.parametrize("norm", ["l2", "l1", None])
+def test_short_and_very_long_rows_are_weighed_and_sorted_as_by_scikit_learn(rng, norm):
+    sizes = [0, 1, 40, 3 * weighing.LONGEST_RANKED, 9] + [30] * 5000
+    texts = [" ".join(f"word{x}" * (1 + x % 3) for x in rng.integers(9000, size=n)) for n in sizes]
+    settings = {"norm": norm, "min_df": 2, "sublinear_tf": True, "stop_words": None}
+    ours = TextVectorizer(stem=False, **settings).fit_transform(texts)
+    theirs = TfidfVectorizer(**settings).fit_transform(texts).sorted_indices()
+    assert np.array_equal(ours.indices, theirs.indices)
+    assert np.allclose(ours.data, theirs.data, rtol=1e-5)

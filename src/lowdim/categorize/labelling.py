@@ -15,8 +15,8 @@ from lowdim.categorize.examples import Examples
 from lowdim.categorize.row_features import RowFeatures
 from lowdim.categorize.scores import Evaluation, Suspect, score
 from lowdim.categorize.verdicts import Verdicts, highest
-from lowdim.features.chunks import text_spans
 from lowdim.features.labels import Labels
+from lowdim.features.utf8 import text_spans
 from lowdim.neighbors.duplicates import HashTable
 from lowdim.rows.dask import blockwise
 from lowdim.runtime.checks import check_count, check_number

@@ -5,16 +5,15 @@ so the lines of one template are one passage whatever numbers they carry. An exp
 its line breaks, so the end of a sentence, from any capital on, is a passage too.
 """
 
-from collections.abc import Sequence
 from typing import NamedTuple, Self
 
 import numpy as np
 import scipy.sparse as sp
 
-from lowdim.features.chunks import FOLDED, NEWLINE, PART_CHARACTERS, SPACE, text_spans
-from lowdim.features.contacts import AT, ZERO, with_terminators
+from lowdim.features.chunks import FOLDED, NEWLINE, SPACE
+from lowdim.features.contacts import AT, ZERO
+from lowdim.features.utf8 import with_terminators
 from lowdim.runtime.jit import kernel
-from lowdim.runtime.threads import parallel_map
 from lowdim.runtime.types import Array, Sparse
 
 FEWEST_TEXTS, LEAST_SHARE = 4, 0.01  # that must have a passage for it to count as repeated
@@ -28,36 +27,54 @@ _ENDS_SENTENCE = np.isin(np.arange(256), list(b".!?|"))
 
 
 class Passages(NamedTuple):
+    texts: list[str]
     letters: Array  # the texts in UTF-8, each followed by a NUL
     keys: Array
     spans: Array  # (passages, 3): its text, its start and its end
 
     @classmethod
-    def of(cls, texts: Sequence[str]) -> Self:
+    def of(cls, texts: list[str]) -> Self:
         encoded = with_terminators(texts)
-        for stop in () if encoded.isascii() else _WIDE_STOPS:
-            encoded = encoded.replace(stop, b".  ")
+        for stop in _WIDE_STOPS:
+            # A search for one byte is many times as fast as a search for three.
+            encoded = encoded.replace(stop, b".  ") if stop[0] in encoded else encoded
         letters = np.frombuffer(encoded, np.uint8)
         most = np.count_nonzero(letters <= SPACE) + 1
         keys, spans = np.empty(most, np.uint64), np.empty((most, 3), np.int64)
         count = _cut(letters, len(texts), keys, spans) if len(texts) else 0
-        return cls(letters, keys[:count][::-1], spans[:count][::-1])
+        return cls(texts, letters, keys[:count][::-1], spans[:count][::-1])
 
+    def repeated(self) -> tuple[Array, Sparse]:
+        """The sorted keys of the repeated ones, and which texts have each, as (passages, texts)."""
+        texts, text_of = len(self.texts), self.spans[:, 0]
+        distinct, numbers = np.unique(self.keys, return_inverse=True)
+        entries = np.ones(len(numbers), bool), (numbers, text_of)
+        holders = sp.csr_array(entries, (len(distinct), texts))
+        counts = np.diff(holders.indptr)
+        # Where whole texts are made of stock sentences, those are the content, and only commoner
+        # ones can be boilerplate.
+        rarest = np.minimum.reduceat(counts[numbers], self._firsts())
+        content = np.quantile(rarest, KEEPING_CONTENT) if len(rarest) else 0
+        is_repeated = counts >= max(FEWEST_TEXTS, LEAST_SHARE * texts, 2 * content)
+        return distinct[is_repeated], holders[np.flatnonzero(is_repeated)].astype(np.float32)
 
-def repeated_passages(texts: Sequence[str]) -> tuple[Array, Sparse]:
-    """The sorted keys of the repeated passages, and which texts have each, as (passages, texts)."""
-    _, keys, spans = Passages.of(texts)
-    distinct, numbers = np.unique(keys, return_inverse=True)
-    entries = np.ones(len(keys), bool), (numbers, spans[:, 0])
-    holders = sp.csr_array(entries, (len(distinct), len(texts)))
-    counts = np.diff(holders.indptr)
-    # Where whole texts are made of stock sentences, those are the content, and only commoner ones
-    # can be boilerplate.
-    rarest = np.full(len(texts), len(texts))
-    np.minimum.at(rarest, spans[:, 0], counts[numbers])
-    content = np.quantile(rarest[spans[:, 0]][_firsts(spans)], KEEPING_CONTENT) if len(keys) else 0
-    is_repeated = counts >= max(FEWEST_TEXTS, LEAST_SHARE * len(texts), 2 * content)
-    return distinct[is_repeated], holders[np.flatnonzero(is_repeated)].astype(np.float32)
+    def without(self, keys: Array, counts: Array) -> list[str]:
+        """The texts with a blank line for each of these passages. Each keeps its rarest one."""
+        if not len(keys):
+            return self.texts
+        places = np.minimum(np.searchsorted(keys, self.keys), len(keys) - 1)
+        commonness, firsts = np.where(keys[places] == self.keys, counts[places], 0), self._firsts()
+        rarest = np.minimum.reduceat(commonness, firsts).repeat(np.diff(firsts, append=len(places)))
+        dropped, kept = self.spans[commonness > rarest], self.letters.copy()
+        _blank(kept, dropped)
+        texts, parts = self.texts.copy(), kept.tobytes().split(b"\0")
+        for at in set(dropped[:, 0].tolist()):
+            texts[at] = parts[at].decode()
+        return texts
+
+    def _firsts(self) -> Array:
+        """The first passage of each text that has any."""
+        return np.flatnonzero(np.diff(self.spans[:, 0], prepend=-1))
 
 
 def are_alternatives(holders: Sparse) -> bool:
@@ -70,35 +87,6 @@ def are_alternatives(holders: Sparse) -> bool:
         and np.mean(having > 0) > 0.3
         and np.mean(having[having > 0] == 1) > 0.6
     )
-
-
-def without_passages(texts: list[str], keys: Array, counts: Array) -> list[str]:
-    """The texts with a blank line for each of these passages. Each text keeps its rarest one."""
-
-    def of_some(span: slice) -> list[str]:
-        some = texts[span]
-        letters, found, spans = Passages.of(some)
-        places = np.minimum(np.searchsorted(keys, found), len(keys) - 1)
-        commonness = np.where(keys[places] == found, counts[places], 0)
-        if not commonness.any():
-            return some
-        firsts = _firsts(spans)
-        rarest = np.minimum.reduceat(commonness, firsts).repeat(np.diff(firsts, append=len(found)))
-        dropped, kept = spans[commonness > rarest], letters.copy()
-        _blank(kept, dropped)
-        ends, data = np.flatnonzero(kept == 0), kept.tobytes()
-        for at in np.unique(dropped[:, 0]).tolist():
-            some[at] = data[ends[at - 1] + 1 if at else 0 : ends[at]].decode()
-        return some
-
-    if not len(keys):
-        return texts
-    return [x for some in parallel_map(of_some, text_spans(texts, PART_CHARACTERS)) for x in some]
-
-
-def _firsts(spans: Array) -> Array:
-    """The first passage of each text that has any."""
-    return np.flatnonzero(np.diff(spans[:, 0], prepend=-1))
 
 
 @kernel

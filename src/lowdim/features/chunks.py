@@ -4,15 +4,19 @@ A chunk is a run of bytes between spaces, common punctuation and emoji. Everythi
 know about Unicode or a language then runs once for each distinct chunk, not for each occurrence.
 """
 
-from collections.abc import Sequence
+from itertools import compress
 from typing import NamedTuple
 
 import numpy as np
+import scipy.sparse as sp
 
-from lowdim.features.contacts import APOSTROPHE, ZERO, overwrite_contacts, with_terminators
-from lowdim.runtime.jit import kernel
-from lowdim.runtime.threads import even_spans, parallel_map
-from lowdim.runtime.types import Array
+from lowdim.features.contacts import APOSTROPHE, ZERO, overwrite_contacts
+from lowdim.features.utf8 import ends_in, hash_to_nul, next_of
+from lowdim.rows.blocks import stacked
+from lowdim.runtime.jit import inline, kernel
+from lowdim.runtime.simd import MATCHED_BYTES, bytes_between, lowest_bit, prefetch
+from lowdim.runtime.threads import parallel_map, spans, thread_count
+from lowdim.runtime.types import Array, Sparse
 
 NEWLINE, SPACE = b"\n "
 _NOT = np.frombuffer(b"not", np.uint8)
@@ -21,44 +25,58 @@ FOLDED = np.array(
     [byte if byte > 127 else ord(chr(byte).lower()) * chr(byte).isalnum() for byte in range(256)],
     np.uint8,
 )
-PART_CHARACTERS = 2**21
+_SYMBOLS = (APOSTROPHE, APOSTROPHE), (0xE2, 0xF0)  # the ranges of their first bytes
+BATCH = 64  # chunks, whose slots are fetched from memory together
+THREADED_FROM = 100_000  # terms
 
 
 class Chunks(NamedTuple):
     spelled: bytes  # the distinct chunks in the order they first come, each followed by a newline
+    uses: Array  # how often each of those comes
     numbers: Array  # of every chunk of every text, in order
     starts: Array  # text i has numbers[starts[i] : starts[i + 1]]
 
 
-def text_spans(texts: Sequence[str], characters: int) -> list[slice]:
-    """Parts of about this many characters, to judge by a sample."""
-    step = 1 + len(texts) // 2000
-    estimate = step * sum(map(len, texts[::step])) + len(texts) + 1
-    return even_spans(len(texts) or 1, 1 + len(texts) * characters // estimate)
-
-
-def split(texts: Sequence[str], hide_contacts: bool, spell_negations: bool = False) -> Chunks:
-    parts = parallel_map(
-        lambda span: _split(with_terminators(texts[span]), hide_contacts, spell_negations),
-        text_spans(texts, PART_CHARACTERS),
-    )
+def split(encoded: list[bytes], hide_contacts: bool, spell_negations: bool = False) -> Chunks:
+    parts = parallel_map(lambda part: _split(part, hide_contacts, spell_negations), encoded)
     if len(parts) == 1:
         return parts[0]
     # Each part has numbered its own chunks. Its list of them is one more text to number.
     merged = _split(b"".join(part.spelled + b"\0" for part in parts))
-    numbers = parallel_map(
-        lambda at: merged.numbers[merged.starts[at] :].take(parts[at].numbers), range(len(parts))
-    )
+    uses = np.bincount(merged.numbers, np.concatenate([part.uses for part in parts]))
+    offsets = np.cumsum([0, *(len(part.numbers) for part in parts)])
+    numbers = np.empty(offsets[-1], merged.numbers.dtype)
+
+    def renumber(at: int) -> None:
+        _renumber(parts[at].numbers, merged.numbers[merged.starts[at] :], numbers[offsets[at] :])
+
+    parallel_map(renumber, range(len(parts)))
     lengths = np.concatenate([[0], *(np.diff(part.starts) for part in parts)])
-    return Chunks(merged.spelled, np.concatenate(numbers), lengths.cumsum())
+    return Chunks(merged.spelled, uses, numbers, lengths.cumsum())
 
 
 def numbered(terms: list[str]) -> tuple[list[str], Array]:
     """The distinct terms, in the order they come, and each term's place among them."""
     # The full stop keeps an empty term from vanishing.
     joined = np.frombuffer(".\0".join([*terms, ""]).encode(), np.uint8).copy()
-    found = _numbered(joined, np.array([len(joined)]), np.arange(256, dtype=np.uint8))
-    return found.spelled.decode().split(".\n")[:-1], found.numbers
+    numbers = _numbered(joined, np.array([len(joined)])).numbers
+    is_new = np.diff(np.maximum.accumulate(numbers), prepend=-1) > 0
+    return list(compress(terms, is_new.tolist())), numbers
+
+
+def term_counts(chunks: Chunks, terms_by_chunk: Sparse) -> Sparse:
+    """How often each text has each term, with a row's terms in the order they come."""
+    width, by_chunk = terms_by_chunk.shape[1], (terms_by_chunk.indptr, terms_by_chunk.indices)
+    most = int(chunks.uses @ np.diff(terms_by_chunk.indptr))
+
+    def of_some(span: slice) -> Sparse:
+        starts = chunks.starts[span.start : span.stop + 1]
+        columns, counts = np.empty(most, np.int32), np.empty(most, np.float32)
+        ends = _count_terms(chunks.numbers, starts, *by_chunk, np.full(width, -1), columns, counts)
+        return sp.csr_array((counts[: ends[-1]], columns[: ends[-1]], ends), (len(ends) - 1, width))
+
+    texts, parts = len(chunks.starts) - 1, thread_count() if most > THREADED_FROM else 1
+    return stacked(parallel_map(of_some, spans(texts, -(-texts // parts))))
 
 
 def _split(encoded: bytes, hide_contacts: bool = False, spell_negations: bool = False) -> Chunks:
@@ -66,44 +84,80 @@ def _split(encoded: bytes, hide_contacts: bool = False, spell_negations: bool = 
     if hide_contacts:
         # Zeros keep the fact that a text has a phone number, which tells spam from the rest.
         overwrite_contacts(joined, ZERO, True)
-    leads = np.flatnonzero((joined >= 0xE2) | (joined == APOSTROPHE))
-    if spell_negations:
-        _spell_negations(joined, leads)
-    _blank_symbols(joined, leads)
-    return _numbered(joined, np.flatnonzero(joined == 0) + 1, FOLDED)
+    _blank_symbols(joined, spell_negations)
+    ends = ends_in(joined)
+    _fold(joined)
+    return _numbered(joined, ends)
 
 
-def _numbered(joined: Array, ends: Array, folded: Array) -> Chunks:
-    spelled, numbers = np.empty(len(joined), np.uint8), np.empty(len(joined) // 2, np.int32)
-    starts = np.zeros(len(ends) + 1, np.int64)
-    length = _number_chunks(joined, ends, folded, spelled, numbers, starts)
-    return Chunks(spelled[:length].tobytes(), numbers[: starts[-1]], starts)
-
-
-@kernel
-def _spell_negations(text: Array, leads: Array) -> None:
-    """Write "not" over each word that ends in "n't". The apostrophe would leave only "can"."""
-    for at in leads:
-        is_curly = text[at] == 0xE2 and text[at + 1] == 0x80 and text[at + 2] == 0x99
-        last = at + (3 if is_curly else 1)
-        if not (is_curly or text[at] == APOSTROPHE) or FOLDED[text[at - 1]] != _NOT[0]:
-            continue
-        if FOLDED[text[last]] == _NOT[2] and not FOLDED[text[last + 1]]:
-            first = at
-            while FOLDED[text[first - 1]] > ZERO + 9 and text[first - 1] < 128:
-                first -= 1
-            text[first:last] = SPACE
-            text[last - 2], text[last - 1] = _NOT[0], _NOT[1]
+def _numbered(joined: Array, ends: Array) -> Chunks:
+    firsts = np.empty(len(joined) // 2 + 1, np.int32 if len(joined) < 2**31 else np.int64)
+    firsts = firsts[: _list_chunks(joined, firsts)]
+    starts = np.append(0, np.searchsorted(firsts, ends.astype(firsts.dtype)))
+    spelled = np.empty(len(joined), np.uint8)
+    uses = np.empty(len(firsts), np.int64)
+    length, distinct = _number_chunks(joined, firsts, spelled, uses)
+    return Chunks(spelled[:length].tobytes(), uses[:distinct], firsts, starts)
 
 
 @kernel
-def _blank_symbols(text: Array, leads: Array) -> None:
+def _blank_symbols(text: Array, spell_negations: bool) -> None:
     """Dashes, curly quotes and emoji. A word that they touch would be a chunk of its own."""
-    for at in leads:
+    at = 0
+    while True:
+        at = next_of(text, at, _SYMBOLS)
+        if at == len(text):
+            return
+        if spell_negations:
+            _spell_negation(text, at)
         if text[at] == 0xE2 and text[at + 1] == 0x80 and 0x90 <= text[at + 2] <= 0xA7:
             text[at : at + 3] = SPACE  # U+2010 to U+2027
         elif text[at] == 0xF0 and text[at + 1] == 0x9F and 0x8C <= text[at + 2] <= 0xAB:
             text[at : at + 4] = SPACE  # U+1F300 to U+1FAFF
+        at += 1
+
+
+@inline
+def _spell_negation(text: Array, at: int) -> None:
+    """Write "not" over a word that ends in "n't" here. The apostrophe would leave only "can"."""
+    is_curly = text[at] == 0xE2 and text[at + 1] == 0x80 and text[at + 2] == 0x99
+    last = at + (3 if is_curly else 1)
+    if not (is_curly or text[at] == APOSTROPHE) or FOLDED[text[at - 1]] != _NOT[0]:
+        return
+    if FOLDED[text[last]] == _NOT[2] and not FOLDED[text[last + 1]]:
+        first = at
+        while FOLDED[text[first - 1]] > ZERO + 9 and text[first - 1] < 128:
+            first -= 1
+        text[first:last] = SPACE
+        text[last - 2], text[last - 1] = _NOT[0], _NOT[1]
+
+
+@kernel
+def _fold(text: Array) -> None:
+    """As `FOLDED` would, but by arithmetic, which takes many bytes at a time."""
+    for at in range(len(text)):
+        byte = text[at]
+        is_letter = np.uint8((byte | 0x20) - ord("a")) < 26
+        is_kept = (byte > 127) | (np.uint8(byte - ZERO) < 10)
+        text[at] = byte | 0x20 if is_letter else byte if is_kept else 0
+
+
+@kernel
+def _list_chunks(text: Array, firsts: Array) -> int:
+    """Where each run of bytes between NULs begins. Returns how many there are."""
+    count, follows_nul = 0, 1
+    whole = len(text) - len(text) % MATCHED_BYTES
+    for start in range(0, whole, MATCHED_BYTES):
+        nuls = bytes_between(text, start, 0, 0)
+        bits = ((nuls << 1) | follows_nul) & ~nuls & (2**MATCHED_BYTES - 1)
+        follows_nul = nuls >> (MATCHED_BYTES - 1)
+        while bits:
+            firsts[np.uint64(count)] = start + lowest_bit(bits)
+            count, bits = count + 1, bits & (bits - 1)
+    for at in range(whole, len(text)):
+        if text[at] and not text[at - 1]:
+            firsts[count], count = at, count + 1
+    return count
 
 
 @kernel
@@ -120,38 +174,66 @@ def _grown(table: Array) -> Array:
 
 
 @kernel
-def _number_chunks(
-    text: Array, ends: Array, folded: Array, spelled: Array, numbers: Array, starts: Array
-) -> int:
+def _number_chunks(text: Array, firsts: Array, spelled: Array, uses: Array) -> tuple[int, int]:
+    """Write each chunk's number over its place in `firsts`, spell the new ones, and count all."""
     # A slot holds a chunk's 64-bit hash, which stands for it, and its number plus one.
     table = np.zeros((256, 2), np.uint64)
-    one = np.uint64(1)
-    at, distinct, length, count = np.uint64(0), 0, 0, 0
-    for document in range(len(ends)):
-        while at < np.uint64(ends[document]):
-            if 2 * distinct >= len(table):
-                table = _grown(table)
-            mask, room = np.uint64(len(table) - 1), len(table) // 2
-            while at < np.uint64(ends[document]) and distinct < room:
-                first, key = at, np.uint64(0)
-                while folded[text[at]]:
-                    key ^= (key >> np.uint64(29)) ^ folded[text[at]]
-                    key *= np.uint64(0x9E3779B97F4A7C15)
-                    at += one
-                if at > first:
-                    slot = (key >> np.uint64(32)) & mask
-                    while table[slot, 1] and table[slot, 0] != key:
-                        slot = (slot + one) & mask
-                    if not table[slot, 1]:
-                        distinct += 1
-                        table[slot, 0], table[slot, 1] = key, distinct
-                        for position in range(first, at):
-                            spelled[length] = folded[text[position]]
-                            length += 1
-                        spelled[length] = NEWLINE
-                        length += 1
-                    numbers[count] = table[slot, 1] - one
-                    count += 1
-                at += one
-        starts[document + 1] = count
-    return length
+    keys, one = np.empty(BATCH, np.uint64), np.uint64(1)
+    distinct, length = 0, 0
+    for start in range(0, len(firsts), BATCH):
+        if 2 * (distinct + BATCH) > len(table):
+            table = _grown(table)
+        batch, mask = firsts[start : start + BATCH], np.uint64(len(table) - 1)
+        for chunk in range(len(batch)):
+            keys[chunk] = key = hash_to_nul(text, batch[chunk])
+            prefetch(table, 2 * np.int64((key >> np.uint64(32)) & mask))
+        for chunk in range(len(batch)):
+            key = keys[chunk]
+            slot = (key >> np.uint64(32)) & mask
+            while table[slot, 0] != key and table[slot, 1]:
+                slot = (slot + one) & mask
+            if not table[slot, 1]:
+                at, uses[distinct] = batch[chunk], 0
+                distinct += 1
+                table[slot, 0], table[slot, 1] = key, distinct
+                while text[at]:
+                    spelled[length] = text[at]
+                    at, length = at + 1, length + 1
+                spelled[length] = NEWLINE
+                length += 1
+            batch[chunk] = number = table[slot, 1] - one
+            uses[number] += 1
+    return length, distinct
+
+
+@kernel
+def _renumber(numbers: Array, anew: Array, out: Array) -> None:
+    for at in range(len(numbers)):
+        out[at] = anew[np.uint32(numbers[at])]
+
+
+@kernel
+def _count_terms(
+    numbers: Array,
+    starts: Array,
+    indptr: Array,
+    terms: Array,
+    places: Array,
+    columns: Array,
+    counts: Array,
+) -> Array:
+    """`places` has each term's last entry, which is this text's if it is not before its first."""
+    ends, count = np.zeros(len(starts), np.int32), 0
+    for text in range(len(starts) - 1):
+        for chunk in numbers[starts[text] : starts[text + 1]]:
+            for entry in range(
+                np.uint32(indptr[np.uint32(chunk)]), np.uint32(indptr[np.uint32(chunk + 1)])
+            ):
+                term = np.uint32(terms[entry])
+                is_new = places[term] < ends[text]
+                counts[count], columns[count] = 0, term
+                places[term] = place = count if is_new else places[term]
+                counts[place] += 1
+                count += is_new
+        ends[text + 1] = count
+    return ends

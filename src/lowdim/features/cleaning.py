@@ -4,23 +4,34 @@ Quoted lines and repeated passages are left out unless the corpus shows that the
 rest of a text is about, as the quotes of a forum do, and the stock lines of an earnings report.
 """
 
-from collections.abc import Collection
+from collections.abc import Callable, Collection
 from dataclasses import dataclass, field, replace
+from itertools import chain, compress
 from typing import ClassVar, Self
 
 import numpy as np
 import scipy.sparse as sp
 
 from lowdim.features import replies
-from lowdim.features.boilerplate import are_alternatives, repeated_passages, without_passages
-from lowdim.features.contacts import with_terminators
+from lowdim.features.boilerplate import Passages, are_alternatives
+from lowdim.features.cues import Cues
 from lowdim.features.function_words import dropped_words
 from lowdim.features.mail import gist
-from lowdim.features.markup import without_links, without_markup
+from lowdim.features.markup import LINK_CUES, MARKUP_CUES, without_links, without_markup
 from lowdim.features.steps import TEXT_STEPS
 from lowdim.features.terms import Analyzer, Usage, smoothed_idf
+from lowdim.features.utf8 import (
+    BLOCK_CHARACTERS,
+    decoded,
+    encoded_parts,
+    ends_in,
+    lowest_by_checksum,
+    text_spans,
+    with_terminators,
+)
 from lowdim.rows.lengths import squared_lengths, unit_rows
 from lowdim.runtime.state import Saved, declared
+from lowdim.runtime.threads import parallel_map
 from lowdim.runtime.types import Array, Sparse
 
 SAMPLED_TEXTS, TRIED_TEXTS = 1000, 200
@@ -32,18 +43,16 @@ ALIKE = 1.5  # times the usual cosine
 # would take longer than all else.
 LEAST_SIGNED, LEAST_REPEATED = 0.05, 0.03
 
+_CUES = Cues([MARKUP_CUES, LINK_CUES, replies.HISTORY_CUES, replies.QUOTE_CUES, ["\n"]])
+MARKUP, LINKS, HISTORY, QUOTED_LINES, LINE_BREAKS = 1, 2, 4, 8, 16
+
 
 def sample_of(texts: list[str]) -> list[str]:
-    """The distinct texts of lowest checksum, which are the same in any order and any blocks."""
-    if len(texts) <= TRIED_TEXTS:
-        return sorted(set(texts))
-    middles = [text[len(text) // 3 : len(text) // 3 + 48] for text in texts]
-    letters = np.frombuffer(with_terminators(middles), np.uint8)
-    sums = np.add.reduceat(letters, np.append(0, np.flatnonzero(letters == 0)[:-1] + 1), dtype="u4")
-    keys = (sums + (np.fromiter(map(len, texts), "u4") << 14)) * np.uint32(0x9E3779B1)
-    keys = (keys ^ (keys >> 15)) * np.uint32(0x85EBCA6B)
-    lowest = np.flatnonzero(keys <= np.unique(keys)[:SAMPLED_TEXTS][-1]).tolist()
-    return [text for _, text in sorted({(keys[at], texts[at]) for at in lowest})[:SAMPLED_TEXTS]]
+    """Some of the distinct texts, which are the same in any order and any blocks."""
+    sample: list[str] = []
+    for block in text_spans(texts, BLOCK_CHARACTERS):
+        sample = lowest_by_checksum(encoded_parts(sample + texts[block]), SAMPLED_TEXTS)
+    return sample
 
 
 @dataclass(frozen=True, eq=False)
@@ -63,52 +72,89 @@ class Cleaner:
     @classmethod
     def fit(cls, sample: list[str], skip: Collection[str], language: str) -> tuple[Self, list[str]]:
         """Returns the cleaner, and the sample as it cleans it."""
-        cleaner = cls()
+        cleaner, cues = cls(), _cues_in(with_terminators(sample))[0]
         analyzer = Analyzer(dropped_words([language]), language, stem=False, hides_contacts=True)
         for step in (step for step in TEXT_STEPS if step not in skip):
             tried = replace(cleaner, steps=[*cleaner.steps, step])
             if step == "quotes":
-                tried = replace(tried, keeps_quoted_lines=_are_quotes_on_topic(sample, analyzer))
+                quoting = list(compress(sample, cues & QUOTED_LINES))
+                tried = replace(tried, keeps_quoted_lines=_are_quotes_on_topic(quoting, analyzer))
             elif step == "signatures":
                 some = _bodies(sample)
-                lost = _shares_lost(some, list(map(replies.without_salutations, some)))
-                tried = replace(tried, are_signed=bool(lost.mean() >= LEAST_SIGNED))
+                lost = _share_lost(some, list(map(replies.without_salutations, some)))
+                tried = replace(tried, are_signed=lost >= LEAST_SIGNED)
                 if not tried.are_signed and 2 * sum("\n" in text for text in some) > len(some):
                     continue
             elif step == "boilerplate":
                 keys, counts = _boilerplate(sample, analyzer)
-                if not _is_worth_removing(sample, keys, counts):
+                if not len(keys):
                     continue
                 tried = replace(tried, boilerplate=keys, counts=counts)
-            lost = _shares_lost(sample, after := tried._after(step, sample))
-            cleaner = replace(tried, shares=tried.shares | {step: float(np.mean(lost > 0))})
+            after = tried._after(step, sample, cues)
+            changed = sum(
+                x != y and _size(y) < _size(x) for x, y in zip(sample, after, strict=True)
+            )
+            cleaner = replace(tried, shares=tried.shares | {step: changed / (len(sample) or 1)})
             sample = after
         return cleaner, sample
 
     def __call__(self, texts: list[str]) -> list[str]:
+        if not self.steps:
+            return texts
+        return list(chain(*map(decoded, self.of_encoded(encoded_parts(texts)))))
+
+    def of_encoded(self, parts: list[bytes]) -> list[bytes]:
+        if not self.steps:
+            return parts
+        # The edits hold the GIL, so threads would only wait for each other there.
+        return list(map(self._of_part, parts, *zip(*parallel_map(_cues_in, parts), strict=True)))
+
+    def _of_part(self, part: bytes, cues: Array, ends: Array) -> bytes:
+        if self.are_signed or "boilerplate" in self.steps:
+            return with_terminators(self._after_all(decoded(part), cues))
+        # Most texts need nothing, and those are never decoded.
+        cued = np.flatnonzero(cues & sum(bit for x in self.steps for bit in self._edits(x)))
+        if not len(cued):
+            return part
+        starts, ends = np.append(0, ends + 1)[cued].tolist(), ends[cued].tolist()
+        texts = [part[start:end].decode() for start, end in zip(starts, ends, strict=True)]
+        cleaned = with_terminators(self._after_all(texts, cues[cued])).split(b"\0")
+        between = map(memoryview(part).__getitem__, map(slice, [0, *ends], [*starts, len(part)]))
+        return b"".join(chain(*zip(between, cleaned, strict=True)))
+
+    def _edits(self, step: str) -> dict[int, Callable[[str], str]]:
+        """What a step does to the texts that have each kind of cue."""
+        if step == "quotes":
+            lines = {} if self.keeps_quoted_lines else {QUOTED_LINES: replies.without_quoted_lines}
+            return {HISTORY: replies.without_history, **lines}
+        if step == "signatures":
+            return {LINE_BREAKS: replies.without_salutations}
+        return {MARKUP: without_markup} if step == "markup" else {LINKS: without_links}
+
+    def _after_all(self, texts: list[str], cues: Array) -> list[str]:
         for step in self.steps:
-            texts = self._after(step, texts)
+            texts = self._after(step, texts, cues)
         return texts
 
-    def _after(self, step: str, texts: list[str]) -> list[str]:
-        # A search for one character is many times as fast as a call, which spares most texts.
-        if step == "markup":
-            return [without_markup(x) if "<" in x or "&" in x else x for x in texts]
-        if step == "links":
-            return [
-                without_links(x) if "://" in x or "www." in x or ("[" in x and "[cid:" in x) else x
-                for x in texts
-            ]
-        if step == "signatures":
-            return [
-                replies.without_salutations(x) if self.are_signed or "\n" in x else x for x in texts
-            ]
-        if step == "quotes":
-            texts = [replies.without_history(x) if ":" in x or "--" in x else x for x in texts]
-            if self.keeps_quoted_lines:
-                return texts
-            return [replies.without_quoted_lines(x) if ">" in x else x for x in texts]
-        kept = without_passages(texts, self.boilerplate, self.counts)
+    def _after(self, step: str, texts: list[str], cues: Array) -> list[str]:
+        """The cues are kept up to date, since an edit may uncover new ones."""
+        if step == "boilerplate":
+            return self._without_boilerplate(texts)
+        if step == "signatures" and self.are_signed:
+            return list(map(replies.without_salutations, texts))
+        texts = texts.copy()
+        for bit, edit in self._edits(step).items():
+            changed = []
+            for at in np.flatnonzero(cues & bit).tolist():
+                if (edited := edit(texts[at])) != texts[at]:
+                    texts[at] = edited
+                    changed.append(at)
+            if changed:
+                cues[changed] = _cues_in(with_terminators([texts[at] for at in changed]))[0]
+        return texts
+
+    def _without_boilerplate(self, texts: list[str]) -> list[str]:
+        kept = Passages.of(texts).without(self.boilerplate, self.counts)
         if "signatures" not in self.steps:
             return kept
         # A disclaimer may have stood between a signature and the end.
@@ -119,35 +165,36 @@ class Cleaner:
         ]
 
 
+def _cues_in(part: bytes) -> tuple[Array, Array]:
+    """The kinds of cue that each text has, and where it ends."""
+    ends = ends_in(letters := np.frombuffer(part, np.uint8))
+    return _CUES.found_in(letters, ends), ends
+
+
 def _bodies(sample: list[str]) -> list[str]:
     """Some texts to try a step on. A mail's headers are the business of `gist`."""
     return list(map(gist, sample[:TRIED_TEXTS]))
 
 
-def _is_worth_removing(sample: list[str], keys: Array, counts: Array) -> bool:
-    if not len(keys):
-        return False
-    some = _bodies(sample)
-    return bool(_shares_lost(some, without_passages(some, keys, counts)).mean() >= LEAST_REPEATED)
+def _size(text: str) -> int:
+    return len(text) - text.count(" ") - text.count("\n") - text.count("\r")
 
 
-def _shares_lost(before: list[str], after: list[str]) -> Array:
-    def size(text: str) -> int:
-        return len(text) - text.count(" ") - text.count("\n") - text.count("\r")
-
+def _share_lost(before: list[str], after: list[str]) -> float:
+    """Of the average text."""
     pairs = zip(before, after, strict=True)
-    return np.array([0 if x is y else 1 - size(y) / (size(x) or 1) for x, y in pairs] or [0])
+    return sum(1 - _size(y) / (_size(x) or 1) for x, y in pairs if x != y) / (len(before) or 1)
 
 
 def _tf_idf(texts: list[str], analyzer: Analyzer) -> Sparse:
-    counts = analyzer.count([text[:COMPARED_CHARACTERS] for text in texts])
+    counts = analyzer.count(encoded_parts([text[:COMPARED_CHARACTERS] for text in texts]))
     idf = smoothed_idf(Usage.of(counts).frequencies, len(texts))
     return unit_rows(sp.csr_array(counts.matrix.sign() * idf))
 
 
-def _are_quotes_on_topic(sample: list[str], analyzer: Analyzer) -> bool:
+def _are_quotes_on_topic(quoting: list[str], analyzer: Analyzer) -> bool:
     """Whether a text is evidently more like its own quoted lines than like those of others."""
-    texts = [replies.without_history(x) for x in [x for x in sample if ">" in x][:TRIED_TEXTS]]
+    texts = list(map(replies.without_history, quoting[:TRIED_TEXTS]))
     pairs = [(text, quoted) for text in texts if (quoted := replies.quoted_in(text))]
     if len(pairs) < FEWEST_QUOTES:
         return False
@@ -161,11 +208,19 @@ def _are_quotes_on_topic(sample: list[str], analyzer: Analyzer) -> bool:
 
 def _boilerplate(sample: list[str], analyzer: Analyzer) -> tuple[Array, Array]:
     """The repeated passages whose texts are otherwise no more alike than any, and their counts."""
-    keys, holders = repeated_passages(sample)
+    passages = Passages.of(sample)
+    keys, holders = passages.repeated()
     counts = np.diff(holders.indptr).astype(np.int64)
-    if not _is_worth_removing(sample, keys, counts):
+    if not len(keys):
+        return keys, counts
+    tried = passages if (bodies := _bodies(sample)) == sample else Passages.of(bodies)
+
+    def is_worth_removing(chosen: Array | slice) -> bool:
+        return _share_lost(bodies, tried.without(keys[chosen], counts[chosen])) >= LEAST_REPEATED
+
+    if not is_worth_removing(slice(None)):
         return keys[:0], counts[:0]
-    rests = without_passages(sample, keys, counts)
+    rests = passages.without(keys, counts)
     rests = [replies.without_salutations(x) if len(x) < 1000 else x for x in rests]
     rows = _tf_idf([" ".join(text[:1000].split()) for text in rests], analyzer)
     groups = sp.vstack([holders, np.ones((1, len(sample)), np.float32)], format="csr")
@@ -177,4 +232,5 @@ def _boilerplate(sample: list[str], analyzer: Analyzer) -> tuple[Array, Array]:
     is_rare = counts < RARE * len(sample)
     if are_alternatives(holders[np.flatnonzero(is_rare)]):
         is_idle &= ~is_rare
+    is_idle &= is_idle.all() or is_worth_removing(is_idle)
     return keys[is_idle], counts[is_idle]

@@ -9,6 +9,7 @@ from collections.abc import Iterable, Sequence
 
 import numpy as np
 
+from lowdim.features.utf8 import decoded, next_of, with_terminators
 from lowdim.runtime.jit import inline, kernel
 from lowdim.runtime.threads import parallel_map, spans
 from lowdim.runtime.types import Array
@@ -24,6 +25,7 @@ _CUE_KEYS, _FILLER_KEYS = (
     np.array([int.from_bytes(word[:7].encode()) for word in words.split()])
     for words in (_CUES, _FILLERS)
 )
+_BEGINNINGS = (ZERO, ZERO + 9), (AT, AT), (PERCENT, PERCENT)
 CUE_REACH = 28  # bytes
 # A shape has the length of each group of digits in one hexadecimal place: 0x334 is 555-010-0199.
 _PHONE_SHAPES = np.array([0x334, 0x344, 0x37, 0x55, 0x254, 0x13322])
@@ -42,14 +44,6 @@ _IS_MAILBOX_SIGN, _IS_DOMAIN_SIGN = _table_of(b".-+_*"), _table_of(b"-_")
 _IS_SEPARATOR, _IS_JOINER, _BEGINS_CODE = _table_of(b" -/()"), _table_of(b".-/:_"), _table_of(b"#$")
 
 
-def with_terminators(texts: Sequence[str]) -> bytes:
-    """The texts in UTF-8, each followed by a NUL."""
-    joined = "\0".join([*texts, ""]).encode(errors="replace")
-    if np.count_nonzero(np.frombuffer(joined, np.uint8)) == len(joined) - len(texts):
-        return joined
-    return with_terminators([text.replace("\0", " ") for text in texts])
-
-
 def masked(texts: Sequence[str], bare_numbers: bool = True) -> list[str]:
     """The texts with stars in place of addresses, and of the digits of phone numbers.
 
@@ -64,7 +58,7 @@ def masked(texts: Sequence[str], bare_numbers: bool = True) -> list[str]:
         letters = np.frombuffer(with_terminators(texts[span]), np.uint8).copy()
         if not overwrite_contacts(letters, STAR, bare_numbers):
             return texts[span]
-        return letters.tobytes().decode().split("\0")[:-1]
+        return decoded(letters.tobytes())
 
     return [text for some in parallel_map(of_some, spans(len(texts), 4096)) for text in some]
 
@@ -76,11 +70,12 @@ def overwrite_contacts(text: Array, digit: int, bare_numbers: bool) -> bool:
     `text` must end in a NUL, at which every look ahead stops, and every look back from its start.
     """
     at, last_phone_end, found = 0, 0, False
-    while at < len(text):
-        byte = text[np.uint64(at)]
-        if byte > AT or byte < PERCENT:
-            at += 1
-        elif byte == AT or (byte == PERCENT and text[at + 1] == ZERO + 4 and text[at + 2] == ZERO):
+    while True:
+        at = next_of(text, at, _BEGINNINGS)
+        if at >= len(text):
+            return found
+        byte = text[at]
+        if byte == AT or (byte == PERCENT and text[at + 1] == ZERO + 4 and text[at + 2] == ZERO):
             after = at + (1 if byte == AT else 3)  # a link spells the @ as %40
             start, end = _mailbox_start(text, at), _domain_end(text, after)
             if start < at and end > after:
@@ -98,7 +93,6 @@ def overwrite_contacts(text: Array, digit: int, bare_numbers: bool) -> bool:
                 at += 1
         else:
             at += 1
-    return found
 
 
 @inline

@@ -2,6 +2,8 @@
 
 import html
 import re
+from functools import lru_cache
+from string import ascii_lowercase
 
 # An opening tag alone may be what a text is about, as in "how to centre a <div>".
 _EVIDENT = re.compile(
@@ -16,10 +18,14 @@ _INLINE_TAG = re.compile(r"(?i)</?(?:[biu]|em|strong|su[bp])>")
 _BLOCK_TAG = re.compile(r"(?i)</?(?:p|div|br|hr|tr|li|h\d|table|[uo]l|pre)\b[^<>]*+>")
 _QUOTE_TAG = re.compile(r"(?i)<(/?)blockquote\b[^<>]*+>")
 _TAG = re.compile(r"<[/!?]?[A-Za-z][\w:-]*+(?:[\s/][^<>]*+)?>")
-_ENTITY = re.compile(r"&#?\w{1,8};")
+_ENTITY = re.compile(r"&[#A-Za-z]\w{1,8};")
+_character = lru_cache(html.unescape)
 _LINK = re.compile(
-    r"""(?:https?://|\bwww\.|\bcid:)[^\s<>"\u2e80-\uffef]*[^\s<>"\u2e80-\uffef.,!?)]"""
+    r"""(?:https?://|\bwww\.|(?<=\[)cid:)[^\s<>"\u2e80-\uffef]*[^\s<>"\u2e80-\uffef.,!?)]"""
 )
+# A text has no markup, or no link, unless it has one of these.
+MARKUP_CUES = "</", "<br", "<hr", "<p>", '="', "='", *(f"&{x}" for x in "#" + ascii_lowercase)
+LINK_CUES = "://", "www.", "[cid:"
 
 
 def without_markup(text: str) -> str:
@@ -36,7 +42,7 @@ def without_markup(text: str) -> str:
 
 
 def _unescaped(text: str) -> str:
-    return _ENTITY.sub(lambda entity: html.unescape(entity[0]), text).replace("\xa0", " ")
+    return _ENTITY.sub(lambda entity: _character(entity[0]), text).replace("\xa0", " ")
 
 
 def _without_tags(text: str) -> str:

@@ -2,14 +2,27 @@
 
 import re
 
-_WROTE = r"(?:wrote|a écrit|escribió|escreveu|ha scritto|(?:schrieb|schreef) [^\n]{1,100}) ?:"
+_WROTE_WORDS = "wrote", "a écrit", "escribió", "escreveu", "ha scritto"
+_WROTE_BEFORE_A_NAME = "schrieb", "schreef"
+_SENT_WORDS = "Sent", "Gesendet", "Envoyé", "Enviado", "Enviado el", "Date", "Datum"
+_ORIGINAL_WORDS = (
+    "Original Message", "Original message", "Ursprüngliche Nachricht", "Message d'origine",
+    "Message d\u2019origine", "Mensaje original",
+)  # fmt: skip
+# A text has no earlier message, or no quoted line, unless it has one of these.
+HISTORY_CUES = (
+    *(word + colon for word in _WROTE_WORDS + _SENT_WORDS for colon in (":", " :")),
+    *_WROTE_BEFORE_A_NAME,
+    *(dashes + words[:2] for words in _ORIGINAL_WORDS for dashes in ("--", "-- ")),
+)
+QUOTE_CUES = "\n>", " >", "\t>", "\0>"
+
+_WROTE = rf"(?:{'|'.join(_WROTE_WORDS)}|(?:{'|'.join(_WROTE_BEFORE_A_NAME)}) [^\n]{{1,100}}) ?:"
 _ON = r"(?:On|Am|Le|El|Em|Il|Op) "
 _ATTRIBUTION = rf"{_ON}(?=[^\n]{{0,40}}\d)[^\n]{{1,160}}?\s{_WROTE}"
 _DATED = r"(?=[^\n]{0,60}?(?:\d{4}|\d[:/]\d|@))"
-_ORIGINAL = (
-    r"-{2,20}+ ?(?:Original [Mm]essage|Ursprüngliche Nachricht|Message d.origine|Mensaje original)"
-)
-_SENT = r"(?:Sent|Gesendet|Envoyé|Enviado|Date|Datum)(?: el)? ?:"
+_ORIGINAL = rf"-{{2,20}}+ ?(?:{'|'.join(_ORIGINAL_WORDS)})"
+_SENT = rf"(?:{'|'.join(_SENT_WORDS)}) ?:"
 _HISTORY = re.compile(
     rf"\n[ \t]{{0,8}}+(?:(?P<attribution>{_ATTRIBUTION})|{_ORIGINAL}"
     rf"|(?:From|Von|De) ?: [^\n]{{1,200}}+\n ?{_SENT}[^\n]{{1,80}}+"
@@ -46,8 +59,8 @@ _INLINE_CLOSING = re.compile(
 _AROUND_A_TITLE = re.compile(rf"(?: {_NAME}){{2}} \n {{8}}\s*+{_NAME}(?: {_NAME}){{0,3}}\Z")
 # After one of these nothing is the message, however it looks, but for a postscript.
 _FORMAL_CLOSING = re.compile(
-    r"\s(?:(?:Kind|Kindest|Best|Warm) [Rr]egards[,\r\n]|(?:Regards|Best wishes|Sincerely),"
-    r"|Yours (?:sincerely|faithfully)|Mit freundlichen Grüßen|Cordialement)"
+    r"Kind(?:est)? [Rr]egards[,\r\n]|Best (?:[Rr]egards[,\r\n]|wishes,)|Warm [Rr]egards[,\r\n]"
+    r"|Regards,|Sincerely,|Yours (?:sincerely|faithfully)|Mit freundlichen Grüßen|Cordialement"
 )
 _TIME = r"[\[(]?[\d/.: -]{0,12}\d:\d\d(?::\d\d)?(?: ?[AP]M)?[\])]?"
 _FIELDS = "(?:Full n|First n|Last n|Your n|N)ame|From|To|Cc|Sent|Date|E-?mail|Phone|Requester"
@@ -107,8 +120,10 @@ def without_salutations(text: str) -> str:
         text = _INTRODUCTION.sub("", text) or text
     if (greeting := _GREETING.match(text)) and greeting.end() < len(text):
         text = text[greeting.end() :]
-    if (closing := _FORMAL_CLOSING.search(text, 10)) and not re.search(r"\bP\.?S\b", text):
-        text = text[: closing.start()]
+    for formal in _FORMAL_CLOSING.finditer(text, 11):
+        if text[formal.start() - 1].isspace():
+            text = text if re.search(r"\bP\.?S\b", text) else text[: formal.start() - 1]
+            break
     if "\n" in text:
         text = _without_signature(text)
     text = text.rstrip("|_ \t\r\n") or text

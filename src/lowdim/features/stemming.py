@@ -12,7 +12,7 @@ STEMMER_VERSION = f"{Stemmer.version()}/{len(Stemmer.algorithms())}"
 
 def stems_of(words: list[str], language: str) -> list[str]:
     if language not in Stemmer.algorithms():
-        return words
+        return words.copy()
     return Stemmer.Stemmer(language, 0).stemWords(words)
 
 

@@ -12,10 +12,10 @@ import scipy.sparse as sp
 import Stemmer
 import stop_words
 
-from lowdim.features.chunks import NEWLINE, Chunks, numbered, split
+from lowdim.features.chunks import NEWLINE, Chunks, numbered, split, term_counts
 from lowdim.features.stemming import stems_of
 from lowdim.features.unicode import normalized
-from lowdim.rows.blocks import MemoryRows
+from lowdim.features.utf8 import encoded_parts, with_terminators
 from lowdim.runtime.errors import InputError, check_choice
 from lowdim.runtime.state import declared
 from lowdim.runtime.types import Array, Sparse
@@ -128,40 +128,43 @@ class Analyzer:
 
     saved_state: ClassVar = declared("stop_words", "language", "stem", "numbers", "hides_contacts")
 
-    def count(self, texts: Sequence[str], sizes: tuple[int, int] = (1, 1)) -> Counts:
+    def count(self, encoded: list[bytes], sizes: tuple[int, int] = (1, 1)) -> Counts:
         """How often each text has each of the runs of so many terms that occur in these texts."""
         if sizes != (1, 1):
-            return _ngrams(self.tokens(texts), sizes)
-        chunks, terms_by_chunk, terms, words = self._cut(texts)
-        chunks_by_text = MemoryRows(_ones(chunks.numbers, chunks.starts, terms_by_chunk.shape[0]))
-        return Counts(chunks_by_text.stack(lambda block: block @ terms_by_chunk), terms, words)
+            return _ngrams(self._tokens(encoded), sizes)
+        chunks, terms_by_chunk, terms, words = self._cut(encoded)
+        return Counts(term_counts(chunks, terms_by_chunk), terms, words)
 
     def tokens(self, texts: Sequence[str]) -> Tokens:
-        chunks, terms_by_chunk, terms, words = self._cut(texts)
+        return self._tokens(encoded_parts(texts))
+
+    def _tokens(self, encoded: list[bytes]) -> Tokens:
+        chunks, terms_by_chunk, terms, words = self._cut(encoded)
         in_order = terms_by_chunk[chunks.numbers]
         return Tokens(in_order.indices, in_order.indptr[chunks.starts], terms, words)
 
-    def _cut(self, texts: Sequence[str]) -> tuple[Chunks, Sparse, list[str], Array]:
+    def _cut(self, encoded: list[bytes]) -> tuple[Chunks, Sparse, list[str], Array]:
         """The chunks, (chunks, terms), the terms, and how each is most often written."""
-        if self.language == "turkish":
-            texts = [text.replace("I", "\u0131") for text in texts]  # whose lower case has no dot
+        if self.language == "turkish":  # where the lower case of "I" has no dot
+            encoded = [part.replace(b"I", "\u0131".encode()) for part in encoded]
         # As a first text, the plain stop words get the first numbers.
-        chunks = split(
-            [" ".join(filter(str.isascii, self.stop_words)), *texts],
-            self.hides_contacts,
-            self.spells_negations,
-        )
+        first = with_terminators([" ".join(filter(str.isascii, self.stop_words))])
+        encoded = [first + encoded[0], *encoded[1:]]
+        chunks = split(encoded, self.hides_contacts, self.spells_negations)
         words, words_by_chunk = self._words(chunks.spelled, stopped := chunks.starts[1])
-        chunks = Chunks(chunks.spelled, chunks.numbers[stopped:], chunks.starts[1:] - stopped)
-        stems = stems_of(words, self.language) if self.stem else words
-        if self.spells_negations and not _NEGATED.isdisjoint(words):
-            stems = ["not" if word in _NEGATED else x for word, x in zip(words, stems, strict=True)]
+        chunks = chunks._replace(
+            numbers=chunks.numbers[stopped:], starts=chunks.starts[1:] - stopped
+        )
+        stems = stems_of(words, self.language) if self.stem else words.copy()
+        if self.spells_negations:
+            for at in compress(range(len(words)), map(_NEGATED.__contains__, words)):
+                stems[at] = "not"
         if self.renamed:
             stems = [self.renamed.get(stem, stem) for stem in stems]
         if self.numbers:
             stems = [stem or "_" for stem in stems]
         terms, term_of_word = numbered(stems)
-        uses = np.bincount(chunks.numbers, minlength=words_by_chunk.shape[0]) @ words_by_chunk
+        uses = chunks.uses @ words_by_chunk
         # A word's rank is by its uses, and then by how early it came.
         best = np.full(len(terms), -len(words), np.int64)
         np.maximum.at(

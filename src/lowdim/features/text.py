@@ -8,11 +8,9 @@ from os import PathLike
 from typing import Any, ClassVar, Self
 
 import numpy as np
-import scipy.sparse as sp
 from sklearn.utils.validation import check_is_fitted
 
-from lowdim.features.chunks import text_spans
-from lowdim.features.cleaning import Cleaner, sample_of
+from lowdim.features.cleaning import SAMPLED_TEXTS, Cleaner, sample_of
 from lowdim.features.encoder import Encoder
 from lowdim.features.function_words import dropped_words, languages_in
 from lowdim.features.labels import is_blank
@@ -20,9 +18,10 @@ from lowdim.features.mail import gist
 from lowdim.features.stemming import STEMMER_VERSION, as_fitted
 from lowdim.features.steps import skipped
 from lowdim.features.terms import LANGUAGES, Analyzer, Counts, Usage, smoothed_idf, stop_list
-from lowdim.rows.blocks import MemoryRows, stacked
+from lowdim.features.utf8 import BLOCK_CHARACTERS, encoded_parts, lowest_by_checksum, text_spans
+from lowdim.features.weighing import tf_idf
+from lowdim.rows.blocks import stacked
 from lowdim.rows.dask import DaskBlocks, blockwise, no_sparse_rows
-from lowdim.rows.lengths import with_unit_lengths
 from lowdim.rows.outside import Blocks
 from lowdim.runtime.checks import check_count, check_number, is_dask
 from lowdim.runtime.errors import InputError, check_choice, listed
@@ -31,7 +30,6 @@ from lowdim.runtime.progress import progress
 from lowdim.runtime.state import Lengths, Saved, declared
 from lowdim.runtime.types import Array, Sparse
 
-BLOCK_CHARACTERS = 2**26
 RARE_TERMS_DROPPED_FROM = 500  # documents
 
 
@@ -142,8 +140,7 @@ class TextVectorizer(ReadsTexts, GivesSparseRows, Encoder):
     def fit(self, X: Any, y: Any = None) -> Self:
         blocks = DaskBlocks.of(X) if is_dask(X) else X
         if not isinstance(blocks, Blocks):
-            self._settle(sample_of(texts := check_texts(X)))
-            self._learn(self._usage_of(texts))
+            self._learn(Usage.merged(list(map(Usage.of, self._settled_counts(check_texts(X))))))
         else:
             self._settle(blocks.fold(_sample_of_block, lambda x: sample_of(list(chain(*x)))))
             self._learn(blocks.fold(lambda _, texts: self._usage_of(texts), Usage.merged))
@@ -153,8 +150,7 @@ class TextVectorizer(ReadsTexts, GivesSparseRows, Encoder):
     def fit_transform(self, X: Any, y: Any = None) -> Sparse:
         if is_dask(X):
             return self.fit(X).transform(X)
-        self._settle(sample_of(texts := check_texts(X)))
-        parts = list(self._counts(texts))
+        parts = list(self._settled_counts(check_texts(X)))
         columns = self._learn(Usage.merged(list(map(Usage.of, parts))))
         if len(parts) == 1:
             return self._weigh(parts[0].matrix, columns)
@@ -166,14 +162,21 @@ class TextVectorizer(ReadsTexts, GivesSparseRows, Encoder):
         check_is_fitted(self)
         return stacked(list(map(self._weigh_by_name, self._counts(check_texts(X)))))
 
+    def _settled_counts(self, texts: list[str]) -> Iterator[Counts]:
+        if not self.addresses or len(text_spans(texts, BLOCK_CHARACTERS)) > 1:
+            self._settle(sample_of(texts))
+            return self._counts(texts)
+        # Texts that fit in one block are encoded only once.
+        self._settle(lowest_by_checksum(encoded := encoded_parts(texts), SAMPLED_TEXTS))
+        return iter([self._count(encoded)])
+
     def _settle(self, sample: list[str]) -> None:
         """Decide how to read texts, from a sample of them."""
         if self.norm is not None:
             check_choice("norm", self.norm, ("l2", "l1"))
         check_choice("language", self.language, LANGUAGES)
         is_auto = isinstance(self.stop_words, str) and self.stop_words == "auto"
-        sample = sample if self.addresses else list(map(gist, sample))
-        self._cleaner, sample = Cleaner.fit(sample, skipped(self.skip), self.language)
+        self._cleaner, sample = Cleaner.fit(self._bodies(sample), skipped(self.skip), self.language)
         self._spells_negations = is_auto
         self.languages_ = languages_in(sample, self.language)
         # Kept with the model, so that it reads new texts alike whatever list a library ships later.
@@ -187,7 +190,7 @@ class TextVectorizer(ReadsTexts, GivesSparseRows, Encoder):
 
     def cleaned(self, texts: list[str]) -> list[str]:
         """What of each text gives terms."""
-        return self._cleaner(texts if self.addresses else list(map(gist, texts)))
+        return self._cleaner(self._bodies(texts))
 
     @property
     def treatments(self) -> list[str]:
@@ -251,18 +254,23 @@ class TextVectorizer(ReadsTexts, GivesSparseRows, Encoder):
         return np.array(list(self.vocabulary_), dtype=object)
 
     def _counts(self, texts: list[str]) -> Iterator[Counts]:
+        blocks = text_spans(texts, BLOCK_CHARACTERS)
+        with progress("Terms", len(blocks)) as advance:
+            for block in blocks:
+                yield self._count(encoded_parts(self._bodies(texts[block])))
+                advance()
+
+    def _bodies(self, texts: list[str]) -> list[str]:
+        return texts if self.addresses else list(map(gist, texts))
+
+    def _count(self, encoded: list[bytes]) -> Counts:
         if np.shape(self.ngram_range) != (2,):
             raise InputError(
                 f"ngram_range must be a pair such as (1, 2), not {self.ngram_range!r}."
             )
         fewest = check_count("ngram_range", self.ngram_range[0])
         most = int(check_number("The end of ngram_range", self.ngram_range[1], fewest, 5))
-        analyzer = self.analyzer()
-        blocks = text_spans(texts, BLOCK_CHARACTERS)
-        with progress("Terms", len(blocks)) as advance:
-            for block in blocks:
-                yield analyzer.count(self.cleaned(texts[block]), (fewest, most))
-                advance()
+        return self.analyzer().count(self._cleaner.of_encoded(encoded), (fewest, most))
 
     def _within_limits(self, frequencies: Array, documents: int) -> Array:
         def limit(name: str, value: Any) -> float:
@@ -282,18 +290,4 @@ class TextVectorizer(ReadsTexts, GivesSparseRows, Encoder):
         return kept
 
     def _weigh(self, counts: Sparse, columns: Array) -> Sparse:
-        """Tf-idf rows. `columns` has the column for each of the counted terms, or -1 to drop it."""
-        weighed = MemoryRows(counts).stack(lambda block: self._weigh_block(block, columns))
-        return sp.csr_matrix(weighed)  # a matrix, as scikit-learn's vectorizers give
-
-    def _weigh_block(self, counts: Sparse, columns: Array) -> Sparse:
-        indices = columns[counts.indices]
-        kept = indices >= 0
-        earlier = np.concatenate([np.zeros(1, np.int32), np.cumsum(kept, dtype=np.int32)])
-        starts, indices, values = earlier[counts.indptr], indices[kept], counts.data[kept]
-        values = (1 + np.log(values) if self.sublinear_tf else values) * self.idf_[indices]
-        if self.norm:
-            values = with_unit_lengths(values, starts, 1 if self.norm == "l1" else 2)
-        rows = sp.csr_matrix((values, indices, starts), (counts.shape[0], len(self.idf_)))
-        # Transposing twice sorts in linear time, but visits every column.
-        return rows.tocsc().tocsr() if rows.nnz > rows.shape[1] // 4 else rows.sorted_indices()
+        return tf_idf(counts, columns, self.idf_, self.sublinear_tf, self.norm)

@@ -27,11 +27,11 @@ def unit_rows(X: Matrix) -> Matrix:
     return X
 
 
-def with_unit_lengths(values: Array, starts: Array, power: int = 2) -> Array:
-    """The positive values of sparse rows, scaled so that each row's powers sum to one."""
+def with_unit_lengths(values: Array, starts: Array) -> Array:
+    """The positive values of sparse rows, scaled to length one."""
     sizes = np.diff(starts)
-    sums = np.add.reduceat(values**power, starts[:-1][sizes > 0], dtype=np.float64)
-    return values * np.repeat((sums ** (-1 / power)).astype(values.dtype), sizes[sizes > 0])
+    sums = np.add.reduceat(values**2, starts[:-1][sizes > 0], dtype=np.float64)
+    return values * np.repeat((sums**-0.5).astype(values.dtype), sizes[sizes > 0])
 
 
 def middle_of(X: Matrix) -> Array:

@@ -268,19 +268,33 @@ def as_bits(typing: Any, flags: Any) -> Any:
 
 
 @intrinsic
-def matching_bytes(typing: Any, array: Any, at: Any, byte: Any) -> Any:
-    """A bit for each of the next MATCHED_BYTES bytes, set where it is this one."""
+def bytes_between(typing: Any, array: Any, at: Any, low: Any, high: Any) -> Any:
+    """A bit for each of the next MATCHED_BYTES bytes, set where it is from `low` to `high`."""
 
     def build(context: Any, builder: Any, signature: Any, args: Any) -> Any:
         address = _address(context, builder, array, args[0], args[1], MATCHED_BYTES)
         found = builder.load(address, align=1)
-        wanted = builder.insert_element(found, args[2], _INT32(0))
-        same = builder.icmp_unsigned(
-            "==", found, _shuffle(builder, wanted, wanted, [0] * MATCHED_BYTES)
+        first, width = (
+            _shuffle(
+                builder, builder.insert_element(found, x, _INT32(0)), found, [0] * MATCHED_BYTES
+            )
+            for x in (args[2], builder.sub(args[3], args[2]))
         )
-        return builder.zext(builder.bitcast(same, ir.IntType(MATCHED_BYTES)), ir.IntType(64))
+        inside = builder.icmp_unsigned("<=", builder.sub(found, first), width)
+        return builder.zext(builder.bitcast(inside, ir.IntType(MATCHED_BYTES)), ir.IntType(64))
 
-    return types.int64(array, types.intp, types.uint8), build
+    return types.int64(array, types.intp, types.uint8, types.uint8), build
+
+
+@intrinsic
+def eight_bytes(typing: Any, array: Any, at: Any) -> Any:
+    """The next eight bytes as one integer, the first in its lowest place."""
+
+    def build(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        address = _address(context, builder, array, args[0], args[1], 8)
+        return builder.bitcast(builder.load(address, align=1), ir.IntType(64))
+
+    return types.uint64(array, types.intp), build
 
 
 @intrinsic

@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from lowdim.runtime.jit import kernel
-from lowdim.runtime.simd import MATCHED_BYTES, lowest_bit, matching_bytes
+from lowdim.runtime.simd import MATCHED_BYTES, bytes_between, lowest_bit
 from lowdim.runtime.threads import parallel_map, spans
 from lowdim.runtime.types import Array
 
@@ -50,7 +50,8 @@ def _tally(letters: Array, start: int, stop: int, is_inner_byte: Array, counts: 
     for first in range(start, stop, MATCHED_BYTES):
         marks = (1 << min(stop - first, MATCHED_BYTES)) - 1
         if first + MATCHED_BYTES <= stop:
-            marks = matching_bytes(letters, first, QUOTE) | matching_bytes(letters, first, NEWLINE)
+            marks = bytes_between(letters, first, QUOTE, QUOTE)
+            marks |= bytes_between(letters, first, NEWLINE, NEWLINE)
         while marks:
             at = first + lowest_bit(marks)
             marks &= marks - 1
