@@ -3,6 +3,8 @@ PYTHON ?= $(or $(shell command -v python$$(cat .python-version)),python3)
 BIN := .venv/bin
 OLDEST := .venv-oldest
 PEERS := .venv-peers
+# Some peers have no build for a later Python.
+PEERS_PYTHON ?= python3.12
 NPM := $(shell command -v npm)
 
 .PHONY: demo test test-oldest bench format fuzz
@@ -59,6 +61,6 @@ node_modules/.installed: package.json
 	touch $@
 
 $(PEERS)/.installed: benchmarks/requirements.txt
-	$(PYTHON) -m venv $(PEERS)
+	$(PEERS_PYTHON) -m venv $(PEERS)
 	$(PEERS)/bin/pip install --quiet --requirement $<
 	touch $@
