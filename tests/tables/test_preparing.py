@@ -233,3 +233,15 @@ def test_inspect_says_what_is_done_to_each_column_and_which_decide(groups):
     (deciding,) = (note for note in found.notes if "decided most by" in note)
     assert "'a' 5" in deciding or "'a' 4" in deciding
     assert "same" not in deciding
+
+
+@pytest.mark.parametrize("sign", [1, -1])
+def test_the_long_tail_of_a_skewed_column_is_no_outlier(sign):
+    # The quantiles of an exponential distribution, of which the last three lie past an even fence.
+    waits = sign * -np.log(np.linspace(1, 0, 2500, endpoint=False))
+    table = pd.DataFrame({"wait": waits, "age": np.linspace(20, 60, len(waits))})
+    np.testing.assert_allclose(
+        TableEncoder(skip="logs").fit_transform(table), scale(table), atol=1e-5
+    )
+    table.loc[5, "wait"] = sign * 50
+    assert "1 outlier drawn in" in TableEncoder(skip="logs").fit(table).treatments_["wait"]

@@ -173,5 +173,7 @@ def _fences(ordered: Array) -> tuple[float, float] | None:
     elif low == high:  # nearly all are one value, so the others show what is usual
         others = ordered[ordered != middle]
         low, high = np.sort([middle, *_at(others, 0.1, 0.9)])[::2] if len(others) else (low, high)
-    reach = FENCE * (high - low)
-    return (float(low - reach), float(high + reach)) if reach else None
+    # The long side of a skewed column has true values far out, so its fence stands as if the
+    # other side were as long.
+    below, above = (FENCE * max(high - low, 2 * side) for side in (middle - low, high - middle))
+    return (float(low - below), float(high + above)) if high > low else None
