@@ -1,5 +1,6 @@
 import random
 import re
+import textwrap
 
 import numpy as np
 import pandas as pd
@@ -39,6 +40,12 @@ WRAPPINGS = {
     "a form": "Name: Ann Roe\nEmail: ann\nMessage:\n{}",
     "an attachment": "{} [cid:image001.png@01DA5F3C]",
     "chinese": "{}。本邮件含有保密信息，仅限收件人使用。",
+    "a help desk": "{}\n\n##- Please type your reply above this line -##\n\nAl Roe\nKindly restart",
+    "french spaces": "{}\nDe\xa0: Aide\nEnvoyé\xa0: lundi\nÀ\xa0: Al\n\nVeuillez redémarrer",
+    "a wrapped attribution": "{}\nOn Tue, 3 Mar 2026, Al <\na@example.com> wrote:\n> Restart",
+    "a title on one line": "Good morning {} Cheers Al Roe{number} Senior Buyer | Roe Ltd T: 0113",
+    "a banner, then a greeting": "This mail came from outside. Hi Al{number}, {}",
+    "an inline image": "{} <cid:image001.png>",
     "lost line breaks": "{} Sent from my tablet",
 }
 
@@ -245,3 +252,22 @@ def test_the_sample_is_the_same_in_any_order_and_any_blocks(monkeypatch):
     assert len(set(sample)) == len(sample) == cleaning.SAMPLED_TEXTS
     monkeypatch.setattr(cleaning, "BLOCK_CHARACTERS", 5000)
     assert cleaning.sample_of(texts[::-1]) == sample
+
+
+def test_a_disclaimer_goes_wherever_its_lines_are_wrapped():
+    disclaimer = "This mail is meant only for the named person and may hold secrets, so delete it "
+    disclaimer += "and tell the sender at once if it has reached you by mistake."
+    bare = messages(90)[0]
+    wrapped = [f"{x}\n\n{textwrap.fill(disclaimer, 64 + at % 60)}" for at, x in enumerate(bare)]
+    assert TextVectorizer().fit(wrapped).words_ == TextVectorizer().fit(bare).words_
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "That worked. Thanks, Al Roe. But now the printer has jammed and will not start",
+        "NEW YORK (Reuters) -- Tiger Woods Wins The US Open\nHe led from the first hole to the last",
+    ],
+)
+def test_names_within_a_message_do_not_end_it(text):
+    assert replies.without_salutations(text) == text

@@ -11,6 +11,7 @@ import lowdim
 from lowdim import TableEncoder, explore
 from lowdim.jobs.inspection import inspect_dataset
 from lowdim.jobs.training import train
+from lowdim.tables.taming import Taming
 from tests.measures import neighbors_of, vote
 
 
@@ -245,3 +246,25 @@ def test_the_long_tail_of_a_skewed_column_is_no_outlier(sign):
     )
     table.loc[5, "wait"] = sign * 50
     assert "1 outlier drawn in" in TableEncoder(skip="logs").fit(table).treatments_["wait"]
+
+
+@pytest.mark.parametrize(
+    ("answers", "codes"),
+    [
+        (range(1, 6), [98, 99]),
+        (range(1, 6), [97, 98, 99]),
+        (range(1, 6), [-8, -9]),
+        (range(1, 6), [-1]),
+        (range(1, 6), [-1, -2]),
+        (range(40), [-1]),
+        (range(18, 90), [998, 999]),
+        (range(-1, 2), []),
+        (range(-3, 11), []),
+        (range(-9, 10), []),
+        ([-3, -2, -1, 1, 2, 3], []),
+        (range(100), []),
+    ],
+)
+def test_a_set_of_codes_is_judged_against_the_true_answers(answers, codes, rng):
+    column = np.append(rng.choice(answers, 500), codes * 20).astype(float)
+    assert sorted(Taming.fit(column, ()).stand_ins) == sorted(codes)

@@ -13,15 +13,17 @@ import scipy.sparse as sp
 from lowdim.features.chunks import FOLDED, NEWLINE, SPACE
 from lowdim.features.contacts import AT, ZERO
 from lowdim.features.utf8 import with_terminators
-from lowdim.runtime.jit import kernel
+from lowdim.runtime.jit import inline, kernel
 from lowdim.runtime.types import Array, Sparse
 
 FEWEST_TEXTS, LEAST_SHARE = 4, 0.01  # that must have a passage for it to count as repeated
 KEEPING_CONTENT = 0.8  # the share of texts that must have something besides repeated passages
 FEWEST_ALTERNATIVES = 8
+WRAPPED_FROM = 55  # characters in a line. Mail programs wrap at 72 or so.
 WIDE_LEAD = 0xE3
 FEWEST_WORDS = 3  # in the end of a sentence
 _IS_CAPITAL = np.isin(np.arange(256), range(ord("A"), ord("Z") + 1))
+_IS_SMALL = np.isin(np.arange(256), range(ord("a"), ord("z") + 1))
 _WIDE_STOPS = [stop.encode() for stop in "\u3002\uff01\uff1f\uff0c\uff1a"]  # which no space follows
 _ENDS_SENTENCE = np.isin(np.arange(256), list(b".!?|"))
 
@@ -96,6 +98,17 @@ def _blank(letters: Array, spans: Array) -> None:
         letters[start] = NEWLINE
 
 
+@inline
+def _is_wrapped(letters: Array, at: int) -> bool:
+    """Whether a line break is within a sentence: after a full line, and before a small letter."""
+    if at < WRAPPED_FROM or not _IS_SMALL[letters[at + 1]]:
+        return False
+    is_full = True
+    for byte in letters[at - WRAPPED_FROM : at]:
+        is_full &= (byte != NEWLINE) & (byte != 0)
+    return is_full
+
+
 @kernel
 def _cut(letters: Array, texts: int, keys: Array, spans: Array) -> int:
     """Runs backwards, so that the key of a sentence's end is a step on the way to its own."""
@@ -115,7 +128,8 @@ def _cut(letters: Array, texts: int, keys: Array, spans: Array) -> int:
         else:
             words += not varies and key != after_word
             after_word = key = after_word if varies else key
-            is_whole = byte in (0, NEWLINE) or _ENDS_SENTENCE[letters[at - 1]]
+            is_break = byte == 0 or (byte == NEWLINE and not _is_wrapped(letters, at))
+            is_whole = is_break or _ENDS_SENTENCE[letters[at - 1]]
             is_end = words >= FEWEST_WORDS and not varies and _IS_CAPITAL[letters[at + 1]]
             if key and (is_whole or (is_end and letters[at + 2] > AT)):
                 keys[count] = key

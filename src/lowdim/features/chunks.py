@@ -222,7 +222,11 @@ def _count_terms(
     columns: Array,
     counts: Array,
 ) -> Array:
-    """`places` has each term's last entry, which is this text's if it is not before its first."""
+    """Fill the columns and counts of CSR rows, and return where each row starts.
+
+    `places` has the latest entry of each term, which is new to a text if that lies in an earlier
+    row. Unsigned indices spare Numba its test for negative ones.
+    """
     ends, count = np.zeros(len(starts), np.int32), 0
     for text in range(len(starts) - 1):
         for chunk in numbers[starts[text] : starts[text + 1]]:
@@ -231,6 +235,7 @@ def _count_terms(
             ):
                 term = np.uint32(terms[entry])
                 is_new = places[term] < ends[text]
+                # The next entry is written even if not needed, which is quicker than a branch.
                 counts[count], columns[count] = 0, term
                 places[term] = place = count if is_new else places[term]
                 counts[place] += 1

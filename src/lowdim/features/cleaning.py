@@ -6,6 +6,7 @@ rest of a text is about, as the quotes of a forum do, and the stock lines of an 
 
 from collections.abc import Callable, Collection
 from dataclasses import dataclass, field, replace
+from enum import IntFlag, auto
 from itertools import chain, compress
 from typing import ClassVar, Self
 
@@ -43,8 +44,31 @@ ALIKE = 1.5  # times the usual cosine
 # would take longer than all else.
 LEAST_SIGNED, LEAST_REPEATED = 0.05, 0.03
 
-_CUES = Cues([MARKUP_CUES, LINK_CUES, replies.HISTORY_CUES, replies.QUOTE_CUES, ["\n"]])
-MARKUP, LINKS, HISTORY, QUOTED_LINES, LINE_BREAKS = 1, 2, 4, 8, 16
+
+class Cue(IntFlag):
+    """What a text must have for an edit to change it."""
+
+    MARKUP = auto()
+    LINKS = auto()
+    HISTORY = auto()
+    QUOTED_LINES = auto()
+    LINE_BREAKS = auto()
+
+
+_CUES = Cues({
+    Cue.MARKUP: MARKUP_CUES,
+    Cue.LINKS: LINK_CUES,
+    Cue.HISTORY: replies.HISTORY_CUES,
+    Cue.QUOTED_LINES: replies.QUOTE_CUES,
+    Cue.LINE_BREAKS: ["\n"],
+})  # fmt: skip
+_EDITS: list[tuple[str, Cue, Callable[[str], str]]] = [
+    ("markup", Cue.MARKUP, without_markup),
+    ("links", Cue.LINKS, without_links),
+    ("quotes", Cue.HISTORY, replies.without_history),
+    ("quotes", Cue.QUOTED_LINES, replies.without_quoted_lines),
+    ("signatures", Cue.LINE_BREAKS, replies.without_salutations),
+]
 
 
 def sample_of(texts: list[str]) -> list[str]:
@@ -77,7 +101,7 @@ class Cleaner:
         for step in (step for step in TEXT_STEPS if step not in skip):
             tried = replace(cleaner, steps=[*cleaner.steps, step])
             if step == "quotes":
-                quoting = list(compress(sample, cues & QUOTED_LINES))
+                quoting = list(compress(sample, cues & Cue.QUOTED_LINES))
                 tried = replace(tried, keeps_quoted_lines=_are_quotes_on_topic(quoting, analyzer))
             elif step == "signatures":
                 some = _bodies(sample)
@@ -90,7 +114,7 @@ class Cleaner:
                 if not len(keys):
                     continue
                 tried = replace(tried, boilerplate=keys, counts=counts)
-            after = tried._after(step, sample, cues)
+            after, cues = tried._after(step, sample, cues)
             changed = sum(
                 x != y and _size(y) < _size(x) for x, y in zip(sample, after, strict=True)
             )
@@ -113,56 +137,52 @@ class Cleaner:
         if self.are_signed or "boilerplate" in self.steps:
             return with_terminators(self._after_all(decoded(part), cues))
         # Most texts need nothing, and those are never decoded.
-        cued = np.flatnonzero(cues & sum(bit for x in self.steps for bit in self._edits(x)))
+        cued = np.flatnonzero(cues & sum(self._edits(self.steps)))
         if not len(cued):
             return part
         starts, ends = np.append(0, ends + 1)[cued].tolist(), ends[cued].tolist()
         texts = [part[start:end].decode() for start, end in zip(starts, ends, strict=True)]
         cleaned = with_terminators(self._after_all(texts, cues[cued])).split(b"\0")
-        between = map(memoryview(part).__getitem__, map(slice, [0, *ends], [*starts, len(part)]))
-        return b"".join(chain(*zip(between, cleaned, strict=True)))
+        pieces, done = [], 0
+        for start, end, text in zip(starts, ends, cleaned, strict=False):
+            pieces.append(part[done:start] + text)
+            done = end
+        return b"".join([*pieces, part[done:]])
 
-    def _edits(self, step: str) -> dict[int, Callable[[str], str]]:
-        """What a step does to the texts that have each kind of cue."""
-        if step == "quotes":
-            lines = {} if self.keeps_quoted_lines else {QUOTED_LINES: replies.without_quoted_lines}
-            return {HISTORY: replies.without_history, **lines}
-        if step == "signatures":
-            return {LINE_BREAKS: replies.without_salutations}
-        return {MARKUP: without_markup} if step == "markup" else {LINKS: without_links}
+    def _edits(self, steps: Collection[str]) -> dict[Cue, Callable[[str], str]]:
+        spared = Cue.QUOTED_LINES if self.keeps_quoted_lines else None
+        return {cue: edit for step, cue, edit in _EDITS if step in steps and cue != spared}
 
     def _after_all(self, texts: list[str], cues: Array) -> list[str]:
         for step in self.steps:
-            texts = self._after(step, texts, cues)
+            texts, cues = self._after(step, texts, cues)
         return texts
 
-    def _after(self, step: str, texts: list[str], cues: Array) -> list[str]:
-        """The cues are kept up to date, since an edit may uncover new ones."""
+    def _after(self, step: str, texts: list[str], cues: Array) -> tuple[list[str], Array]:
+        """The texts after a step, and their cues, since an edit may uncover new ones."""
+        # No later step reads the cues after one of these two.
         if step == "boilerplate":
-            return self._without_boilerplate(texts)
+            return self._without_boilerplate(texts), cues
         if step == "signatures" and self.are_signed:
-            return list(map(replies.without_salutations, texts))
-        texts = texts.copy()
-        for bit, edit in self._edits(step).items():
+            return list(map(replies.without_salutations, texts)), cues
+        texts, cues = texts.copy(), cues.copy()
+        for cue, edit in self._edits([step]).items():
             changed = []
-            for at in np.flatnonzero(cues & bit).tolist():
+            for at in np.flatnonzero(cues & cue).tolist():
                 if (edited := edit(texts[at])) != texts[at]:
                     texts[at] = edited
                     changed.append(at)
             if changed:
                 cues[changed] = _cues_in(with_terminators([texts[at] for at in changed]))[0]
-        return texts
+        return texts, cues
 
     def _without_boilerplate(self, texts: list[str]) -> list[str]:
         kept = Passages.of(texts).without(self.boilerplate, self.counts)
         if "signatures" not in self.steps:
             return kept
-        # A disclaimer may have stood between a signature and the end.
+        # A banner may have stood before a greeting, and a disclaimer after a signature.
         pairs = zip(texts, kept, strict=True)
-        return [
-            new if new[-300:] == old[-300:] else replies.without_salutations(new)
-            for old, new in pairs
-        ]
+        return [new if new is old else replies.without_salutations(new) for old, new in pairs]
 
 
 def _cues_in(part: bytes) -> tuple[Array, Array]:
@@ -232,5 +252,6 @@ def _boilerplate(sample: list[str], analyzer: Analyzer) -> tuple[Array, Array]:
     is_rare = counts < RARE * len(sample)
     if are_alternatives(holders[np.flatnonzero(is_rare)]):
         is_idle &= ~is_rare
-    is_idle &= is_idle.all() or is_worth_removing(is_idle)
+    if not is_idle.all() and not is_worth_removing(is_idle):
+        return keys[:0], counts[:0]
     return keys[is_idle], counts[is_idle]

@@ -1,6 +1,6 @@
 """Which texts have any of some short strings, found in one pass without a call for each text."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 import numpy as np
 
@@ -11,18 +11,18 @@ _LOWERED = np.frombuffer(bytes(range(256)).lower(), np.uint8)
 
 
 class Cues:
-    """Up to eight groups of strings, which match in either case.
+    """Groups of strings, which match in either case. Each group has one bit of a byte as its key.
 
     Only the last eight bytes of a string count, and a NUL in it stands for the start of a text.
     """
 
-    def __init__(self, groups: Sequence[Sequence[str]]) -> None:
-        tails = [cue.encode().lower()[-8:] for group in groups for cue in group]
+    def __init__(self, groups: Mapping[int, Sequence[str]]) -> None:
+        tails = [cue.encode().lower()[-8:] for group in groups.values() for cue in group]
         self._values = np.array([int.from_bytes(tail) for tail in tails], np.uint64)
         self._masks = np.array([256 ** len(tail) - 1 for tail in tails], np.uint64)
-        self._bits = np.repeat(1 << np.arange(len(groups)), list(map(len, groups))).astype(np.uint8)
-        # For each pair of bytes, the groups with a string that has it last, and last but one.
-        # Few places in a text pass both tests, and only those are compared with each string.
+        self._bits = np.repeat(list(groups), list(map(len, groups.values()))).astype(np.uint8)
+        # A string's last four bytes are two pairs, and each pair has a table of the groups that it
+        # could be from. Few places pass both tables, and only those are compared with each string.
         self._by_pair = np.zeros((2, 256, 256), np.uint8)
         for tail, bit in zip(tails, self._bits, strict=True):
             places: list[int | slice] = [slice(None)] * 3 + list(tail)
@@ -30,7 +30,7 @@ class Cues:
             self._by_pair[1, *places[-4:-2]] |= bit
 
     def found_in(self, letters: Array, ends: Array) -> Array:
-        """For each of the texts that end at these places, a bit for each group that it has."""
+        """For each of the texts that end at these places, the bits of the groups that it has."""
         tables = *self._by_pair.reshape(2, -1), self._values, self._masks, self._bits
         return _found_in(letters, ends, *tables)
 

@@ -9,27 +9,37 @@ _ORIGINAL_WORDS = (
     "Original Message", "Original message", "Ursprüngliche Nachricht", "Message d'origine",
     "Message d\u2019origine", "Mensaje original",
 )  # fmt: skip
+_COLONS = ":", " :", "\xa0:", "\u202f:"  # French puts a no-break space before one
 # A text has no earlier message, or no quoted line, unless it has one of these.
 HISTORY_CUES = (
-    *(word + colon for word in _WROTE_WORDS + _SENT_WORDS for colon in (":", " :")),
+    *(word + colon for word in _WROTE_WORDS + _SENT_WORDS for colon in _COLONS),
+    "above this line",
     *_WROTE_BEFORE_A_NAME,
     *(dashes + words[:2] for words in _ORIGINAL_WORDS for dashes in ("--", "-- ")),
 )
 QUOTE_CUES = "\n>", " >", "\t>", "\0>"
 
-_WROTE = rf"(?:{'|'.join(_WROTE_WORDS)}|(?:{'|'.join(_WROTE_BEFORE_A_NAME)}) [^\n]{{1,100}}) ?:"
+_COLON = f"(?:{'|'.join(_COLONS)})"
+_WROTE = (
+    rf"(?:{'|'.join(_WROTE_WORDS)}|(?:{'|'.join(_WROTE_BEFORE_A_NAME)}) [^\n]{{1,100}}){_COLON}"
+)
 _ON = r"(?:On|Am|Le|El|Em|Il|Op) "
-_ATTRIBUTION = rf"{_ON}(?=[^\n]{{0,40}}\d)[^\n]{{1,160}}?\s{_WROTE}"
+_WRAPPED_ADDRESS = r"\n[^\s@]{1,64}+@\S{1,80}+"
+_ATTRIBUTION = rf"{_ON}(?=[^\n]{{0,40}}\d)[^\n]{{1,160}}?(?:{_WRAPPED_ADDRESS})?\s{_WROTE}"
 _DATED = r"(?=[^\n]{0,60}?(?:\d{4}|\d[:/]\d|@))"
 _ORIGINAL = rf"-{{2,20}}+ ?(?:{'|'.join(_ORIGINAL_WORDS)})"
-_SENT = rf"(?:{'|'.join(_SENT_WORDS)}) ?:"
+_SENT = rf"(?:{'|'.join(_SENT_WORDS)}){_COLON}"
 _HISTORY = re.compile(
     rf"\n[ \t]{{0,8}}+(?:(?P<attribution>{_ATTRIBUTION})|{_ORIGINAL}"
-    rf"|(?:From|Von|De) ?: [^\n]{{1,200}}+\n ?{_SENT}[^\n]{{1,80}}+"
-    r"\n ?(?:To|An|À|Para|Cc|Subject) ?:)"
+    rf"|(?:From|Von|De){_COLON} [^\n]{{1,200}}+\n ?{_SENT}[^\n]{{1,80}}+"
+    rf"\n ?(?:To|An|À|Para|Cc|Subject){_COLON})"
 )
 _INLINE_HISTORY = re.compile(
     rf" (?:(?P<attribution>{_DATED}{_ATTRIBUTION})|{_ORIGINAL}|From: [^\n]{{1,120}}? {_SENT})"
+)
+# A help desk's mark, below which it puts the thread so far.
+_REPLY_LINE = re.compile(
+    r"(?i)(?:please )?(?:(?:type|write|enter) your )?(?:reply|respond|write) above this line"
 )
 # What someone writes above a message that they pass on, which is then the one that matters.
 _COVER_NOTE = re.compile(
@@ -44,6 +54,7 @@ _GREETING = re.compile(
     r"\s*+(?i:hi|hello|hey|dear|greetings|good (?:morning|afternoon|evening|day)|hallo|liebe[rs]?"
     r"|guten (?:tag|morgen)|sehr geehrte[rs]?|bonjour|ch[eè]re?|hola|estimad[oa]s?|olá|buongiorno)"
     rf"(?: (?:{_NAME}|there|team|all|support|sirs?|or|madam|und|everyone)){{0,4}} ?[,:!.\r\n]\s*+"
+    r"|\s*+Good (?:morning|afternoon|evening) "
 )
 _SIGN_OFF = (
     r"(?i:(?:(?:with|kind|kindest|best|warm|warmest|many|all the|yours|viele|beste|liebe) ){0,2}"
@@ -57,11 +68,16 @@ _INLINE_CLOSING = re.compile(
 )
 # Where line breaks are lost: names on both sides of a job title that was blanked as boilerplate.
 _AROUND_A_TITLE = re.compile(rf"(?: {_NAME}){{2}} \n {{8}}\s*+{_NAME}(?: {_NAME}){{0,3}}\Z")
+_BEFORE_A_NAME = rf" (?={_NAME} {_NAME})"
 # After one of these nothing is the message, however it looks, but for a postscript.
-_FORMAL_CLOSING = re.compile(
+_CLOSING = re.compile(
     r"Kind(?:est)? [Rr]egards[,\r\n]|Best (?:[Rr]egards[,\r\n]|wishes,)|Warm [Rr]egards[,\r\n]"
     r"|Regards,|Sincerely,|Yours (?:sincerely|faithfully)|Mit freundlichen Grüßen|Cordialement"
+    # Where line breaks are lost, these begin a signature if a name and more of the like follow.
+    rf"|Thanks,?{_BEFORE_A_NAME}|Many thanks,?{_BEFORE_A_NAME}|Cheers,?{_BEFORE_A_NAME}"
+    rf"|Best,{_BEFORE_A_NAME}|--{_BEFORE_A_NAME}"
 )
+SHORTEST_MESSAGE = 11  # characters
 _TIME = r"[\[(]?[\d/.: -]{0,12}\d:\d\d(?::\d\d)?(?: ?[AP]M)?[\])]?"
 _FIELDS = "(?:Full n|First n|Last n|Your n|N)ame|From|To|Cc|Sent|Date|E-?mail|Phone|Requester"
 # Who speaks: in a chat's lines, a form's fields, a help desk's bylines, and an introduction.
@@ -77,6 +93,8 @@ MOST_SIGNATURE_LINES, MOST_SIGNATURE_WORDS = 16, 10
 
 def without_history(text: str) -> str:
     """The text without the earlier messages that a mail program has put below it."""
+    if ("this line" in text or "THIS LINE" in text) and (mark := _REPLY_LINE.search(text)):
+        text = text[: mark.start()].rstrip("-#=_* \t\r\n") or text
     found = _HISTORY.search(text) or (
         _may_have_inline_history(text) and _INLINE_HISTORY.search(text)
     )
@@ -120,9 +138,9 @@ def without_salutations(text: str) -> str:
         text = _INTRODUCTION.sub("", text) or text
     if (greeting := _GREETING.match(text)) and greeting.end() < len(text):
         text = text[greeting.end() :]
-    for formal in _FORMAL_CLOSING.finditer(text, 11):
-        if text[formal.start() - 1].isspace():
-            text = text if re.search(r"\bP\.?S\b", text) else text[: formal.start() - 1]
+    for sign_off in _CLOSING.finditer(text, SHORTEST_MESSAGE):
+        if text[sign_off.start() - 1].isspace() and _ends_the_message(sign_off):
+            text = text if re.search(r"\bP\.?S\b", text) else text[: sign_off.start() - 1]
             break
     if "\n" in text:
         text = _without_signature(text)
@@ -133,6 +151,16 @@ def without_salutations(text: str) -> str:
     ):
         return text[: closing.start()]
     return text
+
+
+def _ends_the_message(sign_off: re.Match[str]) -> bool:
+    if not sign_off[0].endswith(" "):
+        return True
+    following = sign_off.string[sign_off.end() : sign_off.end() + 400].split()
+    # Dashes are common in prose, so nothing but a signature may follow those.
+    if sign_off[0] == "-- " and len(following) > MOST_SIGNATURE_WORDS:
+        return False
+    return _looks_like_names(" ".join(following[:MOST_SIGNATURE_WORDS]))
 
 
 def _without_signature(text: str) -> str:

@@ -19,7 +19,9 @@ _IN_UNITS = (
 )
 _DURATION = rf"(?i)^-??(?:{_ON_A_CLOCK}|{_IN_UNITS})$"
 # No time of day has days or 24 hours, and no code or number with a unit has two units.
-_EVIDENT = r"(?i)day.*:|^(2[4-9]|[3-9]\d|\d{3,}):\d\d:|^P\d*D?T\d|\d ?[dhm][a-z]* ?\d+ ?[hms]"
+_EVIDENT = (
+    r"(?i)day.*:|^(24:\d\d:|(2[5-9]|[3-9]\d|\d{3,}):[0-5]\d)|^P\d*D?T\d|\d ?[dhm][a-z]* ?\d+ ?[hms]"
+)
 _NAME = re.compile(r"(?i)durat|dauer|durée|elapsed|length|spent|taken|(run|wait|lap|handle) ?time")
 
 

@@ -22,6 +22,7 @@ from lowdim.tables.columns import (
     share_matching,
 )
 from lowdim.tables.lists import are_lists, parse_lists
+from lowdim.tables.notations import Rewrites, rewrites_for, rewritten
 from lowdim.tables.sampling import SAMPLED_ROWS, sampled
 from lowdim.tables.spelling import Spellings, respelled
 from lowdim.tables.vectors import parse_vectors
@@ -35,7 +36,7 @@ class Format(NamedTuple):
 
     mark: str | None = None  # the decimal mark, if it holds numbers
     is_mark_guessed: bool = False  # since every number could be read with either mark
-    unit: str | None = None  # a pattern for what stands beside each number
+    rewrites: Rewrites = ()  # that take away a unit, or bring the numbers to one notation
     nested: pa.DataType | None = None  # the type of its vectors or lists
     spellings: Spellings | None = None  # of its categories
     is_free_text: bool = False  # such as messages or ids, of which no trimmed copy is made
@@ -80,21 +81,24 @@ def formats_of(
             formats[name] = Format(durations.MARK)
             marks[name] = durations.MARK
             continue
-        if unit := number.unit_of(values):
-            values = number.without_unit(values, unit)
+        rewrites, remark = rewrites_for(values)
+        if rewrites:
+            values = number.filled(rewritten(values, rewrites))
         if some := number.possible_marks(values, name in numbers):
-            possible[name] = some, unit, values
+            possible[name] = some, rewrites, values
+            if remark:
+                notes[name] = f"{name!r} {remark}."
             evident += some if len(some) == 1 else []
         elif (vectors := parse_vectors(column)) is not None:
             formats[name] = Format(nested=vectors.type)
     # "1,234" means one thing or another, so a column of only such values follows the others.
     usual = max(sorted(set(evident)), key=evident.count, default=None)
-    for name, (some, unit, values) in possible.items():
+    for name, (some, rewrites, values) in possible.items():
         mark = some[0] if len(some) == 1 else marks.get(name, usual)
         is_guessed = len(some) > 1 and name not in marks and share_matching(values, "[.,]") > 0
         if mark := mark or number.likelier_mark(name, values, separator, notes):
             marks[name] = mark
-        formats[name] = Format(mark or ("," if separator == ";" else "."), is_guessed, unit)
+        formats[name] = Format(mark or ("," if separator == ";" else "."), is_guessed, rewrites)
     return formats
 
 
@@ -104,12 +108,15 @@ def parsed(
     """Numbers, vectors, lists, categories, or trimmed text, with nulls for gaps."""
 
     def parse(name: str) -> Column:
-        column, (mark, _, unit, nested, spellings, is_free_text, gaps) = cells[name], formats[name]
+        column, (mark, _, rewrites, nested, spellings, is_free_text, gaps) = (
+            cells[name],
+            formats[name],
+        )
         if mark == durations.MARK and not is_numeric(column):
             return durations.in_seconds(name, column, notes)
         if mark is not None:
             if not is_numeric(column):
-                column = number.without_unit(column, unit) if unit else as_strings(column)
+                column = rewritten(as_strings(column), rewrites)
                 column = number.parse_numbers(name, column, mark, missing, notes)
             return number.without_stand_ins(column, [*missing, *gaps])
         if nested is not None:

@@ -39,7 +39,8 @@ def _pattern(decimal: str, thousands: str) -> str:
     whole = f"[1-9][0-9]{{0,2}}({in_lakhs}|{in_thousands})|[0-9]+"
     digits = f"(({whole})([{decimal}][0-9]*)?|[{decimal}][0-9]+)([eE][+-]?[0-9]+)?"
     unit = f"[{_SPACES}]?{_UNITS}?[{_SPACES}]?"
-    return f"^(([<>] ?)?[+\u2212-]?{unit}-?{digits}{unit}|[(]{unit}{digits}{unit}[)])$"
+    amount = f"{unit}{digits}{unit}"
+    return f"^(([<>] ?)?[+\u2212-]?{unit}-?{digits}{unit}|{amount}-|[(]{amount}[)])$"
 
 
 _STYLES = {".": _pattern(".", ","), ",": _pattern(",", ".")}
@@ -103,10 +104,6 @@ def unit_of(values: Column) -> str | None:
         return None
     pattern = f"^{re.escape(found[1])} ?" if found[1] else f" ?{re.escape(found[2])}$"
     return pattern if share_matching(values, pattern) >= MOSTLY else None
-
-
-def without_unit(column: Column, unit: str) -> Column:
-    return pc.replace_substring_regex(pc.utf8_trim_whitespace(column.cast(pa.string())), unit, "")
 
 
 def possible_marks(values: Column, expected: bool) -> list[str]:
@@ -180,7 +177,8 @@ def parse_numbers(
         examples = listed(masked_strings(strays.to_pylist()), 3)
         notes[name] = f"{name!r} has {counted(count, 'non-number')}, taken as missing: {examples}."
     plain = pc.if_else(valid, spellings, None)
-    if share_matching(plain, "[^0-9eE.-]" if mark == "." else "[^0-9eE-]") > 0:
+    if share_matching(plain, "[^0-9eE.-]|-$" if mark == "." else "[^0-9eE-]|-$") > 0:
+        plain = pc.replace_substring_regex(plain, "^(.*)-$", r"-\1")  # as ledgers write it
         plain = pc.replace_substring_regex(plain, "[(\u2212]", "-")
         plain = pc.replace_substring(
             pc.replace_substring_regex(plain, f"[^0-9eE{mark}-]", ""), ",", "."

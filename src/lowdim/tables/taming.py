@@ -18,6 +18,7 @@ FENCE = 2
 LEAST_GAIN = 0.3  # in nats a row. A log-normal column has that from a sigma of about 0.8.
 # The top 15% of the values must take this share of the range, where a normal column's take 0.23.
 LEAST_TAIL = 0.3
+MOST_CODES = 5  # at one end of a column
 _CODE = re.compile(
     r"-?(9{2,}(\.9+)?|7{3,}|8{3,}|99+[78]|3276[78]|[\d.]+e\+[23]\d)|-(9|77|88|[12]00+)|65535"
 )
@@ -41,9 +42,9 @@ class Taming:
         """The stand-ins and the range, which `shaped` adds to."""
         values = np.sort(column[np.isfinite(column)].astype(np.float64))
         stand_ins = []
-        while "stand-ins" not in skip and (found := _stand_in(values)) is not None:
-            stand_ins.append(found)
-            values = values[values != found]
+        while "stand-ins" not in skip and (found := _stand_ins(values)):
+            stand_ins += found
+            values = values[~np.isin(values, found)]
         return cls(float(values[0]), float(values[-1]), stand_ins) if len(values) else cls()
 
     def shaped(self, column: Array, skip: Collection[str]) -> Self:
@@ -119,31 +120,43 @@ def _is_code(value: float) -> bool:
     return bool(_CODE.fullmatch(f"{value:.7g}"))
 
 
-def _stand_in(ordered: Array) -> float | None:
-    """A code such as -200 or 9999 at either end, which recurs and lies far from all others."""
+def _stand_ins(ordered: Array) -> list[float]:
+    """Codes at either end, which recur and lie far from all else: -200, or 97, 98 and 99."""
     if len(ordered) < 6:
-        return None
-    for end, second in (ordered[0], ordered[1]), (ordered[-1], ordered[-2]):
-        if end != second or not (end == -1 or _is_code(end)):
+        return []
+    distinct = ordered[np.append(True, ordered[1:] != ordered[:-1])]
+    for outermost in distinct[:MOST_CODES].tolist(), distinct[::-1][:MOST_CODES].tolist():
+        if not (_is_code(outermost[0]) or outermost[0] in range(-8, 0) or outermost[0] == 98):
             continue
-        others = ordered[ordered != end]
-        if not len(others) or others[0] == others[-1]:
-            continue
-        # Among a few values 99 may be a price, unless they are the steps of a scale. A loss of
-        # 100% is a true value too.
-        is_scale = others[-1] <= 10 and not (others % 1).any()
-        if end > 0 and not (is_scale or len(np.unique(others)) >= FEWEST_VALUES):
-            continue
-        if end == -100 and others[0] < 0:
-            continue
-        nearest = others[0] if end < others[0] else _at(others, 0.99)[0]
-        if end == -1:  # which is also a true value, next to 0
-            is_far = nearest >= 5
-        else:
-            is_far = end / 4 < nearest if end < 0 else end > 2 * nearest > 0
-        if is_far and (end < 0) == (end < others[0]):
-            return float(end)
-    return None
+        for count in range(1, len(outermost) + 1):
+            codes = outermost[:count]
+            is_set = all(x.is_integer() and abs(x - codes[0]) < 10 and x for x in codes)
+            if (count == 1 or is_set) and _stand_apart(
+                codes, ordered[~np.isin(ordered, codes)], len(ordered)
+            ):
+                return codes
+    return []
+
+
+def _stand_apart(codes: list[float], others: Array, total: int) -> bool:
+    """Whether the codes, from the outermost in, are no part of the other values' range."""
+    code, uses = codes[-1], total - len(others)
+    if uses < 2 or not len(others) or others[0] == others[-1] or (code < 0) != (code < others[0]):
+        return False
+    are_whole, is_varied = not (others % 1).any(), len(np.unique(others)) >= FEWEST_VALUES
+    if code > 0:  # among a few values 99 may be a price, unless they are the steps of a scale
+        is_scale = are_whole and others[-1] <= 10
+        return bool((is_scale or is_varied) and code > 2 * _at(others, 0.99)[0] > 0)
+    if codes == [-1]:
+        # This is a true value next to 0, unless the column stops dead there.
+        is_wall = is_varied and uses >= max(10, 0.02 * total)
+        return bool(others[0] >= 5 or (are_whole and (others[0] >= 1 or is_wall)))
+    if code == -100 and others[0] < 0:  # a loss of 100% is a true value too
+        return False
+    if _is_code(code) or code < -9:
+        return bool(code / 4 < others[0])
+    # Surveys count down from -1, or up from -9. A scale from -3 to 3 may lack its 0, but is even.
+    return bool(are_whole and others[0] >= (code > -7) and (code <= -7 or others[-1] > -codes[0]))
 
 
 def gain_from_log(ordered: Array) -> tuple[float, float]:
@@ -173,7 +186,7 @@ def _fences(ordered: Array) -> tuple[float, float] | None:
     elif low == high:  # nearly all are one value, so the others show what is usual
         others = ordered[ordered != middle]
         low, high = np.sort([middle, *_at(others, 0.1, 0.9)])[::2] if len(others) else (low, high)
-    # The long side of a skewed column has true values far out, so its fence stands as if the
-    # other side were as long.
+    # The long side of a skewed column has true values far out, so there the span is taken
+    # as twice the distance from the median to that side's end.
     below, above = (FENCE * max(high - low, 2 * side) for side in (middle - low, high - middle))
     return (float(low - below), float(high + above)) if high > low else None
