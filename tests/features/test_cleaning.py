@@ -46,6 +46,12 @@ WRAPPINGS = {
     "a title on one line": "Good morning {} Cheers Al Roe{number} Senior Buyer | Roe Ltd T: 0113",
     "a banner, then a greeting": "This mail came from outside. Hi Al{number}, {}",
     "an inline image": "{} <cid:image001.png>",
+    "a quote that greets": "{}\nThanks,\nAl{number}\n\n> Hi Al{number},\n> Kindly restart",
+    "a quoted attribution": "{}\n\n> On 2 May 2026, Help wrote:\n> Kindly restart",
+    "a form's labels": "New submission\nMessage: {}\nBrowser: Safari on macOS",
+    "a form on one line": "New submission Case: {number} Message: {} Sent from: Safari on macOS",
+    "a quote above on one line": "On 2/5/2026, Help wrote: > Kindly > restart > {}",
+    "thanks on one line": "Hey guys - {} Many thanks Al{number}",
     "lost line breaks": "{} Sent from my tablet",
 }
 
@@ -265,9 +271,12 @@ def test_a_disclaimer_goes_wherever_its_lines_are_wrapped():
 @pytest.mark.parametrize(
     "text",
     [
+        "Feature request -- Magento Product Detail",
+        "Great show. Thanks Ann Roe, Al Poe, Town Hall, Live Music UK. But my refund never came",
+        "The form says do not write above this line but my address is printed there",
         "That worked. Thanks, Al Roe. But now the printer has jammed and will not start",
-        "NEW YORK (Reuters) -- Tiger Woods Wins The US Open\nHe led from the first hole to the last",
+        "NEW YORK (Reuters) -- Tiger Woods Wins The US Open\nHe led from the first hole",
     ],
 )
-def test_names_within_a_message_do_not_end_it(text):
-    assert replies.without_salutations(text) == text
+def test_a_message_that_only_looks_ended_goes_on(text):
+    assert replies.without_salutations(replies.without_history(text)) == text

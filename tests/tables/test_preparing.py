@@ -11,7 +11,7 @@ import lowdim
 from lowdim import TableEncoder, explore
 from lowdim.jobs.inspection import inspect_dataset
 from lowdim.jobs.training import train
-from lowdim.tables.taming import Taming
+from lowdim.tables.preparing import Preparation
 from tests.measures import neighbors_of, vote
 
 
@@ -249,22 +249,26 @@ def test_the_long_tail_of_a_skewed_column_is_no_outlier(sign):
 
 
 @pytest.mark.parametrize(
-    ("answers", "codes"),
+    ("answers", "codes", "columns"),
     [
-        (range(1, 6), [98, 99]),
-        (range(1, 6), [97, 98, 99]),
-        (range(1, 6), [-8, -9]),
-        (range(1, 6), [-1]),
-        (range(1, 6), [-1, -2]),
-        (range(40), [-1]),
-        (range(18, 90), [998, 999]),
-        (range(-1, 2), []),
-        (range(-3, 11), []),
-        (range(-9, 10), []),
-        ([-3, -2, -1, 1, 2, 3], []),
-        (range(100), []),
+        (range(1, 6), [98, 99], 1),
+        (range(1, 6), [97, 98, 99], 1),
+        (range(1, 6), [77, 88, 99], 1),
+        (range(18, 90), [998, 999], 1),
+        (range(1, 6), [-8, -9], 3),
+        (range(1, 6), [-1], 3),
+        (range(1, 6), [-1, -2], 3),
+        ([-2, -1, 1, 2, 3, 4, 5, 6], [], 1),
+        ([-8, -7, 0, 1, 2, 8, 9], [], 1),
+        ([*range(5, 45), 95, 98, 99], [], 1),
+        ([-200, -196, 4, 20], [], 1),
+        (range(-1, 60), [], 3),
+        (range(-9, 10), [], 3),
+        ([-3, -2, -1, 1, 2, 3], [], 3),
+        (range(100), [], 3),
     ],
 )
-def test_a_set_of_codes_is_judged_against_the_true_answers(answers, codes, rng):
-    column = np.append(rng.choice(answers, 500), codes * 20).astype(float)
-    assert sorted(Taming.fit(column, ()).stand_ins) == sorted(codes)
+def test_codes_are_told_from_true_answers(answers, codes, columns, rng):
+    values = [np.append(rng.choice(answers, 500), codes * 20).astype(float) for _ in range(columns)]
+    preparation = Preparation.fit(list("abc")[:columns], values, "auto", ())
+    assert sorted(preparation.tamings[0].stand_ins) == sorted(codes)

@@ -2,7 +2,8 @@
 
 A passage is known by a hash of its letters. Words that have a digit or an "@" are left out of that,
 so the lines of one template are one passage whatever numbers they carry. An export may have lost
-its line breaks, so the end of a sentence, from any capital on, is a passage too.
+its line breaks, so the end of a sentence, from any capital on, is a passage too. So is
+the label of a field, up to its colon.
 """
 
 from typing import NamedTuple, Self
@@ -11,7 +12,7 @@ import numpy as np
 import scipy.sparse as sp
 
 from lowdim.features.chunks import FOLDED, NEWLINE, SPACE
-from lowdim.features.contacts import AT, ZERO
+from lowdim.features.contacts import AT, COLON, ZERO
 from lowdim.features.utf8 import with_terminators
 from lowdim.runtime.jit import inline, kernel
 from lowdim.runtime.types import Array, Sparse
@@ -25,7 +26,7 @@ FEWEST_WORDS = 3  # in the end of a sentence
 _IS_CAPITAL = np.isin(np.arange(256), range(ord("A"), ord("Z") + 1))
 _IS_SMALL = np.isin(np.arange(256), range(ord("a"), ord("z") + 1))
 _WIDE_STOPS = [stop.encode() for stop in "\u3002\uff01\uff1f\uff0c\uff1a"]  # which no space follows
-_ENDS_SENTENCE = np.isin(np.arange(256), list(b".!?|"))
+_ENDS_SENTENCE = np.isin(np.arange(256), list(b".!?|:"))
 
 
 class Passages(NamedTuple):
@@ -129,7 +130,8 @@ def _cut(letters: Array, texts: int, keys: Array, spans: Array) -> int:
             words += not varies and key != after_word
             after_word = key = after_word if varies else key
             is_break = byte == 0 or (byte == NEWLINE and not _is_wrapped(letters, at))
-            is_whole = is_break or _ENDS_SENTENCE[letters[at - 1]]
+            is_label = 0 < words <= 2 and letters[end - 1] == COLON and _IS_CAPITAL[letters[at + 1]]
+            is_whole = is_break or is_label or _ENDS_SENTENCE[letters[at - 1]]
             is_end = words >= FEWEST_WORDS and not varies and _IS_CAPITAL[letters[at + 1]]
             if key and (is_whole or (is_end and letters[at + 2] > AT)):
                 keys[count] = key

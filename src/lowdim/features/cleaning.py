@@ -4,6 +4,7 @@ Quoted lines and repeated passages are left out unless the corpus shows that the
 rest of a text is about, as the quotes of a forum do, and the stock lines of an earnings report.
 """
 
+import re
 from collections.abc import Callable, Collection
 from dataclasses import dataclass, field, replace
 from enum import IntFlag, auto
@@ -30,7 +31,7 @@ from lowdim.features.utf8 import (
     text_spans,
     with_terminators,
 )
-from lowdim.rows.lengths import squared_lengths, unit_rows
+from lowdim.rows.lengths import unit_rows
 from lowdim.runtime.state import Saved, declared
 from lowdim.runtime.threads import parallel_map
 from lowdim.runtime.types import Array, Sparse
@@ -38,6 +39,9 @@ from lowdim.runtime.types import Array, Sparse
 SAMPLED_TEXTS, TRIED_TEXTS = 1000, 200
 COMPARED_CHARACTERS = 300  # of each text, when asking whether texts are alike
 RARE = 0.125  # the share of texts, below which a repeated passage may be one of many alternatives
+_CAPITALISED = re.compile(r"[A-ZÀ-Þ]\w*+")
+_FULL_NAME = re.compile(r"[A-Z][a-z]{1,20}+ [A-Z][a-z]++")
+NEARLY_ALL, FEWEST_IN_A_TEMPLATE = 0.95, 10  # a share and a count of texts
 FEWEST_QUOTES = 30
 ALIKE = 1.5  # times the usual cosine
 # Signatures or boilerplate that make up less of the average text move no point, and finding them
@@ -207,7 +211,7 @@ def _share_lost(before: list[str], after: list[str]) -> float:
 
 
 def _tf_idf(texts: list[str], analyzer: Analyzer) -> Sparse:
-    counts = analyzer.count(encoded_parts([text[:COMPARED_CHARACTERS] for text in texts]))
+    counts = analyzer.count(encoded_parts(texts))
     idf = smoothed_idf(Usage.of(counts).frequencies, len(texts))
     return unit_rows(sp.csr_array(counts.matrix.sign() * idf))
 
@@ -220,10 +224,23 @@ def _are_quotes_on_topic(quoting: list[str], analyzer: Analyzer) -> bool:
         return False
     own = [replies.without_quoted_lines(text) for text, _ in pairs]
     own = [text[max(0, len(text) - COMPARED_CHARACTERS) // 2 :] for text in own]
-    rows = _tf_idf(own + [quoted for _, quoted in pairs], analyzer)
+    # A quote greets the person who signs the reply, which says nothing of its topic.
+    both = own + [quoted for _, quoted in pairs]
+    rows = _tf_idf([_CAPITALISED.sub("", text[:COMPARED_CHARACTERS]) for text in both], analyzer)
     cosines = (rows[: len(own)] @ rows[len(own) :].T).toarray()
     chance = ALIKE * cosines.mean() + 3 * cosines.std() / np.sqrt(len(own))
     return bool(cosines.diagonal().mean() > chance)
+
+
+def _sums_of_cosines(groups: Sparse, rows: Sparse) -> Array:
+    """Over the ordered pairs within each group of texts, but for terms that nearly all have.
+
+    Such terms are what is left of a template, and no sign of a common topic.
+    """
+    sums, squares, having = (groups @ x for x in (rows, rows.power(2), rows.sign()))
+    sizes = np.diff(groups.indptr).repeat(np.diff(having.indptr))
+    having.data = (having.data < np.maximum(FEWEST_IN_A_TEMPLATE, NEARLY_ALL * sizes)).astype("f4")
+    return (sums.power(2) - squares).multiply(having).sum(axis=1)
 
 
 def _boilerplate(sample: list[str], analyzer: Analyzer) -> tuple[Array, Array]:
@@ -242,11 +259,12 @@ def _boilerplate(sample: list[str], analyzer: Analyzer) -> tuple[Array, Array]:
         return keys[:0], counts[:0]
     rests = passages.without(keys, counts)
     rests = [replies.without_salutations(x) if len(x) < 1000 else x for x in rests]
-    rows = _tf_idf([" ".join(text[:1000].split()) for text in rests], analyzer)
+    # Texts with one template are often from the same people, which is no common topic.
+    rests = [" ".join(text[:1000].split())[:COMPARED_CHARACTERS] for text in rests]
+    rows = _tf_idf([_FULL_NAME.sub("", text) for text in rests], analyzer)
     groups = sp.vstack([holders, np.ones((1, len(sample)), np.float32)], format="csr")
-    sizes = np.append(counts, len(sample))
-    pairs = sizes * (sizes - 1)
-    *cosines, usual = (squared_lengths(groups @ rows) - groups @ squared_lengths(rows)) / pairs
+    pairs = (sizes := np.append(counts, len(sample))) * (sizes - 1)
+    *cosines, usual = _sums_of_cosines(groups, rows) / pairs
     # Cosines lie between 0 and 1, so their variance is at most their mean.
     is_idle = cosines <= ALIKE * usual + 3 * np.sqrt(max(usual, 1e-3) / pairs[:-1])
     is_rare = counts < RARE * len(sample)

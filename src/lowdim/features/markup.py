@@ -21,7 +21,7 @@ _TAG = re.compile(r"<[/!?]?[A-Za-z][\w:-]*+(?:[\s/][^<>]*+)?>")
 _ENTITY = re.compile(r"&[#A-Za-z]\w{1,8};")
 _character = lru_cache(html.unescape)
 _LINK = re.compile(
-    r"""(?:https?://|\bwww\.|\bcid:)[^\s<>"\u2e80-\uffef]*[^\s<>"\u2e80-\uffef.,!?)]"""
+    r"""(?:https?://|\bwww\.|\[cid:|\bcid:)[^\s<>"\u2e80-\uffef]*[^\s<>"\u2e80-\uffef.,!?)]"""
 )
 # A text has no markup, or no link, unless it has one of these.
 MARKUP_CUES = "</", "<br", "<hr", "<p>", '="', "='", *(f"&{x}" for x in "#" + ascii_lowercase)

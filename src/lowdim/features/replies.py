@@ -30,16 +30,18 @@ _DATED = r"(?=[^\n]{0,60}?(?:\d{4}|\d[:/]\d|@))"
 _ORIGINAL = rf"-{{2,20}}+ ?(?:{'|'.join(_ORIGINAL_WORDS)})"
 _SENT = rf"(?:{'|'.join(_SENT_WORDS)}){_COLON}"
 _HISTORY = re.compile(
-    rf"\n[ \t]{{0,8}}+(?:(?P<attribution>{_ATTRIBUTION})|{_ORIGINAL}"
+    rf"\n[ \t]{{0,8}}+(?:(?P<attribution>(?:> ?)?{_ATTRIBUTION})|{_ORIGINAL}"
     rf"|(?:From|Von|De){_COLON} [^\n]{{1,200}}+\n ?{_SENT}[^\n]{{1,80}}+"
     rf"\n ?(?:To|An|À|Para|Cc|Subject){_COLON})"
 )
 _INLINE_HISTORY = re.compile(
     rf" (?:(?P<attribution>{_DATED}{_ATTRIBUTION})|{_ORIGINAL}|From: [^\n]{{1,120}}? {_SENT})"
 )
+_QUOTE_ABOVE = re.compile(rf"{_DATED}{_ATTRIBUTION} > ")
 # A help desk's mark, below which it puts the thread so far.
 _REPLY_LINE = re.compile(
-    r"(?i)(?:please )?(?:(?:type|write|enter) your )?(?:reply|respond|write) above this line"
+    r"(?i)(?:\n|[-#=_*]{2}) ?(?:please )?(?:(?:type|write|enter) your )?(?:reply|respond|write)"
+    r" above this line"
 )
 # What someone writes above a message that they pass on, which is then the one that matters.
 _COVER_NOTE = re.compile(
@@ -53,7 +55,8 @@ _NAME = r"[A-ZÀ-Þ][\w'.-]{0,20}+"
 _GREETING = re.compile(
     r"\s*+(?i:hi|hello|hey|dear|greetings|good (?:morning|afternoon|evening|day)|hallo|liebe[rs]?"
     r"|guten (?:tag|morgen)|sehr geehrte[rs]?|bonjour|ch[eè]re?|hola|estimad[oa]s?|olá|buongiorno)"
-    rf"(?: (?:{_NAME}|there|team|all|support|sirs?|or|madam|und|everyone)){{0,4}} ?[,:!.\r\n]\s*+"
+    rf"(?: (?:{_NAME}|there|team|all|guys|support|sirs?|or|madam|und|everyone)){{0,4}}"
+    r"(?: ?[,:!.\r\n]| - |(?<=there) (?=[A-Z]))\s*+"
     r"|\s*+Good (?:morning|afternoon|evening) "
 )
 _SIGN_OFF = (
@@ -63,20 +66,21 @@ _SIGN_OFF = (
 )
 _SIGN_OFF_LINE = re.compile(rf"--|Sent from my \w{{1,12}}|{_SIGN_OFF}(?:[,.!](?: {_NAME}){{0,3}})?")
 _PERSON = re.compile(rf"(?:- ?)?{_NAME}(?: {_NAME}){{0,2}}(?<![.])(?: ?[,|].*)?")
+_THANKS = "Thanks,?|Many thanks,?|Thank you[,!]|Cheers,?"
 _INLINE_CLOSING = re.compile(
-    rf" (?:(?<=[.!?] )(?:{_SIGN_OFF}[,.!]|--)|(?=[A-Z]){_SIGN_OFF},)(?: {_NAME}){{1,8}}\s*\Z"
+    rf" (?:(?<=[.!?] )(?:{_SIGN_OFF}[,.!]|--)|(?=[A-Z]){_SIGN_OFF},|{_THANKS})"
+    rf"(?: {_NAME}){{1,8}}\s*\Z"
 )
 # Where line breaks are lost: names on both sides of a job title that was blanked as boilerplate.
 _AROUND_A_TITLE = re.compile(rf"(?: {_NAME}){{2}} \n {{8}}\s*+{_NAME}(?: {_NAME}){{0,3}}\Z")
-_BEFORE_A_NAME = rf" (?={_NAME} {_NAME})"
 # After one of these nothing is the message, however it looks, but for a postscript.
 _CLOSING = re.compile(
     r"Kind(?:est)? [Rr]egards[,\r\n]|Best (?:[Rr]egards[,\r\n]|wishes,)|Warm [Rr]egards[,\r\n]"
     r"|Regards,|Sincerely,|Yours (?:sincerely|faithfully)|Mit freundlichen Grüßen|Cordialement"
     # Where line breaks are lost, these begin a signature if a name and more of the like follow.
-    rf"|Thanks,?{_BEFORE_A_NAME}|Many thanks,?{_BEFORE_A_NAME}|Cheers,?{_BEFORE_A_NAME}"
-    rf"|Best,{_BEFORE_A_NAME}|--{_BEFORE_A_NAME}"
+    + "".join(rf"|{word} (?={_NAME} {_NAME})" for word in [*_THANKS.split("|"), "Best,", "--"])
 )
+_PROSE = re.compile(r" [a-z]{1,20}+ [a-z]{1,20}+ [a-z]|[!?]")
 SHORTEST_MESSAGE = 11  # characters
 _TIME = r"[\[(]?[\d/.: -]{0,12}\d:\d\d(?::\d\d)?(?: ?[AP]M)?[\])]?"
 _FIELDS = "(?:Full n|First n|Last n|Your n|N)ame|From|To|Cc|Sent|Date|E-?mail|Phone|Requester"
@@ -94,12 +98,15 @@ MOST_SIGNATURE_LINES, MOST_SIGNATURE_WORDS = 16, 10
 def without_history(text: str) -> str:
     """The text without the earlier messages that a mail program has put below it."""
     if ("this line" in text or "THIS LINE" in text) and (mark := _REPLY_LINE.search(text)):
-        text = text[: mark.start()].rstrip("-#=_* \t\r\n") or text
+        above = text[: mark.start()].rstrip("-#=_* \t\r\n")
+        text = above if above and not _GREETING.fullmatch(f"{above}\n") else text
     found = _HISTORY.search(text) or (
         _may_have_inline_history(text) and _INLINE_HISTORY.search(text)
     )
     if not found:
-        return text
+        # On one line, an answer below its quote begins somewhere after the last mark.
+        is_below = " > " in text and "\n" not in text and _QUOTE_ABOVE.match(text)
+        return text.rpartition(" > ")[2] if is_below else text
     # Where the quoted lines are marked, the writer may have gone on below them.
     quoted = found["attribution"] and _QUOTED_RUN.match(text, found.end())
     own = text[: found.start()] + (text[quoted.end() :] if quoted else "")
@@ -154,12 +161,15 @@ def without_salutations(text: str) -> str:
 
 
 def _ends_the_message(sign_off: re.Match[str]) -> bool:
+    """A formal one does. Any other that is within a line must have only a signature after it."""
     if not sign_off[0].endswith(" "):
         return True
-    following = sign_off.string[sign_off.end() : sign_off.end() + 400].split()
-    # Dashes are common in prose, so nothing but a signature may follow those.
-    if sign_off[0] == "-- " and len(following) > MOST_SIGNATURE_WORDS:
+    following = sign_off.string[sign_off.end() :].split(maxsplit=2 * MOST_SIGNATURE_WORDS)
+    if len(following) > 2 * MOST_SIGNATURE_WORDS or _PROSE.search(" ".join(following)):
         return False
+    has_details = following[1].endswith(",") or any(x == "|" or "@" in x for x in following)
+    if sign_off[0] == "-- " and not has_details:
+        return False  # a title, such as "Request -- Product Detail Page"
     return _looks_like_names(" ".join(following[:MOST_SIGNATURE_WORDS]))
 
 

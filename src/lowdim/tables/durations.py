@@ -4,6 +4,7 @@ import re
 
 import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
 
 from lowdim.runtime.errors import listed
 from lowdim.tables.columns import Column, coded, share_matching
@@ -19,9 +20,8 @@ _IN_UNITS = (
 )
 _DURATION = rf"(?i)^-??(?:{_ON_A_CLOCK}|{_IN_UNITS})$"
 # No time of day has days or 24 hours, and no code or number with a unit has two units.
-_EVIDENT = (
-    r"(?i)day.*:|^(24:\d\d:|(2[5-9]|[3-9]\d|\d{3,}):[0-5]\d)|^P\d*D?T\d|\d ?[dhm][a-z]* ?\d+ ?[hms]"
-)
+_EVIDENT = r"(?i)day.*:|^(2[4-9]|[3-9]\d|\d{3,}):\d\d:|^P\d*D?T\d|\d ?[dhm][a-z]* ?\d+ ?[hms]"
+_PAST_A_DAY = r"^(2[5-9]|[3-9]\d):[0-5]\d$"
 _NAME = re.compile(r"(?i)durat|dauer|durée|elapsed|length|spent|taken|(run|wait|lap|handle) ?time")
 
 
@@ -30,7 +30,10 @@ def are_durations(name: str, values: Column, marks: dict[str, str]) -> bool:
     if share_matching(values[:100], r"(?i)\d ?[:dhms]") < 0.5:
         return marks.get(name) == MARK and not len(values)
     is_named_so = _NAME.search(name) and unit_of(values) is None
-    is_evident = marks.get(name) == MARK or is_named_so or share_matching(values, _EVIDENT)
+    # A timetable has a few hours past 24, and a column of ratios has few values.
+    are_minutes = share_matching(values, _PAST_A_DAY) > 0.2 and len(pc.unique(values)) >= 30
+    is_evident = marks.get(name) == MARK or is_named_so or are_minutes
+    is_evident = is_evident or share_matching(values, _EVIDENT) > 0
     return bool(is_evident) and share_matching(values, _DURATION) >= 0.9
 
 

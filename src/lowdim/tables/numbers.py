@@ -39,8 +39,7 @@ def _pattern(decimal: str, thousands: str) -> str:
     whole = f"[1-9][0-9]{{0,2}}({in_lakhs}|{in_thousands})|[0-9]+"
     digits = f"(({whole})([{decimal}][0-9]*)?|[{decimal}][0-9]+)([eE][+-]?[0-9]+)?"
     unit = f"[{_SPACES}]?{_UNITS}?[{_SPACES}]?"
-    amount = f"{unit}{digits}{unit}"
-    return f"^(([<>] ?)?[+\u2212-]?{unit}-?{digits}{unit}|{amount}-|[(]{amount}[)])$"
+    return f"^(([<>] ?)?[+\u2212-]?{unit}-?{digits}{unit}|[(]{unit}{digits}{unit}[)])$"
 
 
 _STYLES = {".": _pattern(".", ","), ",": _pattern(",", ".")}
@@ -177,8 +176,7 @@ def parse_numbers(
         examples = listed(masked_strings(strays.to_pylist()), 3)
         notes[name] = f"{name!r} has {counted(count, 'non-number')}, taken as missing: {examples}."
     plain = pc.if_else(valid, spellings, None)
-    if share_matching(plain, "[^0-9eE.-]|-$" if mark == "." else "[^0-9eE-]|-$") > 0:
-        plain = pc.replace_substring_regex(plain, "^(.*)-$", r"-\1")  # as ledgers write it
+    if share_matching(plain, "[^0-9eE.-]" if mark == "." else "[^0-9eE-]") > 0:
         plain = pc.replace_substring_regex(plain, "[(\u2212]", "-")
         plain = pc.replace_substring(
             pc.replace_substring_regex(plain, f"[^0-9eE{mark}-]", ""), ",", "."

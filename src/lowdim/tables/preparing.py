@@ -13,7 +13,7 @@ from lowdim.tables import imputing
 from lowdim.tables.imputing import Imputer
 from lowdim.tables.measures import sharing_a_unit
 from lowdim.tables.sampling import reservoir_sample
-from lowdim.tables.taming import LEAST_GAIN, Taming, gain_from_log
+from lowdim.tables.taming import LEAST_GAIN, Taming, gain_from_log, survey_codes
 
 FEWEST_COUNTED_COLUMNS = 50  # among fewer, whole numbers are more likely of several kinds
 FEW_GAPS = 0.01  # the share of rows, up to which the median serves
@@ -47,7 +47,8 @@ class Preparation:
             counts[:, others] = 0
             if scale == "counts" or (len(others) <= len(names) / 20 and are_raw_counts(counts)):
                 return cls([Taming()] * len(names), None, usual_total(counts), others)
-        tamings = [Taming.fit(column, skip) for column in columns]
+        codes = [[]] * len(columns) if "stand-ins" in skip else survey_codes(columns)
+        tamings = [Taming.fit(x, skip, known) for x, known in zip(columns, codes, strict=True)]
         for at in _of_their_own_unit(names, columns, tamings) if scale == "auto" else ():
             tamings[at] = tamings[at].shaped(columns[at], skip)
         tamed = np.array(cls(tamings).tamed(columns)).T

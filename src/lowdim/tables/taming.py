@@ -1,8 +1,10 @@
 """What is done to one column of numbers before it is scaled: stand-ins, skew and far outliers."""
 
 import re
-from collections.abc import Collection
+from collections import Counter
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field, replace
+from itertools import accumulate, takewhile
 from typing import ClassVar, Self
 
 import numpy as np
@@ -19,6 +21,8 @@ LEAST_GAIN = 0.3  # in nats a row. A log-normal column has that from a sigma of 
 # The top 15% of the values must take this share of the range, where a normal column's take 0.23.
 LEAST_TAIL = 0.3
 MOST_CODES = 5  # at one end of a column
+FEWEST_CODED_COLUMNS = 3
+_FELLOW = re.compile(r"-?(9+[678]|66|77|88)")  # a code only beside a more evident one
 _CODE = re.compile(
     r"-?(9{2,}(\.9+)?|7{3,}|8{3,}|99+[78]|3276[78]|[\d.]+e\+[23]\d)|-(9|77|88|[12]00+)|65535"
 )
@@ -38,10 +42,10 @@ class Taming:
     )
 
     @classmethod
-    def fit(cls, column: Array, skip: Collection[str]) -> Self:
-        """The stand-ins and the range, which `shaped` adds to."""
+    def fit(cls, column: Array, skip: Collection[str], codes: Sequence[float] = ()) -> Self:
+        """The stand-ins, beside these known ones, and the range. `shaped` adds to that."""
         values = np.sort(column[np.isfinite(column)].astype(np.float64))
-        stand_ins = []
+        values, stand_ins = values[~np.isin(values, codes)] if codes else values, list(codes)
         while "stand-ins" not in skip and (found := _stand_ins(values)):
             stand_ins += found
             values = values[~np.isin(values, found)]
@@ -126,37 +130,50 @@ def _stand_ins(ordered: Array) -> list[float]:
         return []
     distinct = ordered[np.append(True, ordered[1:] != ordered[:-1])]
     for outermost in distinct[:MOST_CODES].tolist(), distinct[::-1][:MOST_CODES].tolist():
-        if not (_is_code(outermost[0]) or outermost[0] in range(-8, 0) or outermost[0] == 98):
+        if not (_is_code(outermost[0]) or outermost[0] in (-1, 98)):
             continue
-        for count in range(1, len(outermost) + 1):
-            codes = outermost[:count]
-            is_set = all(x.is_integer() and abs(x - codes[0]) < 10 and x for x in codes)
-            if (count == 1 or is_set) and _stand_apart(
-                codes, ordered[~np.isin(ordered, codes)], len(ordered)
-            ):
+        fellows = takewhile(lambda x: _is_code(x) or _FELLOW.fullmatch(f"{x:g}"), outermost[1:])
+        for codes in accumulate(([x] for x in fellows), initial=outermost[:1]):
+            others = ordered[~np.isin(ordered, codes)]
+            if len(others) < len(ordered) - 1 and _stands_apart(codes[-1], others):
                 return codes
     return []
 
 
-def _stand_apart(codes: list[float], others: Array, total: int) -> bool:
-    """Whether the codes, from the outermost in, are no part of the other values' range."""
-    code, uses = codes[-1], total - len(others)
-    if uses < 2 or not len(others) or others[0] == others[-1] or (code < 0) != (code < others[0]):
+def _stands_apart(code: float, others: Array) -> bool:
+    if not len(others) or others[0] == others[-1] or (code < 0) != (code < others[0]):
         return False
-    are_whole, is_varied = not (others % 1).any(), len(np.unique(others)) >= FEWEST_VALUES
     if code > 0:  # among a few values 99 may be a price, unless they are the steps of a scale
-        is_scale = are_whole and others[-1] <= 10
+        is_scale = others[-1] <= 10 and not (others % 1).any()
+        is_varied = len(np.unique(others)) >= FEWEST_VALUES
         return bool((is_scale or is_varied) and code > 2 * _at(others, 0.99)[0] > 0)
-    if codes == [-1]:
-        # This is a true value next to 0, unless the column stops dead there.
-        is_wall = is_varied and uses >= max(10, 0.02 * total)
-        return bool(others[0] >= 5 or (are_whole and (others[0] >= 1 or is_wall)))
-    if code == -100 and others[0] < 0:  # a loss of 100% is a true value too
-        return False
-    if _is_code(code) or code < -9:
-        return bool(code / 4 < others[0])
-    # Surveys count down from -1, or up from -9. A scale from -3 to 3 may lack its 0, but is even.
-    return bool(are_whole and others[0] >= (code > -7) and (code <= -7 or others[-1] > -codes[0]))
+    if code == -1:  # which is also a true value, next to 0
+        return bool(others[0] >= 5)
+    # A loss of 100% is a true value too.
+    return bool(code / 4 < others[0] and not (code == -100 and others[0] < 0))
+
+
+def survey_codes(columns: list[Array]) -> list[list[float]]:
+    """For each column, small negative codes below answers that begin at 1.
+
+    In one column those may be floors or returns, so several columns must have the same ones.
+    """
+
+    def codes_in(column: Array) -> list[float]:
+        if not -9 <= np.fmin.reduce(column, initial=0) < 0:
+            return []
+        distinct = np.unique(column[np.isfinite(column)])
+        codes, answers = distinct[distinct < 0], distinct[distinct >= 0]
+        if (distinct % 1).any() or len(codes) > MOST_CODES or len(answers) < 2:
+            return []
+        # A scale from -3 to 3 may lack its 0, but is even.
+        is_apart = codes[-1] <= -7 or (answers[0] >= 1 and answers[-1] > 1 - codes[0])
+        return codes.tolist() if is_apart else []
+
+    found = list(map(codes_in, columns))
+    sets = Counter(map(tuple, found))
+    shared = {code for codes in sets if sets[codes] >= FEWEST_CODED_COLUMNS for code in codes}
+    return [codes if shared.issuperset(codes) else [] for codes in found]
 
 
 def gain_from_log(ordered: Array) -> tuple[float, float]:
