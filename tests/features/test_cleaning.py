@@ -52,6 +52,8 @@ WRAPPINGS = {
     "a form on one line": "New submission Case: {number} Message: {} Sent from: Safari on macOS",
     "a quote above on one line": "On 2/5/2026, Help wrote: > Kindly > restart > {}",
     "thanks on one line": "Hey guys - {} Many thanks Al{number}",
+    "a rare footer": "{}\n\nCheers\n\nAl Roe | Buyer\nRoe Ltd\n\nwe sell zinc{number}x by the ton",
+    "no sign-off": "{}\n\nAl Roe\nRoe Ltd\nT: +44 20 7946 0123\n\nwe sell zinc{number}x",
     "lost line breaks": "{} Sent from my tablet",
 }
 
@@ -115,6 +117,25 @@ def test_one_of_many_stock_questions_is_content():
     questions = [f"{word} trouble." for words in TOPICS.values() for word in words[:4]]
     texts = [f"{questions[at % 12]} Regarding w{at}x item{chr(97 + at % 23)}." for at in range(300)]
     assert {x.split()[0] for x in questions} <= set(TextVectorizer().fit(texts).words_)
+
+
+def test_stock_openings_and_closings_are_no_alternatives():
+    pick, bare = random.Random(0).choice, messages(600)[0]
+    openings = [""] * 7 + [f"Sorry to {x}. " for x in ("bother", "intrude", "nag", "pester", "ask")]
+    closings = [""] * 6 + [f". Answer by {x}." for x in ("noon", "dusk", "dawn", "tonight")]
+    wrapped = [pick(openings) + text + pick(closings) for text in bare]
+    assert TextVectorizer().fit(wrapped).words_ == TextVectorizer().fit(bare).words_
+
+
+def test_the_footers_of_many_firms_are_no_alternatives():
+    bare = messages(600)[0]
+    wrapped = [f"{x}\nwe are the {chr(97 + at % 11)}zinc firm" for at, x in enumerate(bare)]
+    assert TextVectorizer().fit(wrapped).words_ == TextVectorizer().fit(bare).words_
+
+
+def test_a_title_below_a_greeting_is_the_message():
+    text = "Question\nHello team,\n\nExcel Macro Language\n\nRegards\nAnn"
+    assert replies.without_salutations(text).split()[-3:] == ["Excel", "Macro", "Language"]
 
 
 def test_a_subject_after_a_mail_outlasts_its_quoted_reply():

@@ -75,21 +75,29 @@ class Passages(NamedTuple):
             texts[at] = parts[at].decode()
         return texts
 
+    def are_leading(self, keys: Array) -> Array:
+        """Which of these sorted keys mostly come before anything of their text's own."""
+        is_among, (text_of, starts, _) = np.isin(self.keys, keys), self.spans.T
+        own_start = np.full(len(self.texts), len(self.letters))
+        np.minimum.at(own_start, text_of[~is_among], starts[~is_among])
+        votes = np.where(starts < own_start[text_of], 1, -1)[is_among]
+        return np.bincount(np.searchsorted(keys, self.keys[is_among]), votes, len(keys)) > 0
+
     def _firsts(self) -> Array:
         """The first passage of each text that has any."""
         return np.flatnonzero(np.diff(self.spans[:, 0], prepend=-1))
 
 
-def are_alternatives(holders: Sparse) -> bool:
-    """Whether many texts each have just one of many passages, as they would a stock question."""
-    rows = np.split(holders.indices, holders.indptr[1:-1])
-    distinct = {row.tobytes(): row for row in rows}.values()  # a sentence's end has its texts
-    having = np.bincount(np.concatenate(list(distinct)), minlength=holders.shape[1])
-    return bool(
-        len(distinct) >= FEWEST_ALTERNATIVES
-        and np.mean(having > 0) > 0.3
-        and np.mean(having[having > 0] == 1) > 0.6
-    )
+def are_alternatives(holders: Sparse) -> Array:
+    """Which passages are among many of which most texts have just one, as with stock questions."""
+    rows = np.split(holders.indices, holders.indptr[1:-1])[: holders.shape[0]]
+    is_taken, exclusive = np.zeros(holders.shape[1], bool), set()
+    for row in sorted(rows, key=len, reverse=True):
+        if is_taken[row].mean() < 0.1:
+            is_taken[row] = True
+            exclusive.add(row.tobytes())  # by its texts, which the end of a sentence shares with it
+    are_many = len(exclusive) >= FEWEST_ALTERNATIVES and is_taken.mean() > 0.5
+    return np.array([are_many and row.tobytes() in exclusive for row in rows], bool)
 
 
 @kernel

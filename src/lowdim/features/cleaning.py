@@ -267,9 +267,9 @@ def _boilerplate(sample: list[str], analyzer: Analyzer) -> tuple[Array, Array]:
     *cosines, usual = _sums_of_cosines(groups, rows) / pairs
     # Cosines lie between 0 and 1, so their variance is at most their mean.
     is_idle = cosines <= ALIKE * usual + 3 * np.sqrt(max(usual, 1e-3) / pairs[:-1])
-    is_rare = counts < RARE * len(sample)
-    if are_alternatives(holders[np.flatnonzero(is_rare)]):
-        is_idle &= ~is_rare
+    # The footers of many firms exclude each other too, but they follow the message.
+    rare = np.flatnonzero((counts < RARE * len(sample)) & passages.are_leading(keys))
+    is_idle[rare] &= ~are_alternatives(holders[rare])
     if not is_idle.all() and not is_worth_removing(is_idle):
         return keys[:0], counts[:0]
     return keys[is_idle], counts[is_idle]

@@ -73,17 +73,28 @@ _INLINE_CLOSING = re.compile(
 )
 # Where line breaks are lost: names on both sides of a job title that was blanked as boilerplate.
 _AROUND_A_TITLE = re.compile(rf"(?: {_NAME}){{2}} \n {{8}}\s*+{_NAME}(?: {_NAME}){{0,3}}\Z")
-# After one of these nothing is the message, however it looks, but for a postscript.
+_FULL_NAME = f"{_NAME} {_NAME}"
+# A formal closing is the end of the message, whatever follows. So is a plain one above a full name.
 _CLOSING = re.compile(
     r"Kind(?:est)? [Rr]egards[,\r\n]|Best (?:[Rr]egards[,\r\n]|wishes,)|Warm [Rr]egards[,\r\n]"
     r"|Regards,|Sincerely,|Yours (?:sincerely|faithfully)|Mit freundlichen Grüßen|Cordialement"
-    # Where line breaks are lost, these begin a signature if a name and more of the like follow.
-    + "".join(rf"|{word} (?={_NAME} {_NAME})" for word in [*_THANKS.split("|"), "Best,", "--"])
+    + "".join(
+        rf"|{word}(?:(?= ?\r?\n\s{{0,4}}{_FULL_NAME} ?[,|\r\n])| (?={_FULL_NAME}))"
+        for word in [*_THANKS.split("|"), "Regards", "Best,", "--"]
+    )
 )
+# A name, a title or a firm, and a way to reach them. It needs no sign-off, and a footer may follow.
+_BUSINESS_CARD = re.compile(
+    rf"\n\r?\n(?={_FULL_NAME}\r?\n(?:[A-Z][^\n:]{{2,70}}+\n){{1,3}}?"
+    r"(?:[A-Z][a-z]{0,8}: ?)?(?:[+(\d][\d ()-]{8}|[\w.+-]{1,64}+@))"
+)
+_GOES_ON = re.compile(r"\bP\.?S\b|\nFrom: ")  # a postscript, or a message that is passed on
 _PROSE = re.compile(r" [a-z]{1,20}+ [a-z]{1,20}+ [a-z]|[!?]")
 SHORTEST_MESSAGE = 11  # characters
 _TIME = r"[\[(]?[\d/.: -]{0,12}\d:\d\d(?::\d\d)?(?: ?[AP]M)?[\])]?"
-_FIELDS = "(?:Full n|First n|Last n|Your n|N)ame|From|To|Cc|Sent|Date|E-?mail|Phone|Requester"
+_FIELDS = (
+    "(?:Full n|First n|Last n|Your n|N)ame|From|To|Cc|Sent|Date|E-?mail|Phone|Requester|Company"
+)
 # Who speaks: in a chat's lines, a form's fields, a help desk's bylines, and an introduction.
 _SENDER = re.compile(
     rf"\n(?:{_TIME} ?(?:- )?{_NAME}(?: {_NAME}){{0,2}}:|{_NAME}(?: {_NAME}){{0,2}} {_TIME}:"
@@ -147,9 +158,12 @@ def without_salutations(text: str) -> str:
         text = text[greeting.end() :]
     for sign_off in _CLOSING.finditer(text, SHORTEST_MESSAGE):
         if text[sign_off.start() - 1].isspace() and _ends_the_message(sign_off):
-            text = text if re.search(r"\bP\.?S\b", text) else text[: sign_off.start() - 1]
+            text = text if _GOES_ON.search(text, sign_off.end()) else text[: sign_off.start() - 1]
             break
     if "\n" in text:
+        card = _BUSINESS_CARD.search(text)
+        if card and _is_whole(text[: card.start()]) and not _GOES_ON.search(text, card.end()):
+            text = text[: card.start()]
         text = _without_signature(text)
     text = text.rstrip("|_ \t\r\n") or text
     if text[-20:].rpartition(" ")[2].istitle() and (
@@ -161,7 +175,7 @@ def without_salutations(text: str) -> str:
 
 
 def _ends_the_message(sign_off: re.Match[str]) -> bool:
-    """A formal one does. Any other that is within a line must have only a signature after it."""
+    """A plain one within a line does so only if nothing but a signature follows."""
     if not sign_off[0].endswith(" "):
         return True
     following = sign_off.string[sign_off.end() :].split(maxsplit=2 * MOST_SIGNATURE_WORDS)
@@ -181,7 +195,7 @@ def _without_signature(text: str) -> str:
         if not rest or rest.isspace():
             break
         line = line.strip()
-        if _SIGN_OFF_LINE.fullmatch(line) if line else _is_signed_by(below, rest):
+        if _SIGN_OFF_LINE.fullmatch(line) if line else _PERSON.fullmatch(below) and _is_whole(rest):
             kept = rest
         elif not _looks_like_names(line):
             break
@@ -189,10 +203,11 @@ def _without_signature(text: str) -> str:
     return kept
 
 
-def _is_signed_by(line: str, message: str) -> bool:
-    """Whether a line is a name below a whole message, and not what that has led up to."""
-    is_whole = not message.rstrip().endswith(":") and len(message.split(maxsplit=3)) > 2
-    return is_whole and bool(_PERSON.fullmatch(line))
+def _is_whole(message: str) -> bool:
+    """Whether a name below this would be its signature, and not what it has led up to."""
+    last_line = message.rstrip().rpartition("\n")[2]
+    leads_on = last_line.endswith(":") or _GREETING.fullmatch(f"{last_line}\n")
+    return not leads_on and len(message.split(maxsplit=3)) > 2
 
 
 def _looks_like_names(line: str) -> bool:
