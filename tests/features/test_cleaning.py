@@ -54,6 +54,9 @@ WRAPPINGS = {
     "thanks on one line": "Hey guys - {} Many thanks Al{number}",
     "a rare footer": "{}\n\nCheers\n\nAl Roe | Buyer\nRoe Ltd\n\nwe sell zinc{number}x by the ton",
     "no sign-off": "{}\n\nAl Roe\nRoe Ltd\nT: +44 20 7946 0123\n\nwe sell zinc{number}x",
+    "a wiki form": "h3. Your request\n{}\n\n||Office||Due||\n|Leeds|{number}/5/26|",
+    "a wiki mail": "{}\n\nThanks!\n*Al Roe*\n!a.png|thumbnail!\n{{quote}}Kindly restart{{quote}}",
+    "a chat's bylines": "<p><b>Al Roe{number}</b> 03:44 AM<br>{}</p>",
     "lost line breaks": "{} Sent from my tablet",
 }
 
@@ -133,8 +136,16 @@ def test_the_footers_of_many_firms_are_no_alternatives():
     assert TextVectorizer().fit(wrapped).words_ == TextVectorizer().fit(bare).words_
 
 
-def test_a_title_below_a_greeting_is_the_message():
-    text = "Question\nHello team,\n\nExcel Macro Language\n\nRegards\nAnn"
+def test_a_rare_label_is_a_topic():
+    texts = [f"{'Zebra: ' * (at < 12)}{x}\nSent by app" for at, x in enumerate(messages(600)[0])]
+    assert {"zebra", "app"} & set(TextVectorizer().fit(texts).words_) == {"zebra"}
+
+
+@pytest.mark.parametrize(
+    "above", ["Question\nHello team,", "Do not click links.\n\nHello Help Desk,"]
+)
+def test_a_title_below_a_greeting_is_the_message(above):
+    text = f"{above}\n\nExcel Macro Language\n\nRegards\nAnn"
     assert replies.without_salutations(text).split()[-3:] == ["Excel", "Macro", "Language"]
 
 

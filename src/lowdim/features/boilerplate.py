@@ -18,6 +18,7 @@ from lowdim.runtime.jit import inline, kernel
 from lowdim.runtime.types import Array, Sparse
 
 FEWEST_TEXTS, LEAST_SHARE = 4, 0.01  # that must have a passage for it to count as repeated
+LEAST_LABELLED = 0.05  # the same for a label, since a rare one is a topic, as in "Excel: no sums"
 KEEPING_CONTENT = 0.8  # the share of texts that must have something besides repeated passages
 FEWEST_ALTERNATIVES = 8
 WRAPPED_FROM = 55  # characters in a line. Mail programs wrap at 72 or so.
@@ -59,6 +60,8 @@ class Passages(NamedTuple):
         rarest = np.minimum.reduceat(counts[numbers], self._firsts())
         content = np.quantile(rarest, KEEPING_CONTENT) if len(rarest) else 0
         is_repeated = counts >= max(FEWEST_TEXTS, LEAST_SHARE * texts, 2 * content)
+        labels = numbers[self.letters[self.spans[:, 2] - 1] == COLON]
+        is_repeated[labels] &= counts[labels] >= LEAST_LABELLED * texts
         return distinct[is_repeated], holders[np.flatnonzero(is_repeated)].astype(np.float32)
 
     def without(self, keys: Array, counts: Array) -> list[str]:

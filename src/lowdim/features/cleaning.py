@@ -40,7 +40,6 @@ SAMPLED_TEXTS, TRIED_TEXTS = 1000, 200
 COMPARED_CHARACTERS = 300  # of each text, when asking whether texts are alike
 RARE = 0.125  # the share of texts, below which a repeated passage may be one of many alternatives
 _CAPITALISED = re.compile(r"[A-ZÀ-Þ]\w*+")
-_FULL_NAME = re.compile(r"[A-Z][a-z]{1,20}+ [A-Z][a-z]++")
 NEARLY_ALL, FEWEST_IN_A_TEMPLATE = 0.95, 10  # a share and a count of texts
 FEWEST_QUOTES = 30
 ALIKE = 1.5  # times the usual cosine
@@ -211,6 +210,8 @@ def _share_lost(before: list[str], after: list[str]) -> float:
 
 
 def _tf_idf(texts: list[str], analyzer: Analyzer) -> Sparse:
+    """Without capitalised words, since the same people, firms and places make no common topic."""
+    texts = [_CAPITALISED.sub("", text[:COMPARED_CHARACTERS]) for text in texts]
     counts = analyzer.count(encoded_parts(texts))
     idf = smoothed_idf(Usage.of(counts).frequencies, len(texts))
     return unit_rows(sp.csr_array(counts.matrix.sign() * idf))
@@ -224,9 +225,7 @@ def _are_quotes_on_topic(quoting: list[str], analyzer: Analyzer) -> bool:
         return False
     own = [replies.without_quoted_lines(text) for text, _ in pairs]
     own = [text[max(0, len(text) - COMPARED_CHARACTERS) // 2 :] for text in own]
-    # A quote greets the person who signs the reply, which says nothing of its topic.
-    both = own + [quoted for _, quoted in pairs]
-    rows = _tf_idf([_CAPITALISED.sub("", text[:COMPARED_CHARACTERS]) for text in both], analyzer)
+    rows = _tf_idf(own + [quoted for _, quoted in pairs], analyzer)
     cosines = (rows[: len(own)] @ rows[len(own) :].T).toarray()
     chance = ALIKE * cosines.mean() + 3 * cosines.std() / np.sqrt(len(own))
     return bool(cosines.diagonal().mean() > chance)
@@ -259,9 +258,7 @@ def _boilerplate(sample: list[str], analyzer: Analyzer) -> tuple[Array, Array]:
         return keys[:0], counts[:0]
     rests = passages.without(keys, counts)
     rests = [replies.without_salutations(x) if len(x) < 1000 else x for x in rests]
-    # Texts with one template are often from the same people, which is no common topic.
-    rests = [" ".join(text[:1000].split())[:COMPARED_CHARACTERS] for text in rests]
-    rows = _tf_idf([_FULL_NAME.sub("", text) for text in rests], analyzer)
+    rows = _tf_idf([" ".join(text[:1000].split()) for text in rests], analyzer)
     groups = sp.vstack([holders, np.ones((1, len(sample)), np.float32)], format="csr")
     pairs = (sizes := np.append(counts, len(sample))) * (sizes - 1)
     *cosines, usual = _sums_of_cosines(groups, rows) / pairs

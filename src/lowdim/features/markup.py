@@ -1,4 +1,7 @@
-"""HTML and links in a text. No pattern looks past the next tag of its kind, so time is linear."""
+"""HTML, wiki markup and links in a text.
+
+No pattern looks past the next tag of its kind, so time is linear.
+"""
 
 import html
 import re
@@ -23,8 +26,18 @@ _character = lru_cache(html.unescape)
 _LINK = re.compile(
     r"""(?:https?://|\bwww\.|\[cid:|\bcid:)[^\s<>"\u2e80-\uffef]*[^\s<>"\u2e80-\uffef.,!?)]"""
 )
+# Wiki markup, as Jira and Confluence write it.
+_WIKI_CUES = "{color", "{quote}", "{panel", "|thumbnail!", "|mailto:", "\n||"
+_WIKI_HEADINGS = [f"{start}h{level}. " for start in "\0\n" for level in range(1, 7)]
+_EVIDENT_WIKI = re.compile("|".join(map(re.escape, [*_WIKI_CUES, *_WIKI_HEADINGS])))
+_WIKI_TAG = re.compile(
+    r"(?m)\{(?:color|panel|noformat|code)(?::[^{}\n]{0,200}+)?\}|^h[1-6]\. |\*"
+    r"|![^\s!|]{1,200}\.(?:png|jpe?g|gif)(?:\|[^!\n]{0,60}+)?!|\|mailto:[^\s\]]{1,200}+|[\[\]]"
+)
+_WIKI_ROW = re.compile(r"(?m)^\|.*")
 # A text has no markup, or no link, unless it has one of these.
-MARKUP_CUES = "</", "<br", "<hr", "<p>", '="', "='", *(f"&{x}" for x in "#" + ascii_lowercase)
+_ENTITY_CUES = [f"&{first}" for first in "#" + ascii_lowercase]
+MARKUP_CUES = "</", "<br", "<hr", "<p>", '="', "='", *_ENTITY_CUES, *_WIKI_CUES, *_WIKI_HEADINGS
 LINK_CUES = "://", "www.", "cid:"
 
 
@@ -38,7 +51,17 @@ def without_markup(text: str) -> str:
         return _unescaped(_without_tags(text))
     if "&" in text and "<" in (text := _unescaped(text)) and _EVIDENT.search(text):
         return _unescaped(_without_tags(text))  # an export has escaped the HTML once more
+    if _EVIDENT_WIKI.search(f"\0{text}"):
+        return _without_wiki(text)
     return text
+
+
+def _without_wiki(text: str) -> str:
+    """With each cell of a table on a line of its own."""
+    text = _WIKI_ROW.sub(lambda row: row[0].replace("|", "\n"), _WIKI_TAG.sub("", text))
+    parts = text.split("{quote}")
+    parts[1::2] = [f"\n{quoted}".replace("\n", "\n> ") + "\n" for quoted in parts[1::2]]
+    return "".join(parts)
 
 
 def _unescaped(text: str) -> str:

@@ -97,7 +97,8 @@ _FIELDS = (
 )
 # Who speaks: in a chat's lines, a form's fields, a help desk's bylines, and an introduction.
 _SENDER = re.compile(
-    rf"\n(?:{_TIME} ?(?:- )?{_NAME}(?: {_NAME}){{0,2}}:|{_NAME}(?: {_NAME}){{0,2}} {_TIME}:"
+    rf"\n(?:{_TIME} ?(?:- )?{_NAME}(?: {_NAME}){{0,2}}:"
+    rf"|{_NAME}(?: {_NAME}){{0,2}} {_TIME}(?::|\r?(?=\n))"
     rf"|(?:{_FIELDS}): (?![a-z]{{1,20}} )[^\n]{{1,80}}+(?=\n|\Z)"
     rf"|[^\n]{{0,60}} (?:has )?(?:joined|left) the (?:chat|conversation)"
     rf"|{_NAME} {_NAME}(?: \([^\n()]{{1,30}}\))?, [^\n]{{0,30}}\d:\d\d[^\n]{{0,12}}+(?=\n|\Z))"
@@ -197,7 +198,7 @@ def _without_signature(text: str) -> str:
         line = line.strip()
         if _SIGN_OFF_LINE.fullmatch(line) if line else _PERSON.fullmatch(below) and _is_whole(rest):
             kept = rest
-        elif not _looks_like_names(line):
+        elif not _looks_like_names(line) or _GREETING.fullmatch(f"{line}\n"):
             break
         below = line or below
     return kept
