@@ -57,6 +57,7 @@ WRAPPINGS = {
     "a wiki form": "h3. Your request\n{}\n\n||Office||Due||\n|Leeds|{number}/5/26|",
     "a wiki mail": "{}\n\nThanks!\n*Al Roe*\n!a.png|thumbnail!\n{{quote}}Kindly restart{{quote}}",
     "a chat's bylines": "<p><b>Al Roe{number}</b> 03:44 AM<br>{}</p>",
+    "a chat's title": "Chat with Al Roe{number}\nDear Sir/Madam,\n{}",
     "lost line breaks": "{} Sent from my tablet",
 }
 
@@ -133,6 +134,12 @@ def test_stock_openings_and_closings_are_no_alternatives():
 def test_the_footers_of_many_firms_are_no_alternatives():
     bare = messages(600)[0]
     wrapped = [f"{x}\nwe are the {chr(97 + at % 11)}zinc firm" for at, x in enumerate(bare)]
+    assert TextVectorizer().fit(wrapped).words_ == TextVectorizer().fit(bare).words_
+
+
+def test_the_values_of_a_field_are_no_alternatives():
+    bare = messages(600)[0]
+    wrapped = [f"Device: {chr(65 + at % 11)}phone\n{x}" for at, x in enumerate(bare)]
     assert TextVectorizer().fit(wrapped).words_ == TextVectorizer().fit(bare).words_
 
 

@@ -21,6 +21,7 @@ FEWEST_TEXTS, LEAST_SHARE = 4, 0.01  # that must have a passage for it to count 
 LEAST_LABELLED = 0.05  # the same for a label, since a rare one is a topic, as in "Excel: no sums"
 KEEPING_CONTENT = 0.8  # the share of texts that must have something besides repeated passages
 FEWEST_ALTERNATIVES = 8
+LONGEST_PHRASE = 24  # bytes in a greeting, or in the value of a field
 WRAPPED_FROM = 55  # characters in a line. Mail programs wrap at 72 or so.
 WIDE_LEAD = 0xE3
 FEWEST_WORDS = 3  # in the end of a sentence
@@ -78,12 +79,15 @@ class Passages(NamedTuple):
             texts[at] = parts[at].decode()
         return texts
 
-    def are_leading(self, keys: Array) -> Array:
-        """Which of these sorted keys mostly come before anything of their text's own."""
-        is_among, (text_of, starts, _) = np.isin(self.keys, keys), self.spans.T
+    def are_opening_sentences(self, keys: Array) -> Array:
+        """Which of these sorted keys are mostly sentences, before anything of their text's own."""
+        is_among, (text_of, starts, ends) = np.isin(self.keys, keys), self.spans.T
         own_start = np.full(len(self.texts), len(self.letters))
         np.minimum.at(own_start, text_of[~is_among], starts[~is_among])
-        votes = np.where(starts < own_start[text_of], 1, -1)[is_among]
+        is_sentence = (ends - starts > LONGEST_PHRASE) | np.isin(
+            self.letters[ends - 1], list(b".?")
+        )
+        votes = np.where(is_sentence & (starts < own_start[text_of]), 1, -1)[is_among]
         return np.bincount(np.searchsorted(keys, self.keys[is_among]), votes, len(keys)) > 0
 
     def _firsts(self) -> Array:

@@ -264,8 +264,8 @@ def _boilerplate(sample: list[str], analyzer: Analyzer) -> tuple[Array, Array]:
     *cosines, usual = _sums_of_cosines(groups, rows) / pairs
     # Cosines lie between 0 and 1, so their variance is at most their mean.
     is_idle = cosines <= ALIKE * usual + 3 * np.sqrt(max(usual, 1e-3) / pairs[:-1])
-    # The footers of many firms exclude each other too, but they follow the message.
-    rare = np.flatnonzero((counts < RARE * len(sample)) & passages.are_leading(keys))
+    # Greetings, the values of a field and firms' footers exclude each other too.
+    rare = np.flatnonzero((counts < RARE * len(sample)) & passages.are_opening_sentences(keys))
     is_idle[rare] &= ~are_alternatives(holders[rare])
     if not is_idle.all() and not is_worth_removing(is_idle):
         return keys[:0], counts[:0]

@@ -55,7 +55,7 @@ _NAME = r"[A-ZÀ-Þ][\w'.-]{0,20}+"
 _GREETING = re.compile(
     r"\s*+(?i:hi|hello|hey|dear|greetings|good (?:morning|afternoon|evening|day)|hallo|liebe[rs]?"
     r"|guten (?:tag|morgen)|sehr geehrte[rs]?|bonjour|ch[eè]re?|hola|estimad[oa]s?|olá|buongiorno)"
-    rf"(?: (?:{_NAME}|there|team|all|guys|support|sirs?|or|madam|und|everyone)){{0,4}}"
+    rf"(?: (?:Sir/Madam|{_NAME}|there|team|all|guys|support|sirs?|or|madam|und|everyone)){{0,4}}"
     r"(?: ?[,:!.\r\n]| - |(?<=there) (?=[A-Z]))\s*+"
     r"|\s*+Good (?:morning|afternoon|evening) "
 )
@@ -94,12 +94,14 @@ SHORTEST_MESSAGE = 11  # characters
 _TIME = r"[\[(]?[\d/.: -]{0,12}\d:\d\d(?::\d\d)?(?: ?[AP]M)?[\])]?"
 _FIELDS = (
     "(?:Full n|First n|Last n|Your n|N)ame|From|To|Cc|Sent|Date|E-?mail|Phone|Requester|Company"
+    "|Requested (?:for|by)|Caller|[Rr]eceived from"
 )
 # Who speaks: in a chat's lines, a form's fields, a help desk's bylines, and an introduction.
 _SENDER = re.compile(
     rf"\n(?:{_TIME} ?(?:- )?{_NAME}(?: {_NAME}){{0,2}}:"
     rf"|{_NAME}(?: {_NAME}){{0,2}} {_TIME}(?::|\r?(?=\n))"
     rf"|(?:{_FIELDS}): (?![a-z]{{1,20}} )[^\n]{{1,80}}+(?=\n|\Z)"
+    rf"|Chat with {_FULL_NAME}\r?(?=\n)"
     rf"|[^\n]{{0,60}} (?:has )?(?:joined|left) the (?:chat|conversation)"
     rf"|{_NAME} {_NAME}(?: \([^\n()]{{1,30}}\))?, [^\n]{{0,30}}\d:\d\d[^\n]{{0,12}}+(?=\n|\Z))"
 )
@@ -148,7 +150,7 @@ def without_salutations(text: str) -> str:
     'My card is lost.'
     """
     if (
-        ":" in text
+        (":" in text or "Chat with " in text)
         and (own := _SENDER.sub("\n", f"\n{text}").strip())
         and len(own) < len(text.strip())
     ):
