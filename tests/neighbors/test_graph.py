@@ -218,3 +218,12 @@ def test_only_the_default_count_shrinks_to_fit():
     assert neighbor_graph(np.eye(4)).indices.shape == (4, 3)
     with pytest.raises(InputError, match="only 3 others"):
         neighbor_graph(np.eye(4), 4)
+
+
+def test_the_few_near_rows_are_found_though_all_others_tie(rng):
+    labels = rng.integers(10, size=5000)
+    X = np.hstack(
+        [np.eye(500, dtype="f4")[labels + 10 * rng.integers(50, size=5000)] for _ in "ab"]
+    )
+    found = build_index(X, "euclidean", rng).around(np.arange(len(X)), 90, Effort(0.9, 4000))
+    assert np.mean(labels[found.indices[:, 1:6]] == labels[:, None]) > 0.98

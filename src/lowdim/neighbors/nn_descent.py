@@ -36,7 +36,7 @@ MOST_TOO_CLOSE = 0.25  # the share of rows that may fail that test
 # No higher recall is sought, since the last few neighbours take whole further rounds.
 HIGHEST_RECALL = 0.984
 CHECKED_ROWS = 600  # misses gather in a few rows, so a sample this large is off by about 0.002
-HOPELESS = 0.5  # a recall after three rounds that shows the rows to be little more than noise
+HOPELESS = 0.5  # a recall after three rounds that shows the method not to suit the rows
 # A cap on the rows compared is meant for an IVF index. Joined pairs are likelier to be near, so the
 # cap on those is this many times lower, though never below so many for each neighbour wanted.
 PAIR_WORTH, LEAST_PAIRS = 6, 50
@@ -77,13 +77,20 @@ class NNDescent:
     def _descend(self, count: int, effort: Effort) -> Array | None:
         if count > MOST_NEIGHBORS:
             return None
-        radii = FlatIndex(self._points).search(self._points[self._checked], count).distances[:, -1]
+        true = FlatIndex(self._points).search(self._points[self._checked], count).distances[:, 1:]
+        radii = true[:, -1]
         if (is_too_close := self.are_too_close(self._checked, radii)).mean() > MOST_TOO_CLOSE:
             return None
 
         def recall() -> float:
             found = self._reranked(lists.indices, self._checked, count).distances[:, 1:]
-            return float(np.mean((found <= radii[:, None] * (1 + 1e-5))[~is_too_close]))
+            # Where many rows tie for the last place, any of them is a hit, and that would hide
+            # the loss of the few that are nearer. So those are counted apart too.
+            limits = (radii[:, None] * (1 + slack) for slack in (1e-4, -1e-4))
+            counts = [
+                [(x <= limit)[~is_too_close].sum() for x in (found, true)] for limit in limits
+            ]
+            return min(float(hits / total) for hits, total in counts if total)
 
         def kept_lists() -> Array | None:
             is_full = lists.indices[:, count + SPARE - 1] >= 0
@@ -103,12 +110,13 @@ class NNDescent:
                 affordable -= self._join(lists, kept, forward, *_reversed(forward))
                 before, reached = reached, recall()
                 advance()
+                # Neighbours that share no neighbours, as with one-hot rows, are found by an IVF
+                # index. Any fair recall is kept, since under a cap that would do no better.
+                if reached < HOPELESS and (turn >= 2 or affordable < 0):
+                    return None
                 if reached >= wanted or affordable < 0:
                     return kept_lists()
-                is_stuck = reach == LONGEST_REACH and 2 * reached - before < wanted
-                is_noise = turn >= 2 and reached < HOPELESS
-                if is_stuck or is_noise:
-                    # Under a cap on effort, an IVF index would do no better.
+                if reach == LONGEST_REACH and 2 * reached - before < wanted:
                     return kept_lists() if effort.most_compared < np.inf else None
                 reach = min(reach + _further(1 - before, 1 - reached, 1 - wanted), LONGEST_REACH)
         return None
