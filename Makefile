@@ -3,8 +3,8 @@ PYTHON ?= $(or $(shell command -v python$$(cat .python-version)),python3)
 BIN := .venv/bin
 OLDEST := .venv-oldest
 PEERS := .venv-peers
-# Some peers have no build for a later Python.
-PEERS_PYTHON ?= python3.12
+# rinnd has wheels only up to Python 3.12, and otherwise needs Rust. A slower Python would flatter us.
+PEERS_PYTHON ?= $(PYTHON)
 NPM := $(shell command -v npm)
 
 .PHONY: demo test test-oldest bench format fuzz
