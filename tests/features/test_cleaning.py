@@ -58,6 +58,7 @@ WRAPPINGS = {
     "a wiki mail": "{}\n\nThanks!\n*Al Roe*\n!a.png|thumbnail!\n{{quote}}Kindly restart{{quote}}",
     "a chat's bylines": "<p><b>Al Roe{number}</b> 03:44 AM<br>{}</p>",
     "a chat's title": "Chat with Al Roe{number}\nDear Sir/Madam,\n{}",
+    "a marked forward": "Yours?\n\n---- Forwarded message ---\nFrom: Jo\nDate: 2\nTo: Al\n\n{}",
     "lost line breaks": "{} Sent from my tablet",
 }
 

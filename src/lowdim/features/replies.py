@@ -14,6 +14,8 @@ _COLONS = ":", " :", "\xa0:", "\u202f:"  # French puts a no-break space before o
 HISTORY_CUES = (
     *(word + colon for word in _WROTE_WORDS + _SENT_WORDS for colon in _COLONS),
     "above this line",
+    "- Forwarded",
+    "Begin forwarded",
     *_WROTE_BEFORE_A_NAME,
     *(dashes + words[:2] for words in _ORIGINAL_WORDS for dashes in ("--", "-- ")),
 )
@@ -42,6 +44,10 @@ _QUOTE_ABOVE = re.compile(rf"{_DATED}{_ATTRIBUTION} > ")
 _REPLY_LINE = re.compile(
     r"(?i)(?:\n|[-#=_*]{2}) ?(?:please )?(?:(?:type|write|enter) your )?(?:reply|respond|write)"
     r" above this line"
+)
+_FORWARDED = re.compile(
+    r"(?:-- Forwarded [Mm]essage -{2,20}+|Begin forwarded message:)\s{0,8}+"
+    r"(?:(?:From|Date|Sent|Subject|To|Cc|Reply-To): [^\n]*+\n)*+"
 )
 # What someone writes above a message that they pass on, which is then the one that matters.
 _COVER_NOTE = re.compile(
@@ -111,6 +117,11 @@ MOST_SIGNATURE_LINES, MOST_SIGNATURE_WORDS = 16, 10
 
 def without_history(text: str) -> str:
     """The text without the earlier messages that a mail program has put below it."""
+    if (forward := _FORWARDED.search(text)) and not _HISTORY.search(text, 0, forward.start()):
+        # A short note above a forwarded message only passes it on, however it is worded.
+        note = without_salutations(text[: forward.start()].rstrip("- \r\n"))
+        is_short = len(note.split()) <= LONGEST_COVER_NOTE
+        text = ("" if is_short else f"{note}\n\n") + text[forward.end() :] or text
     if ("this line" in text or "THIS LINE" in text) and (mark := _REPLY_LINE.search(text)):
         above = text[: mark.start()].rstrip("-#=_* \t\r\n")
         text = above if above and not _GREETING.fullmatch(f"{above}\n") else text
