@@ -86,7 +86,7 @@ class NNDescent:
             found = self._reranked(lists.indices, self._checked, count).distances[:, 1:]
             # Where many rows tie for the last place, any of them is a hit, and that would hide
             # the loss of the few that are nearer. So those are counted apart too.
-            limits = (radii[:, None] * (1 + slack) for slack in (1e-4, -1e-4))
+            limits = (radii[:, None] * (1 + slack) for slack in (1e-5, -1e-4))
             counts = [
                 [(x <= limit)[~is_too_close].sum() for x in (found, true)] for limit in limits
             ]
