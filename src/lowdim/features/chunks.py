@@ -8,15 +8,13 @@ from itertools import compress
 from typing import NamedTuple
 
 import numpy as np
-import scipy.sparse as sp
 
 from lowdim.features.contacts import APOSTROPHE, ZERO, overwrite_contacts
 from lowdim.features.utf8 import ends_in, hash_to_nul, next_of
-from lowdim.rows.blocks import stacked
 from lowdim.runtime.jit import inline, kernel
 from lowdim.runtime.simd import MATCHED_BYTES, bytes_between, lowest_bit, prefetch
-from lowdim.runtime.threads import parallel_map, spans, thread_count
-from lowdim.runtime.types import Array, Sparse
+from lowdim.runtime.threads import parallel_map
+from lowdim.runtime.types import Array
 
 NEWLINE, SPACE = b"\n "
 _NOT = np.frombuffer(b"not", np.uint8)
@@ -27,7 +25,6 @@ FOLDED = np.array(
 )
 _SYMBOLS = (APOSTROPHE, APOSTROPHE), (0xE2, 0xF0)  # the ranges of their first bytes
 BATCH = 64  # chunks, whose slots are fetched from memory together
-THREADED_FROM = 100_000  # terms
 
 
 class Chunks(NamedTuple):
@@ -62,21 +59,6 @@ def numbered(terms: list[str]) -> tuple[list[str], Array]:
     numbers = _numbered(joined, np.array([len(joined)])).numbers
     is_new = np.diff(np.maximum.accumulate(numbers), prepend=-1) > 0
     return list(compress(terms, is_new.tolist())), numbers
-
-
-def term_counts(chunks: Chunks, terms_by_chunk: Sparse) -> Sparse:
-    """How often each text has each term, with a row's terms in the order they come."""
-    width, by_chunk = terms_by_chunk.shape[1], (terms_by_chunk.indptr, terms_by_chunk.indices)
-    most = int(chunks.uses @ np.diff(terms_by_chunk.indptr))
-
-    def of_some(span: slice) -> Sparse:
-        starts = chunks.starts[span.start : span.stop + 1]
-        columns, counts = np.empty(most, np.int32), np.empty(most, np.float32)
-        ends = _count_terms(chunks.numbers, starts, *by_chunk, np.full(width, -1), columns, counts)
-        return sp.csr_array((counts[: ends[-1]], columns[: ends[-1]], ends), (len(ends) - 1, width))
-
-    texts, parts = len(chunks.starts) - 1, thread_count() if most > THREADED_FROM else 1
-    return stacked(parallel_map(of_some, spans(texts, -(-texts // parts))))
 
 
 def _split(encoded: bytes, hide_contacts: bool = False, spell_negations: bool = False) -> Chunks:
@@ -210,35 +192,3 @@ def _number_chunks(text: Array, firsts: Array, spelled: Array, uses: Array) -> t
 def _renumber(numbers: Array, anew: Array, out: Array) -> None:
     for at in range(len(numbers)):
         out[at] = anew[np.uint32(numbers[at])]
-
-
-@kernel
-def _count_terms(
-    numbers: Array,
-    starts: Array,
-    indptr: Array,
-    terms: Array,
-    places: Array,
-    columns: Array,
-    counts: Array,
-) -> Array:
-    """Fill the columns and counts of CSR rows, and return where each row starts.
-
-    `places` has the latest entry of each term, which is new to a text if that lies in an earlier
-    row. Unsigned indices spare Numba its test for negative ones.
-    """
-    ends, count = np.zeros(len(starts), np.int32), 0
-    for text in range(len(starts) - 1):
-        for chunk in numbers[starts[text] : starts[text + 1]]:
-            for entry in range(
-                np.uint32(indptr[np.uint32(chunk)]), np.uint32(indptr[np.uint32(chunk + 1)])
-            ):
-                term = np.uint32(terms[entry])
-                is_new = places[term] < ends[text]
-                # The next entry is written even if not needed, which is quicker than a branch.
-                counts[count], columns[count] = 0, term
-                places[term] = place = count if is_new else places[term]
-                counts[place] += 1
-                count += is_new
-        ends[text + 1] = count
-    return ends

@@ -12,8 +12,9 @@ import scipy.sparse as sp
 import Stemmer
 import stop_words
 
-from lowdim.features.chunks import NEWLINE, Chunks, numbered, split, term_counts
+from lowdim.features.chunks import NEWLINE, Chunks, numbered, split
 from lowdim.features.stemming import stems_of
+from lowdim.features.term_counts import term_counts
 from lowdim.features.unicode import normalized
 from lowdim.features.utf8 import encoded_parts, with_terminators
 from lowdim.runtime.errors import InputError, check_choice

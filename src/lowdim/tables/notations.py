@@ -6,13 +6,12 @@ from typing import NamedTuple
 import pyarrow.compute as pc
 
 from lowdim.tables.columns import Column, share_matching
-from lowdim.tables.numbers import MOSTLY, unit_of
+from lowdim.tables.numbers import CURRENCIES, MOSTLY, unit_of
 
 type Rewrites = tuple[tuple[str, str], ...]  # patterns, each with what takes its place
 
-_CURRENCIES = "$\u20ac\u00a3\u00a5"
 _DASHES = (
-    (rf"^([{_CURRENCIES}] *-|- *[{_CURRENCIES}])$", "0"),  # as accounting formats show a zero
+    (rf"^([{CURRENCIES}] *-|- *[{CURRENCIES}])$", "0"),  # as accounting formats show a zero
     (r"(\d)[.,]--?$", r"\1"),  # 93.- is a whole price
     (r"^(.*\d[.,]\d\d+) ?-$", r"-\1"),  # a ledger's 16.30- is negative, but a grade's 2- is not
 )
@@ -46,7 +45,7 @@ def rewrites_for(values: Column) -> tuple[Rewrites, str]:
 
 
 def _mixed_currencies(values: Column) -> Judgement | None:
-    shares = {sign: share_matching(values, re.escape(sign)) for sign in _CURRENCIES}
+    shares = {sign: share_matching(values, re.escape(sign)) for sign in CURRENCIES}
     signs = sorted(filter(shares.get, shares), key=shares.__getitem__)
     if len(signs) < 2:
         return None

@@ -30,7 +30,8 @@ MOSTLY = 0.9
 
 _MISSING = pa.array(sorted(MISSING_VALUES))
 _SPACES = " '\u00a0\u202f\u2019"
-_UNITS = "[$\u20ac\u00a3\u00a5%]"
+CURRENCIES = "$\u20ac\u00a3\u00a5"
+_UNITS = f"[{CURRENCIES}%]"
 
 
 def _pattern(decimal: str, thousands: str) -> str:
