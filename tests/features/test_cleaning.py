@@ -13,7 +13,8 @@ from lowdim import Categorizer, InputError, TextVectorizer, explore
 from lowdim.cli import main
 from lowdim.features import cleaning, replies
 from lowdim.features.cleaning import Cleaner
-from lowdim.features.markup import without_links, without_markup
+from lowdim.features.markup import without_html, without_links, without_wiki
+from lowdim.features.salutations import without_salutations
 from lowdim.features.steps import TEXT_STEPS
 from tests.conftest import TOPICS
 from tests.measures import vote
@@ -154,7 +155,7 @@ def test_a_rare_label_is_a_topic():
 )
 def test_a_title_below_a_greeting_is_the_message(above):
     text = f"{above}\n\nExcel Macro Language\n\nRegards\nAnn"
-    assert replies.without_salutations(text).split()[-3:] == ["Excel", "Macro", "Language"]
+    assert without_salutations(text).split()[-3:] == ["Excel", "Macro", "Language"]
 
 
 def test_a_subject_after_a_mail_outlasts_its_quoted_reply():
@@ -285,9 +286,10 @@ PIECES = [
 @given(st.lists(st.lists(st.sampled_from(PIECES), max_size=5).map("".join), min_size=1, max_size=6))
 def test_no_text_that_an_edit_would_change_is_passed_over(texts):
     def edited(text):
-        text = without_links(without_markup(text))
+        text = without_links(without_wiki(without_html(text)))
+        text = replies.above_reply_line(replies.without_forwarding(text))
         text = replies.without_quoted_lines(replies.without_history(text))
-        return replies.without_salutations(text) if "\n" in text else text
+        return without_salutations(text) if "\n" in text else text
 
     assert Cleaner(list(TEXT_STEPS[:4]))(texts) == list(map(edited, texts))
 
@@ -319,4 +321,4 @@ def test_a_disclaimer_goes_wherever_its_lines_are_wrapped():
     ],
 )
 def test_a_message_that_only_looks_ended_goes_on(text):
-    assert replies.without_salutations(replies.without_history(text)) == text
+    assert without_salutations(replies.without_history(text)) == text

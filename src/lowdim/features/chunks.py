@@ -133,9 +133,12 @@ def _list_chunks(text: Array, firsts: Array) -> int:
         nuls = bytes_between(text, start, 0, 0)
         bits = ((nuls << 1) | follows_nul) & ~nuls & (2**MATCHED_BYTES - 1)
         follows_nul = nuls >> (MATCHED_BYTES - 1)
-        while bits:
-            firsts[np.uint64(count)] = start + lowest_bit(bits)
-            count, bits = count + 1, bits & (bits - 1)
+        while True:  # eight at a time, since a loop's end costs more than a few idle turns
+            for _ in range(8):
+                firsts[np.uint64(count)] = start + lowest_bit(bits | 2**MATCHED_BYTES)
+                count, bits = count + (bits != 0), bits & (bits - 1)
+            if not bits:
+                break
     for at in range(whole, len(text)):
         if text[at] and not text[at - 1]:
             firsts[count], count = at, count + 1

@@ -14,12 +14,12 @@ from typing import ClassVar, Self
 import numpy as np
 import scipy.sparse as sp
 
-from lowdim.features import replies
+from lowdim.features import markup, replies
 from lowdim.features.boilerplate import Passages, are_alternatives
 from lowdim.features.cues import Cues
 from lowdim.features.function_words import dropped_words
 from lowdim.features.mail import gist
-from lowdim.features.markup import LINK_CUES, MARKUP_CUES, without_links, without_markup
+from lowdim.features.salutations import without_salutations
 from lowdim.features.steps import TEXT_STEPS
 from lowdim.features.terms import Analyzer, Usage, smoothed_idf
 from lowdim.features.utf8 import (
@@ -51,26 +51,35 @@ LEAST_SIGNED, LEAST_REPEATED = 0.05, 0.03
 class Cue(IntFlag):
     """What a text must have for an edit to change it."""
 
-    MARKUP = auto()
+    HTML = auto()
+    WIKI = auto()
     LINKS = auto()
+    FORWARD = auto()
+    REPLY_LINE = auto()
     HISTORY = auto()
     QUOTED_LINES = auto()
     LINE_BREAKS = auto()
 
 
 _CUES = Cues({
-    Cue.MARKUP: MARKUP_CUES,
-    Cue.LINKS: LINK_CUES,
+    Cue.HTML: markup.HTML_CUES,
+    Cue.WIKI: markup.WIKI_CUES,
+    Cue.LINKS: markup.LINK_CUES,
+    Cue.FORWARD: replies.FORWARD_CUES,
+    Cue.REPLY_LINE: replies.REPLY_LINE_CUES,
     Cue.HISTORY: replies.HISTORY_CUES,
     Cue.QUOTED_LINES: replies.QUOTE_CUES,
     Cue.LINE_BREAKS: ["\n"],
 })  # fmt: skip
 _EDITS: list[tuple[str, Cue, Callable[[str], str]]] = [
-    ("markup", Cue.MARKUP, without_markup),
-    ("links", Cue.LINKS, without_links),
+    ("markup", Cue.HTML, markup.without_html),
+    ("markup", Cue.WIKI, markup.without_wiki),
+    ("links", Cue.LINKS, markup.without_links),
+    ("quotes", Cue.FORWARD, replies.without_forwarding),
+    ("quotes", Cue.REPLY_LINE, replies.above_reply_line),
     ("quotes", Cue.HISTORY, replies.without_history),
     ("quotes", Cue.QUOTED_LINES, replies.without_quoted_lines),
-    ("signatures", Cue.LINE_BREAKS, replies.without_salutations),
+    ("signatures", Cue.LINE_BREAKS, without_salutations),
 ]
 
 
@@ -108,7 +117,7 @@ class Cleaner:
                 tried = replace(tried, keeps_quoted_lines=_are_quotes_on_topic(quoting, analyzer))
             elif step == "signatures":
                 some = _bodies(sample)
-                lost = _share_lost(some, list(map(replies.without_salutations, some)))
+                lost = _share_lost(some, list(map(without_salutations, some)))
                 tried = replace(tried, are_signed=lost >= LEAST_SIGNED)
                 if not tried.are_signed and 2 * sum("\n" in text for text in some) > len(some):
                     continue
@@ -146,11 +155,12 @@ class Cleaner:
         starts, ends = np.append(0, ends + 1)[cued].tolist(), ends[cued].tolist()
         texts = [part[start:end].decode() for start, end in zip(starts, ends, strict=True)]
         cleaned = with_terminators(self._after_all(texts, cues[cued])).split(b"\0")
-        pieces, done = [], 0
+        pieces: list[bytes | memoryview] = []
+        view, done = memoryview(part), 0
         for start, end, text in zip(starts, ends, cleaned, strict=False):
-            pieces.append(part[done:start] + text)
+            pieces += view[done:start], text
             done = end
-        return b"".join([*pieces, part[done:]])
+        return b"".join([*pieces, view[done:]])
 
     def _edits(self, steps: Collection[str]) -> dict[Cue, Callable[[str], str]]:
         spared = Cue.QUOTED_LINES if self.keeps_quoted_lines else None
@@ -167,7 +177,7 @@ class Cleaner:
         if step == "boilerplate":
             return self._without_boilerplate(texts), cues
         if step == "signatures" and self.are_signed:
-            return list(map(replies.without_salutations, texts)), cues
+            return list(map(without_salutations, texts)), cues
         texts, cues = texts.copy(), cues.copy()
         for cue, edit in self._edits([step]).items():
             changed = []
@@ -185,7 +195,7 @@ class Cleaner:
             return kept
         # A banner may have stood before a greeting, and a disclaimer after a signature.
         pairs = zip(texts, kept, strict=True)
-        return [new if new is old else replies.without_salutations(new) for old, new in pairs]
+        return [new if new is old else without_salutations(new) for old, new in pairs]
 
 
 def _cues_in(part: bytes) -> tuple[Array, Array]:
@@ -219,7 +229,7 @@ def _tf_idf(texts: list[str], analyzer: Analyzer) -> Sparse:
 
 def _are_quotes_on_topic(quoting: list[str], analyzer: Analyzer) -> bool:
     """Whether a text is evidently more like its own quoted lines than like those of others."""
-    texts = list(map(replies.without_history, quoting[:TRIED_TEXTS]))
+    texts = Cleaner(["quotes"], keeps_quoted_lines=True)(quoting[:TRIED_TEXTS])
     pairs = [(text, quoted) for text in texts if (quoted := replies.quoted_in(text))]
     if len(pairs) < FEWEST_QUOTES:
         return False
@@ -257,7 +267,7 @@ def _boilerplate(sample: list[str], analyzer: Analyzer) -> tuple[Array, Array]:
     if not is_worth_removing(slice(None)):
         return keys[:0], counts[:0]
     rests = passages.without(keys, counts)
-    rests = [replies.without_salutations(x) if len(x) < 1000 else x for x in rests]
+    rests = [without_salutations(x) if len(x) < 1000 else x for x in rests]
     rows = _tf_idf([" ".join(text[:1000].split()) for text in rests], analyzer)
     groups = sp.vstack([holders, np.ones((1, len(sample)), np.float32)], format="csr")
     pairs = (sizes := np.append(counts, len(sample))) * (sizes - 1)

@@ -23,41 +23,43 @@ _QUOTE_TAG = re.compile(r"(?i)<(/?)blockquote\b[^<>]*+>")
 _TAG = re.compile(r"<[/!?]?[A-Za-z][\w:-]*+(?:[\s/][^<>]*+)?>")
 _ENTITY = re.compile(r"&[#A-Za-z]\w{1,8};")
 _character = lru_cache(html.unescape)
+# Each choice begins with a letter and not with `\b`, so that the search can skip to those letters.
 _LINK = re.compile(
-    r"""(?:https?://|\bwww\.|\[cid:|\bcid:)[^\s<>"\u2e80-\uffef]*[^\s<>"\u2e80-\uffef.,!?)]"""
+    r"(?:https?://|w(?<!\ww)ww\.|\[cid:|c(?<!\wc)id:)"
+    r"""[^\s<>"\u2e80-\uffef]*[^\s<>"\u2e80-\uffef.,!?)]"""
 )
 # Wiki markup, as Jira and Confluence write it.
-_WIKI_CUES = "{color", "{quote}", "{panel", "|thumbnail!", "|mailto:", "\n||"
 _WIKI_HEADINGS = [f"{start}h{level}. " for start in "\0\n" for level in range(1, 7)]
-_EVIDENT_WIKI = re.compile("|".join(map(re.escape, [*_WIKI_CUES, *_WIKI_HEADINGS])))
+WIKI_CUES = "{color", "{quote}", "{panel", "|thumbnail!", "|mailto:", "\n||", *_WIKI_HEADINGS
+_EVIDENT_WIKI = re.compile("|".join(map(re.escape, WIKI_CUES)))
 _WIKI_TAG = re.compile(
     r"(?m)\{(?:color|panel|noformat|code)(?::[^{}\n]{0,200}+)?\}|^h[1-6]\. |\*"
     r"|![^\s!|]{1,200}\.(?:png|jpe?g|gif)(?:\|[^!\n]{0,60}+)?!|\|mailto:[^\s\]]{1,200}+|[\[\]]"
 )
 _WIKI_ROW = re.compile(r"(?m)^\|.*")
-# A text has no markup, or no link, unless it has one of these.
+# A text has no HTML, or no link, unless it has one of these.
 _ENTITY_CUES = [f"&{first}" for first in "#" + ascii_lowercase]
-MARKUP_CUES = "</", "<br", "<hr", "<p>", '="', "='", *_ENTITY_CUES, *_WIKI_CUES, *_WIKI_HEADINGS
+HTML_CUES = "</", "<br", "<hr", "<p>", '="', "='", *_ENTITY_CUES
 LINK_CUES = "://", "www.", "cid:"
 
 
-def without_markup(text: str) -> str:
+def without_html(text: str) -> str:
     """The text that a browser would show, with ">" before each line of a block quote.
 
-    >>> without_markup('<p style="color: red">Fish &amp; chips<br>cost 3 < 4</p>').split("\\n")
+    >>> without_html('<p style="color: red">Fish &amp; chips<br>cost 3 < 4</p>').split("\\n")
     ['', 'Fish & chips', 'cost 3 < 4', '']
     """
     if "<" in text and _EVIDENT.search(text):
         return _unescaped(_without_tags(text))
     if "&" in text and "<" in (text := _unescaped(text)) and _EVIDENT.search(text):
         return _unescaped(_without_tags(text))  # an export has escaped the HTML once more
-    if _EVIDENT_WIKI.search(f"\0{text}"):
-        return _without_wiki(text)
     return text
 
 
-def _without_wiki(text: str) -> str:
-    """With each cell of a table on a line of its own."""
+def without_wiki(text: str) -> str:
+    """The text without wiki markup, and with each cell of a table on a line of its own."""
+    if not _EVIDENT_WIKI.search(f"\0{text}"):
+        return text
     text = _WIKI_ROW.sub(lambda row: row[0].replace("|", "\n"), _WIKI_TAG.sub("", text))
     parts = text.split("{quote}")
     parts[1::2] = [f"\n{quoted}".replace("\n", "\n> ") + "\n" for quoted in parts[1::2]]

@@ -1,6 +1,8 @@
-"""What mail puts around a message: earlier messages, a greeting, and a signature."""
+"""The earlier messages that a reply or a forwarded mail carries with it."""
 
 import re
+
+from lowdim.features.salutations import GREETING, without_salutations
 
 _WROTE_WORDS = "wrote", "a écrit", "escribió", "escreveu", "ha scritto"
 _WROTE_BEFORE_A_NAME = "schrieb", "schreef"
@@ -10,15 +12,13 @@ _ORIGINAL_WORDS = (
     "Message d\u2019origine", "Mensaje original",
 )  # fmt: skip
 _COLONS = ":", " :", "\xa0:", "\u202f:"  # French puts a no-break space before one
-# A text has no earlier message, or no quoted line, unless it has one of these.
+# An edit below changes no text that lacks its cues.
 HISTORY_CUES = (
     *(word + colon for word in _WROTE_WORDS + _SENT_WORDS for colon in _COLONS),
-    "above this line",
-    "- Forwarded",
-    "Begin forwarded",
     *_WROTE_BEFORE_A_NAME,
     *(dashes + words[:2] for words in _ORIGINAL_WORDS for dashes in ("--", "-- ")),
 )
+FORWARD_CUES, REPLY_LINE_CUES = ("- Forwarded", "Begin forwarded"), ("above this line",)
 QUOTE_CUES = "\n>", " >", "\t>", "\0>"
 
 _COLON = f"(?:{'|'.join(_COLONS)})"
@@ -57,80 +57,32 @@ LONGEST_COVER_NOTE = 8  # words
 _QUOTED_RUN = re.compile(r"(?:\s*+>[^\n]*+)++")
 _QUOTED_LINE = re.compile(r"\n[ \t]{0,8}+>(?![=\d])([^\n]*+)")
 
-_NAME = r"[A-ZÀ-Þ][\w'.-]{0,20}+"
-_GREETING = re.compile(
-    r"\s*+(?i:hi|hello|hey|dear|greetings|good (?:morning|afternoon|evening|day)|hallo|liebe[rs]?"
-    r"|guten (?:tag|morgen)|sehr geehrte[rs]?|bonjour|ch[eè]re?|hola|estimad[oa]s?|olá|buongiorno)"
-    rf"(?: (?:Sir/Madam|{_NAME}|there|team|all|guys|support|sirs?|or|madam|und|everyone)){{0,4}}"
-    r"(?: ?[,:!.\r\n]| - |(?<=there) (?=[A-Z]))\s*+"
-    r"|\s*+Good (?:morning|afternoon|evening) "
-)
-_SIGN_OFF = (
-    r"(?i:(?:(?:with|kind|kindest|best|warm|warmest|many|all the|yours|viele|beste|liebe) ){0,2}"
-    r"(?:regards|wishes|thanks|thank you|cheers|sincerely|faithfully|best|grüße|gruß|danke)"
-    r"(?: in advance| again)?|mit freundlichen grüßen|(?:bien )?cordialement|merci|saludos|gracias)"
-)
-_SIGN_OFF_LINE = re.compile(rf"--|Sent from my \w{{1,12}}|{_SIGN_OFF}(?:[,.!](?: {_NAME}){{0,3}})?")
-_PERSON = re.compile(rf"(?:- ?)?{_NAME}(?: {_NAME}){{0,2}}(?<![.])(?: ?[,|].*)?")
-_THANKS = "Thanks,?|Many thanks,?|Thank you[,!]|Cheers,?"
-_INLINE_CLOSING = re.compile(
-    rf" (?:(?<=[.!?] )(?:{_SIGN_OFF}[,.!]|--)|(?=[A-Z]){_SIGN_OFF},|{_THANKS})"
-    rf"(?: {_NAME}){{1,8}}\s*\Z"
-)
-# Where line breaks are lost: names on both sides of a job title that was blanked as boilerplate.
-_AROUND_A_TITLE = re.compile(rf"(?: {_NAME}){{2}} \n {{8}}\s*+{_NAME}(?: {_NAME}){{0,3}}\Z")
-_FULL_NAME = f"{_NAME} {_NAME}"
-# A formal closing is the end of the message, whatever follows. So is a plain one above a full name.
-_CLOSING = re.compile(
-    r"Kind(?:est)? [Rr]egards[,\r\n]|Best (?:[Rr]egards[,\r\n]|wishes,)|Warm [Rr]egards[,\r\n]"
-    r"|Regards,|Sincerely,|Yours (?:sincerely|faithfully)|Mit freundlichen Grüßen|Cordialement"
-    + "".join(
-        rf"|{word}(?:(?= ?\r?\n\s{{0,4}}{_FULL_NAME} ?[,|\r\n])| (?={_FULL_NAME}))"
-        for word in [*_THANKS.split("|"), "Regards", "Best,", "--"]
-    )
-)
-# A name, a title or a firm, and a way to reach them. It needs no sign-off, and a footer may follow.
-_BUSINESS_CARD = re.compile(
-    rf"\n\r?\n(?={_FULL_NAME}\r?\n(?:[A-Z][^\n:]{{2,70}}+\n){{1,3}}?"
-    r"(?:[A-Z][a-z]{0,8}: ?)?(?:[+(\d][\d ()-]{8}|[\w.+-]{1,64}+@))"
-)
-_GOES_ON = re.compile(r"\bP\.?S\b|\nFrom: ")  # a postscript, or a message that is passed on
-_PROSE = re.compile(r" [a-z]{1,20}+ [a-z]{1,20}+ [a-z]|[!?]")
-SHORTEST_MESSAGE = 11  # characters
-_TIME = r"[\[(]?[\d/.: -]{0,12}\d:\d\d(?::\d\d)?(?: ?[AP]M)?[\])]?"
-_FIELDS = (
-    "(?:Full n|First n|Last n|Your n|N)ame|From|To|Cc|Sent|Date|E-?mail|Phone|Requester|Company"
-    "|Requested (?:for|by)|Caller|[Rr]eceived from"
-)
-# Who speaks: in a chat's lines, a form's fields, a help desk's bylines, and an introduction.
-_SENDER = re.compile(
-    rf"\n(?:{_TIME} ?(?:- )?{_NAME}(?: {_NAME}){{0,2}}:"
-    rf"|{_NAME}(?: {_NAME}){{0,2}} {_TIME}(?::|\r?(?=\n))"
-    rf"|(?:{_FIELDS}): (?![a-z]{{1,20}} )[^\n]{{1,80}}+(?=\n|\Z)"
-    rf"|Chat with {_FULL_NAME}\r?(?=\n)"
-    rf"|[^\n]{{0,60}} (?:has )?(?:joined|left) the (?:chat|conversation)"
-    rf"|{_NAME} {_NAME}(?: \([^\n()]{{1,30}}\))?, [^\n]{{0,30}}\d:\d\d[^\n]{{0,12}}+(?=\n|\Z))"
-)
-_INTRODUCTION = re.compile(rf"[Mm]y name is {_NAME}(?: {_NAME})?")
-MOST_SIGNATURE_LINES, MOST_SIGNATURE_WORDS = 16, 10
+
+def without_forwarding(text: str) -> str:
+    """A forwarded message without its headers, or the short note that passes it on."""
+    forward = _FORWARDED.search(text)
+    if not forward or _HISTORY.search(text, 0, forward.start()):
+        return text
+    note = without_salutations(text[: forward.start()].rstrip("- \r\n"))
+    is_short = len(note.split()) <= LONGEST_COVER_NOTE
+    return ("" if is_short else f"{note}\n\n") + text[forward.end() :] or text
+
+
+def above_reply_line(text: str) -> str:
+    if not (mark := ("this line" in text or "THIS LINE" in text) and _REPLY_LINE.search(text)):
+        return text
+    above = text[: mark.start()].rstrip("-#=_* \t\r\n")
+    return above if above and not GREETING.fullmatch(f"{above}\n") else text
 
 
 def without_history(text: str) -> str:
     """The text without the earlier messages that a mail program has put below it."""
-    if (forward := _FORWARDED.search(text)) and not _HISTORY.search(text, 0, forward.start()):
-        # A short note above a forwarded message only passes it on, however it is worded.
-        note = without_salutations(text[: forward.start()].rstrip("- \r\n"))
-        is_short = len(note.split()) <= LONGEST_COVER_NOTE
-        text = ("" if is_short else f"{note}\n\n") + text[forward.end() :] or text
-    if ("this line" in text or "THIS LINE" in text) and (mark := _REPLY_LINE.search(text)):
-        above = text[: mark.start()].rstrip("-#=_* \t\r\n")
-        text = above if above and not _GREETING.fullmatch(f"{above}\n") else text
     found = _HISTORY.search(text) or (
         _may_have_inline_history(text) and _INLINE_HISTORY.search(text)
     )
     if not found:
         # On one line, an answer below its quote begins somewhere after the last mark.
-        is_below = " > " in text and "\n" not in text and _QUOTE_ABOVE.match(text)
+        is_below = "\n" not in text and " > " in text and _QUOTE_ABOVE.match(text)
         return text.rpartition(" > ")[2] if is_below else text
     # Where the quoted lines are marked, the writer may have gone on below them.
     quoted = found["attribution"] and _QUOTED_RUN.match(text, found.end())
@@ -152,83 +104,3 @@ def quoted_in(text: str) -> str:
 def without_quoted_lines(text: str) -> str:
     own, count = _QUOTED_LINE.subn("", f"\n{text}")
     return own if count and own.strip() else text
-
-
-def without_salutations(text: str) -> str:
-    """The text without its greeting, its signature, and the names of those who speak.
-
-    >>> without_salutations("Hi Jo,\\nMy card is lost.\\nThanks,\\nAl Roe\\nRoe and Sons Ltd")
-    'My card is lost.'
-    """
-    if (
-        (":" in text or "Chat with " in text)
-        and (own := _SENDER.sub("\n", f"\n{text}").strip())
-        and len(own) < len(text.strip())
-    ):
-        text = own
-    if " name is " in text:
-        text = _INTRODUCTION.sub("", text) or text
-    if (greeting := _GREETING.match(text)) and greeting.end() < len(text):
-        text = text[greeting.end() :]
-    for sign_off in _CLOSING.finditer(text, SHORTEST_MESSAGE):
-        if text[sign_off.start() - 1].isspace() and _ends_the_message(sign_off):
-            text = text if _GOES_ON.search(text, sign_off.end()) else text[: sign_off.start() - 1]
-            break
-    if "\n" in text:
-        card = _BUSINESS_CARD.search(text)
-        if card and _is_whole(text[: card.start()]) and not _GOES_ON.search(text, card.end()):
-            text = text[: card.start()]
-        text = _without_signature(text)
-    text = text.rstrip("|_ \t\r\n") or text
-    if text[-20:].rpartition(" ")[2].istitle() and (
-        closing := _INLINE_CLOSING.search(text, max(0, len(text) - 90))
-        or _AROUND_A_TITLE.search(text, max(0, len(text) - 150))
-    ):
-        return text[: closing.start()]
-    return text
-
-
-def _ends_the_message(sign_off: re.Match[str]) -> bool:
-    """A plain one within a line does so only if nothing but a signature follows."""
-    if not sign_off[0].endswith(" "):
-        return True
-    following = sign_off.string[sign_off.end() :].split(maxsplit=2 * MOST_SIGNATURE_WORDS)
-    if len(following) > 2 * MOST_SIGNATURE_WORDS or _PROSE.search(" ".join(following)):
-        return False
-    has_details = following[1].endswith(",") or any(x == "|" or "@" in x for x in following)
-    if sign_off[0] == "-- " and not has_details:
-        return False  # a title, such as "Request -- Product Detail Page"
-    return _looks_like_names(" ".join(following[:MOST_SIGNATURE_WORDS]))
-
-
-def _without_signature(text: str) -> str:
-    """A signature is the last lines, if they look like names, from a sign-off or a person on."""
-    kept, rest, below = text, text.rstrip(), ""
-    for _ in range(MOST_SIGNATURE_LINES):
-        rest, _, line = rest.rpartition("\n")
-        if not rest or rest.isspace():
-            break
-        line = line.strip()
-        if _SIGN_OFF_LINE.fullmatch(line) if line else _PERSON.fullmatch(below) and _is_whole(rest):
-            kept = rest
-        elif not _looks_like_names(line) or _GREETING.fullmatch(f"{line}\n"):
-            break
-        below = line or below
-    return kept
-
-
-def _is_whole(message: str) -> bool:
-    """Whether a name below this would be its signature, and not what it has led up to."""
-    last_line = message.rstrip().rpartition("\n")[2]
-    leads_on = last_line.endswith(":") or _GREETING.fullmatch(f"{last_line}\n")
-    return not leads_on and len(message.split(maxsplit=3)) > 2
-
-
-def _looks_like_names(line: str) -> bool:
-    if len(words := line.split(maxsplit=MOST_SIGNATURE_WORDS)) > MOST_SIGNATURE_WORDS:
-        return False
-    initials = [word[0] for word in words if word[0].isalpha() and "@" not in word]
-    is_shouted = line.isupper() and len(initials) > 2
-    return 3 * sum(map(str.isupper, initials)) >= 2 * len(initials) and not (
-        is_shouted or "?" in line
-    )

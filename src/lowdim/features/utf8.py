@@ -47,7 +47,16 @@ def decoded(part: bytes) -> list[str]:
 
 
 def ends_in(letters: Array) -> Array:
-    return np.flatnonzero(letters == 0)
+    ends = np.empty(len(letters) - np.count_nonzero(letters), np.int64)
+    _list_ends(letters, ends)
+    return ends
+
+
+@kernel
+def _list_ends(text: Array, ends: Array) -> None:
+    at = -1
+    for number in range(len(ends)):
+        ends[number] = at = next_of(text, at + 1, ((0, 0),))
 
 
 def lowest_by_checksum(parts: list[bytes], count: int) -> list[str]:
