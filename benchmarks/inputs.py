@@ -6,6 +6,7 @@ from itertools import product
 
 import h5py
 import numpy as np
+from scipy.ndimage import rotate
 from sklearn.cluster import KMeans
 from sklearn.datasets import load_digits
 from sklearn.decomposition import PCA, TruncatedSVD
@@ -83,6 +84,17 @@ def million(folder):
     distinct = np.unique(rows, axis=0, return_index=True)[1]
     chosen = np.random.default_rng(0).permutation(distinct)[:1_000_000]
     return rows[chosen], y[chosen % len(y)]
+
+
+def loops(objects):
+    """Images turned full circle in 72 steps, so that each is a thin loop, and a class."""
+
+    def source(folder):
+        images = np.pad(pixels(folder)[0][:objects].reshape(-1, 28, 28), [(0, 0), (4, 4), (4, 4)])
+        turned = [rotate(images, x, (1, 2), reshape=False, order=1) for x in range(0, 360, 5)]
+        return np.stack(turned, axis=1).reshape(72 * objects, -1), np.arange(objects).repeat(72)
+
+    return source
 
 
 def first(count, source):

@@ -165,7 +165,7 @@ class PaCMAP(NeighborMap):
         # Further partners are those on either side in a shuffled ring, so each pair acts both ways.
         reach = min(round(neighbors * self.FP_ratio), size // 2)
         further = Runs(np.argsort(shuffled) % size, 2 * reach + 1, np.ones(count))
-        ring = shuffled[np.arange(-reach, size + reach + WIDTH) % size]
+        ring = shuffled[np.arange(-reach, size + reach) % size]
         schedule = self._schedule()
 
         def forces(step: int) -> list[Force]:

@@ -4,20 +4,22 @@ These are the attractive forces of all three methods, UMAP's negative samples, a
 pairs. Only t-SNE's repulsion, which is between all pairs, is elsewhere.
 """
 
-from functools import partial
+from collections.abc import Callable
+from functools import cache, partial
 from typing import NamedTuple
 
 import numpy as np
 
 from lowdim.maps.layout import Task
-from lowdim.runtime import simd
+from lowdim.neighbors.top_k import padded
 from lowdim.runtime.jit import inline, kernel
-from lowdim.runtime.simd import WIDTH, Lanes, lane_numbers, load, splat, total, where
-from lowdim.runtime.simd_math import exp2, log2
-from lowdim.runtime.threads import spans
+from lowdim.runtime.simd import WIDTH, Lanes, aligned, gather_pairs, load, splat, store
+from lowdim.runtime.simd_math import rough_power
+from lowdim.runtime.threads import parallel_map, spans
 from lowdim.runtime.types import Array, Sparse
 
 PAIRS_PER_TASK = 2**18
+WINDOW = 256  # rows, which are sorted by their number of pairs, and which a task takes whole
 
 TSNE_ATTRACTION, PACMAP_PAIR, UMAP_ATTRACTION, UMAP_REPULSION = range(4)
 # This keeps UMAP's repulsion between close points below about 4, in place of gradient clipping.
@@ -47,50 +49,77 @@ def _strength(kind: int, a: float, b: float, squared: Lanes) -> Lanes:
     if kind == PACMAP_PAIR:
         shifted = squared + (a + 1)
         return 2 * a / (shifted * shifted)
+    # With r = s**(1 - b) / a, q is r / (s + r). That small power suffers little from a rough log.
     squared += 1e-12
-    spread = a * exp2(b * log2(squared))
+    rest = rough_power(squared, 1 - b) * (1 / a)
     if kind == UMAP_ATTRACTION:
-        return 2 * b * spread / (squared * (1 + spread))
-    return -2 * b / ((squared + SOFTENING) * (1 + spread))
+        return 2 * b / (squared + rest)
+    return -2 * b * rest / ((squared + SOFTENING) * (squared + rest))
 
 
 class Pairs:
-    """Row i of `weights` lists the sources that act on point i, and how hard."""
+    """Row i of `weights` lists the sources that act on point i, and how hard.
+
+    They are held in the sliced ELLPACK format (SELL-C-sigma). A slice is sixteen `rows` of like
+    length, one in each SIMD lane. Its entries begin at its `starts`, with the first pair of each
+    row, then the second of each, and so on. Spare entries have no weight.
+    """
 
     def __init__(self, weights: Sparse) -> None:
-        starts = weights.indptr.astype(np.int64)
-        self.begins, self.ends, self.count = starts[:-1], starts[1:], weights.nnz
-        # Lanes read past the end of a row, so the last row needs something to read.
-        self.others = _padded(weights.indices, np.int32)
-        self.weights = _padded(weights.data, np.float32)
+        count, starts = weights.shape[0], weights.indptr.astype(np.int64)
+        sizes = np.pad(np.diff(starts), (0, -count % WINDOW)).reshape(-1, WINDOW)
+        rows = np.argsort(-sizes, kind="stable") + WINDOW * np.arange(len(sizes))[:, None]
+        rows = rows.ravel()[: padded(count)]
+        self.starts = np.append(0, WIDTH * sizes.ravel()[rows[::WIDTH]].cumsum())
+        self.rows, self.count = np.minimum(rows, count - 1).astype(np.int32), int(self.starts[-1])
+        self.others = aligned((self.count,), np.int32)
+        self.weights = aligned((self.count,), np.float32)
+
+        def fill(span: slice) -> None:
+            own, first = rows[WIDTH * span.start : WIDTH * span.stop], WIDTH * span.start
+            entries = slice(starts[first], starts[min(WIDTH * span.stop, count)])
+            begins = starts[np.minimum(own, count)] - starts[first]
+            given = weights.indices[entries].astype(np.int32), weights.data[entries].astype("f4")
+            _fill(begins, sizes.ravel()[own], *given, self.starts[span.start :], *filled)
+
+        filled = self.others, self.weights
+        parallel_map(fill, slice_spans([self]))
 
 
-def _padded(values: Array, dtype: type) -> Array:
-    padded: Array = np.zeros(len(values) + WIDTH, dtype)
-    for span in spans(len(values), 2**22):  # in parts, between which Ctrl-C is heard
-        padded[span] = values[span]
-    return padded
+@kernel
+def _fill(
+    begins: Array, sizes: Array, indices: Array, data: Array, starts: Array, others: Array,
+    weights: Array,
+) -> None:  # fmt: skip
+    for row in range(len(sizes)):
+        first, last = starts[row // WIDTH] + row % WIDTH, starts[row // WIDTH + 1]
+        for rank, at in enumerate(range(first, last, WIDTH)):
+            others[at] = indices[begins[row] + rank] if rank < sizes[row] else 0
+            weights[at] = data[begins[row] + rank] if rank < sizes[row] else 0
 
 
 class Runs:
     """Point i meets the `length` sources from `begins[i]` on, each with the weight `weights[i]`.
 
-    Over shuffled sources that is a random sample, and it is read in one piece. The sources must
-    go on to a whole number of lanes past every beginning.
+    Over shuffled sources that is a random sample, which takes no memory to list.
     """
 
     def __init__(self, begins: Array, length: int, weights: Array) -> None:
-        self.begins, self.count = begins.astype(np.int64, copy=False), len(begins) * length
-        self.ends = self.begins + length
-        self.others, self.weights = np.empty(0, np.int32), weights.astype(np.float32, copy=False)
+        size = padded(len(begins))
+        self.rows = np.minimum(np.arange(size, dtype=np.int32), len(begins) - 1)
+        self.starts, self.count = length * np.arange(0, size + 1, WIDTH), length * size
+        self.others = begins[self.rows].astype(np.int32)
+        self.weights = np.pad(weights.astype(np.float32), (0, size - len(begins)))
 
 
 type Force = tuple[Pairs | Runs, Loss, Array]  # the pairs, their loss, and the sources
 
 
-def row_spans(pairs: list[Pairs | Runs]) -> list[slice]:
-    rows, count = len(pairs[0].begins), sum(each.count for each in pairs)
-    return spans(rows, max(1, PAIRS_PER_TASK * rows // max(1, count)))
+def slice_spans(pairs: list[Pairs | Runs]) -> list[slice]:
+    """The slices that each task takes."""
+    rows, count = len(pairs[0].rows), sum(each.count for each in pairs)
+    windows = max(1, PAIRS_PER_TASK * rows // (WINDOW * max(1, count)))
+    return spans(rows // WIDTH, windows * WINDOW // WIDTH)
 
 
 def force_tasks(forces: list[Force], points: Array, gradient: Array) -> list[Task]:
@@ -98,59 +127,59 @@ def force_tasks(forces: list[Force], points: Array, gradient: Array) -> list[Tas
 
     def add(span: slice) -> None:
         for pairs, (kind, scale, a, b), sources in forces:
-            _add_forces(
-                span.start, span.stop, pairs.begins, pairs.ends, pairs.others, pairs.weights,
-                kind, float(scale), float(a), float(b), points, sources, gradient,
+            _force_kernel(kind, isinstance(pairs, Runs), len(points) == 1)(
+                span.start, span.stop, pairs.rows, pairs.starts, pairs.others, pairs.weights,
+                float(scale), float(a), float(b), points, sources, gradient,
             )  # fmt: skip
 
-    return [partial(add, span) for span in row_spans([force[0] for force in forces])]
+    return [partial(add, span) for span in slice_spans([force[0] for force in forces])]
 
 
-@inline
-def _offsets(x: float, y: float, sources: Array, others: Array, at: int) -> tuple[Lanes, Lanes]:
-    if len(others):
-        other_x, other_y = simd.gather_pairs(sources, others, at)
-    else:
-        other_x, other_y = simd.unzip(load(sources, 2 * at), load(sources, 2 * at + WIDTH))
-    return x - other_x, y - other_y
+@cache
+def _force_kernel(kind: int, are_runs: bool, is_flat: bool) -> Callable[..., None]:
+    """A kernel in which these are constants, so that its inner loop has no branch."""
 
+    def add_forces(
+        first: int, last: int, rows: Array, starts: Array, others: Array, weights: Array,
+        scale: float, a: float, b: float, points: Array, sources: Array, out: Array,
+    ) -> None:  # fmt: skip
+        # Each point writes only its own force, so the result does not depend on the thread count.
+        planes = 1 if is_flat else len(points)
+        sums = np.empty((planes, 2, WIDTH), np.float32)
+        offsets = np.empty((planes, 2, WIDTH), np.float32)
+        for own in range(first * WIDTH, last * WIDTH, WIDTH):
+            start, stop = starts[own // WIDTH], starts[own // WIDTH + 1]
+            x, y = gather_pairs(points, 0, rows, own)
+            sum_x = sum_y = splat(0)
+            if not is_flat:
+                sums[:] = 0
+            for entry in range(start, stop, WIDTH):
+                at, shift = (own, (entry - start) // WIDTH) if are_runs else (entry, 0)
+                u, v = gather_pairs(sources, shift, others, at)
+                dx, dy = x - u, y - v
+                squared = dx * dx + dy * dy
+                if not is_flat:
+                    for plane in range(1, planes):
+                        here = gather_pairs(points, plane * points.shape[1], rows, own)
+                        u, v = gather_pairs(sources, plane * sources.shape[1] + shift, others, at)
+                        u, v = here[0] - u, here[1] - v
+                        store(offsets, 2 * plane * WIDTH, u)
+                        store(offsets, (2 * plane + 1) * WIDTH, v)
+                        squared += u * u + v * v
+                strength = load(weights, at) * _strength(kind, a, b, squared)
+                sum_x += strength * dx
+                sum_y += strength * dy
+                if not is_flat:
+                    for axis in range(2 * WIDTH, sums.size, WIDTH):
+                        store(sums, axis, load(sums, axis) + strength * load(offsets, axis))
+            store(sums, 0, sum_x)
+            store(sums, WIDTH, sum_y)
+            for plane in range(planes):
+                for lane in range(WIDTH):
+                    row = np.uint32(rows[own + lane])
+                    out[plane, row, 0] += np.float32(scale) * sums[plane, 0, lane]
+                    out[plane, row, 1] += np.float32(scale) * sums[plane, 1, lane]
 
-@kernel
-def _add_forces(
-    first: int,
-    last: int,
-    begins: Array,
-    ends: Array,
-    others: Array,
-    weights: Array,
-    kind: int,
-    scale: float,
-    a: float,
-    b: float,
-    points: Array,
-    sources: Array,
-    out: Array,
-) -> None:
-    # Each point writes only its own force, so the result does not depend on the thread count.
-    planes, flat = len(points), sources[0]
-    for row in range(first, last):
-        x, y, end = points[0, row, 0], points[0, row, 1], ends[row]
-        sum_x = sum_y = splat(0)
-        for at in range(begins[row], end, WIDTH):
-            dx, dy = _offsets(x, y, flat, others, at)
-            squared = dx * dx + dy * dy
-            for plane in range(1, planes):
-                u, v = points[plane, row, 0], points[plane, row, 1]
-                du, dv = _offsets(u, v, sources[plane], others, at)
-                squared += du * du + dv * dv
-            weight = load(weights, at) if len(others) else splat(weights[row])
-            strength = where(lane_numbers() < end - at, weight * _strength(kind, a, b, squared), 0)
-            sum_x += strength * dx
-            sum_y += strength * dy
-            for plane in range(1, planes):
-                u, v = points[plane, row, 0], points[plane, row, 1]
-                du, dv = _offsets(u, v, sources[plane], others, at)
-                out[plane, row, 0] += scale * total(strength * du)
-                out[plane, row, 1] += scale * total(strength * dv)
-        out[0, row, 0] += np.float32(scale) * total(sum_x)
-        out[0, row, 1] += np.float32(scale) * total(sum_y)
+    # Machine code that is loaded from the cache is linked by name, so each variant needs its own.
+    add_forces.__qualname__ = f"add_forces_{kind}_{are_runs}_{is_flat}"
+    return kernel(add_forces)

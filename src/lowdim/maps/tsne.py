@@ -28,12 +28,13 @@ from lowdim.maps.affinities import conditional_probabilities, symmetrize
 from lowdim.maps.base import FitContext, NeighborMap
 from lowdim.maps.layout import Optimizer, Task, move_all
 from lowdim.maps.neighborhoods import Neighborhoods, Search
-from lowdim.maps.pairs import TSNE_ATTRACTION, Loss, Pairs, force_tasks, row_spans
+from lowdim.maps.pairs import TSNE_ATTRACTION, Loss, Pairs, force_tasks, slice_spans
 from lowdim.maps.repulsion import Repulsion
 from lowdim.neighbors.top_k import Nearest
 from lowdim.runtime.checks import check_count, check_number
 from lowdim.runtime.errors import InputError
 from lowdim.runtime.jit import kernel
+from lowdim.runtime.simd import WIDTH
 from lowdim.runtime.state import declared
 from lowdim.runtime.threads import parallel_map
 from lowdim.runtime.types import Array, Sparse
@@ -238,13 +239,13 @@ def kl_divergence(pairs: Pairs, points: Array, mean_potential: float) -> float:
     """The Kullback-Leibler divergence KL(P || Q)."""
 
     def part(span: slice) -> float:
-        begins, ends = pairs.begins[span], pairs.ends[span]
-        entries = slice(begins[0], ends[-1])
-        offsets = np.repeat(points[:, span], ends - begins, axis=1)
+        starts = pairs.starts[span.start : span.stop + 1]
+        entries, rows = slice(starts[0], starts[-1]), pairs.rows.reshape(-1, WIDTH)[span]
+        offsets = points.take(rows.repeat(np.diff(starts) // WIDTH, axis=0).ravel(), axis=1)
         offsets -= points.take(pairs.others[entries], axis=1)
         squares = np.square(offsets, out=offsets).sum(axis=0)
         weights, spread = pairs.weights[entries], 1 + squares[:, 0] + squares[:, 1]
         ratios = np.maximum(weights * spread * mean_potential, 1e-30)
         return float(np.sum(weights * np.log(ratios), dtype=np.float64))
 
-    return sum(parallel_map(part, row_spans([pairs]))) / points.shape[1]
+    return sum(parallel_map(part, slice_spans([pairs]))) / points.shape[1]

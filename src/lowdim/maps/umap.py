@@ -32,7 +32,7 @@ from lowdim.maps.base import FitContext, NeighborMap
 from lowdim.maps.layout import Optimizer
 from lowdim.maps.neighborhoods import Neighborhoods, Search
 from lowdim.maps.pairs import UMAP_ATTRACTION, UMAP_REPULSION, Force, Loss, Pairs, Runs
-from lowdim.neighbors.top_k import Nearest, padded
+from lowdim.neighbors.top_k import Nearest
 from lowdim.runtime.checks import check_count, check_number
 from lowdim.runtime.errors import InputError
 from lowdim.runtime.state import declared
@@ -183,8 +183,7 @@ class UMAP(NeighborMap):
         negatives = Runs(keys % np.uint64(size), negative_samples, degrees)
 
         def forces(epoch: int) -> list[Force]:
-            # Each point reads a run of the pool, in whole SIMD vectors.
-            drawn = rng.integers(sources.shape[1], size=size + padded(negative_samples))
+            drawn = rng.integers(sources.shape[1], size=size + negative_samples)
             pool = sources.take(drawn, axis=1)
             return [(pairs, pull, sources), (negatives, push, pool)]
 

@@ -91,11 +91,6 @@ def _read(context: Any, builder: Any, kind: Any, array: Any, starts: list[Any], 
     return runs[0]
 
 
-def _unzipped(context: Any, builder: Any, low: Any, high: Any) -> Any:
-    axes = [_shuffle(builder, low, high, range(axis, 2 * WIDTH, 2)) for axis in (0, 1)]
-    return context.make_tuple(builder, _PAIR, axes)
-
-
 def _patch_rows(builder: Any, corner: Any, stride: Any) -> list[Any]:
     return [builder.add(corner, builder.mul(stride, stride.type(row))) for row in range(4)]
 
@@ -186,31 +181,22 @@ def store_patch(typing: Any, grid: Any, corner: Any, stride: Any, values: Any) -
 
 
 @intrinsic
-def gather_pairs(typing: Any, pairs: Any, indices: Any, at: Any) -> Any:
-    """The x and the y of `pairs[indices[at : at + 16]]`, with one load for each pair."""
+def gather_pairs(typing: Any, pairs: Any, first: Any, indices: Any, at: Any) -> Any:
+    """The x and the y of `pairs[first + indices[at : at + 16]]`, with one load for each pair."""
 
     def build(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        array, first, numbers, at = args
         starts = []
         for lane in range(WIDTH):
-            position = builder.add(args[2], args[2].type(lane))
-            index = _read(context, builder, indices, args[1], [position], 1)
-            index = builder.zext(builder.extract_element(index, _INT32(0)), position.type)
-            starts.append(builder.shl(index, index.type(1)))
-        low = _read(context, builder, pairs, args[0], starts[:8], 2)
-        high = _read(context, builder, pairs, args[0], starts[8:], 2)
-        return _unzipped(context, builder, low, high)
+            index = _read(context, builder, indices, numbers, [builder.add(at, at.type(lane))], 1)
+            index = builder.zext(builder.extract_element(index, _INT32(0)), at.type)
+            starts.append(builder.shl(builder.add(first, index), at.type(1)))
+        low = _read(context, builder, pairs, array, starts[:8], 2)
+        high = _read(context, builder, pairs, array, starts[8:], 2)
+        axes = [_shuffle(builder, low, high, range(axis, 2 * WIDTH, 2)) for axis in (0, 1)]
+        return context.make_tuple(builder, _PAIR, axes)
 
-    return _PAIR(pairs, indices, types.intp), build
-
-
-@intrinsic
-def unzip(typing: Any, low: Any, high: Any) -> Any:
-    """The x and the y of the sixteen pairs that lie in two sets of lanes."""
-
-    def build(context: Any, builder: Any, signature: Any, args: Any) -> Any:
-        return _unzipped(context, builder, *args)
-
-    return _PAIR(_FLOATS, _FLOATS), build
+    return _PAIR(pairs, types.intp, indices, types.intp), build
 
 
 @intrinsic

@@ -15,9 +15,13 @@ def exp2(x: Lanes) -> Lanes:
 
 
 @inline
-def log2(x: Lanes) -> Lanes:
-    """log2(x) to within 1e-4, for positive x, by a Chebyshev fit of log2(1 + t) / t."""
-    digits, exponent = split_exponent(x)
-    t = digits - 1
-    ratio = 1.4426039 + t * (-0.7167147 + t * (0.440599 + t * (-0.225103 + t * 0.0586649)))
-    return exponent + t * ratio
+def rough_power(x: Lanes, exponent: float) -> Lanes:
+    """x ** exponent for positive x, by minimax polynomials for log2 and exp2.
+
+    It is off by a share of up to 1e-4 + 4e-3 * |exponent|, and must lie within float32's range.
+    """
+    digits, power = split_exponent(x)
+    log = (power - 1.674878) * exponent + digits * (2.024667 * exponent - 0.344849 * exponent * digits)
+    whole = floor(log)
+    t = log - whole
+    return power_of_two(whole) * (0.999925 + t * 0.695834 + t * t * (0.226067 + t * 0.078024))
