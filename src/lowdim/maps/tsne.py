@@ -13,8 +13,10 @@ Departures:
 - P covers only each row's 3 * perplexity nearest neighbours. On large inputs the smallest
   probabilities are pooled.
 - Repulsion comes from multilevel summation on a grid (`field`), in place of Barnes-Hut or an FFT.
-- Momentum is 0.8 and then 0.9, the learning rate follows n / exaggeration, and steps are clipped.
-- Early exaggeration is lowered if it would collapse the map.
+- Momentum is 0.8 and then 0.9 or more, the learning rate follows n / exaggeration, and steps are
+  clipped.
+- Early exaggeration fades, and does not end at once, which would tear thin shapes apart. It is
+  also lowered if it would collapse the map.
 """
 
 from collections.abc import Callable
@@ -50,6 +52,10 @@ START_SPREAD = 1e-4
 LONGEST_MOVE = 5.0
 COLLAPSED = 0.1  # a map has collapsed if it has shrunk to this share of its initial size
 EASING = 0.9  # while it has, each step multiplies the exaggeration by this
+FADING = 0.4  # the share of the exaggerated steps over which the exaggeration falls to one
+# Between these numbers of points, the settings of the later steps pass from one value to the other,
+# since a larger map has farther to spread.
+SIZES, LATE_MOMENTA, LATE_RATES = (2_000, 20_000), (0.9, 0.95), (1.5, 2.0)
 PLACING_PERPLEXITY = 5.0
 
 
@@ -93,7 +99,7 @@ class TSNE(NeighborMap):
     perplexity: float = DEFAULT_PERPLEXITY
     early_exaggeration: float = 12.0
     learning_rate: float | str = "auto"
-    max_iter: int = 600
+    max_iter: int = 400
     metric: str = "euclidean"
     init: Any = "pca"
     callback: Callable[[int, Array], object] | None = None
@@ -141,8 +147,13 @@ class TSNE(NeighborMap):
         is_auto = self.learning_rate == "auto"
         rate = None if is_auto else 4 * float(self.learning_rate) / points.shape[1]
         early = min(250, self.max_iter // 3)
-        phases = [Phase(self.early_exaggeration, 0.8, rate)] * early
-        phases += [Phase(1.0, 0.9, rate)] * (self.max_iter - early)
+        fading = np.geomspace(self.early_exaggeration, 1, int(FADING * early))
+        exaggerations = [self.early_exaggeration] * (early - len(fading)) + fading.tolist()
+        momentum, late_rate = (
+            np.interp(points.shape[1], SIZES, x) for x in (LATE_MOMENTA, LATE_RATES)
+        )
+        phases = [Phase(exaggeration, 0.8, rate) for exaggeration in exaggerations]
+        phases += [Phase(1.0, momentum, rate or late_rate)] * (self.max_iter - early)
         return MomentumDescent(points, Pairs(affinities), phases)
 
     def _record_results(self, optimizer: Any, points: Array) -> None:
@@ -165,7 +176,7 @@ class TSNE(NeighborMap):
 class Phase:
     exaggeration: float
     momentum: float
-    rate: float | None  # None for the largest that is stable at the exaggeration
+    rate: float | None  # None for 1 / exaggeration
 
 
 class MomentumDescent:

@@ -12,6 +12,7 @@ Departures:
   edges (epochs_per_sample) and moves points one at a time, so its result depends on the threads.
 - Neighbours come from an IVF index (`neighbors`). NN-descent is used only for wide rows.
 - Each point has a fixed number of negative samples, weighted by its degree, from a small pool.
+- The learning rate falls as a square, which leaves more epochs for fine detail.
 - The default initialisation is PCA, not spectral. local_connectivity and set_op_mix_ratio are 1.
 """
 
@@ -39,11 +40,11 @@ from lowdim.runtime.state import declared
 from lowdim.runtime.types import Array, Sparse
 
 DEFAULT_NEIGHBORS = 15
-EPOCHS = 500
-# Between these numbers of points, the next two settings pass evenly from one value to the other.
+# Between these numbers of points, the next three settings pass evenly from one value to the other.
 SIZES = 10_000, 40_000
+EPOCHS = 400, 200
 NEGATIVE_SAMPLES = 32, 16  # for each point in each epoch; more give a small map finer detail
-RATE_FACTORS = 1, 2  # on a large map points have farther to go, past more of each other
+RATE_FACTORS = 2, 4  # on a large map points have farther to go, past more of each other
 POOL_SIZE = 2**13  # negative samples come from a pool that fits the cache, drawn in each epoch
 ADAM_BETAS = 0.5, 0.9
 PLACING_EPOCHS = 50
@@ -65,7 +66,7 @@ class UMAP(NeighborMap):
         euclidean, cosine, correlation, manhattan, hamming, jaccard or precomputed.
     init : "pca", "spectral", "random" or array (n_samples, n_components)
     n_epochs : int or None
-        None is 500.
+        None is 400 for up to 10,000 rows, and falls to 200 at 40,000.
     learning_rate : float
     repulsion_strength, negative_sample_rate : float
         Their product weighs the repulsion of negative samples against the attraction of neighbours.
@@ -154,11 +155,12 @@ class UMAP(NeighborMap):
             self._graph = sp.csr_array((1, 1)), only_point[:1], only_point
 
     def _optimizer(self, affinities: Sparse, points: Array, context: FitContext) -> Optimizer:
-        epochs = EPOCHS if self.n_epochs is None else self.n_epochs
+        usual = round(np.interp(points.shape[1], SIZES, EPOCHS))
+        left = np.linspace(1, 0, usual if self.n_epochs is None else self.n_epochs, endpoint=False)
         keys = np.frombuffer(context.rng.bytes(8 * points.shape[1]), np.uint64)
         forces = self._forces(affinities, points, keys, context.rng)
         rate = self.learning_rate * np.interp(points.shape[1], SIZES, RATE_FACTORS)
-        return Adam(points, forces, rate * np.linspace(1, 0, epochs, endpoint=False), ADAM_BETAS)
+        return Adam(points, forces, rate * left**2, ADAM_BETAS)
 
     def _placing_optimizer(
         self, near: Nearest, points: Array, fixed: Array, keys: Array
@@ -175,9 +177,7 @@ class UMAP(NeighborMap):
         a, b = curve(float(self.spread), float(self.min_dist))
         negative_samples = round(np.interp(sources.shape[1], SIZES, NEGATIVE_SAMPLES))
         pairs, degrees = Pairs(affinities), affinities.sum(axis=1).astype(np.float32)
-        pull = Loss(
-            UMAP_ATTRACTION, 2, a, b
-        )  # an edge is sampled from both its ends, and moves both
+        pull = Loss(UMAP_ATTRACTION, 2, a, b)  # an edge is sampled from both ends, and moves both
         repulsion = self.repulsion_strength * self.negative_sample_rate / negative_samples
         push, size = Loss(UMAP_REPULSION, repulsion, a, b), min(POOL_SIZE, sources.shape[1])
         negatives = Runs(keys % np.uint64(size), negative_samples, degrees)
