@@ -86,6 +86,18 @@ def million(folder):
     return rows[chosen], y[chosen % len(y)]
 
 
+@functools.cache
+def ten_million(folder):
+    """The same, with each image shifted in 49 ways and turned in three."""
+    X, y = pixels(folder)
+    pca, images = PCA(50).fit(X), X.reshape(-1, 28, 28)
+    turned = [rotate(images, x, (1, 2), reshape=False, order=1) for x in (-8, 0, 8)]
+    ways = product(turned, product(range(-3, 4), repeat=2))
+    rows = np.vstack([pca.transform(np.roll(x, by, (1, 2)).reshape(X.shape)) for x, by in ways])
+    chosen = np.random.default_rng(0).permutation(len(rows))[:10_000_000]
+    return rows[chosen], y[chosen % len(y)]
+
+
 def loops(objects):
     """Images turned full circle in 72 steps, so that each is a thin loop, and a class."""
 

@@ -46,6 +46,7 @@ JOBS = [
     *map_jobs("common terms", inputs.common_terms, seeds=8),
     *map_jobs("mammoth", inputs.mammoth, contestants=2)[:1],
     *map_jobs("mammoth", inputs.mammoth, contestants=2, seeds=8)[1:],
+    *map_jobs("thin loops", inputs.loops(20), contestants=2, seeds=8),
     *map_jobs("sparse tf-idf", inputs.post_terms),
     *map_jobs("raw pixels", inputs.pixels),
     *linear_jobs("pca", "PCA", "raw pixels", inputs.pixels, quality.of_pca, [50]),
@@ -96,6 +97,10 @@ JOBS = [
         "shifted images", inputs.first(100_000, inputs.million), group="million", contestants=1
     ),
     *map_jobs("shifted images", inputs.million, group="million", contestants=1),
+    *map_jobs(
+        "turned images", inputs.first(10**6, inputs.ten_million), group="huge", contestants=1
+    ),
+    *map_jobs("turned images", inputs.ten_million, group="huge", contestants=1),
     *map_jobs(
         "the references on shifted images",
         inputs.million,

@@ -7,10 +7,11 @@ from scipy.spatial.distance import cdist
 from sklearn.neighbors import kneighbors_graph
 
 from lowdim import InputError, neighbor_graph
-from lowdim.neighbors import sparse
+from lowdim.neighbors import nn_descent, sparse
+from lowdim.neighbors.coded import CodedIndex
 from lowdim.neighbors.graph import build_index
 from lowdim.neighbors.top_k import Effort
-from lowdim.neighbors.wide import WideIndex
+from tests import processes
 
 
 def all_distances(X, metric="euclidean", rows=None):
@@ -71,13 +72,29 @@ def share_true(X, graph, metric="euclidean"):
     return np.mean(found <= np.sort(distances)[:, [count - 1]] * (1 + 1e-6))
 
 
+@pytest.fixture(params=["cells", "descent"])
+def descents(request, monkeypatch):
+    """Whether each descent reached its recall. Under "descent", one is tried on any wide rows."""
+    outcomes, reaches = [], nn_descent.NNDescent.reaches
+
+    def noted(*arguments):
+        outcomes.append(reaches(*arguments))
+        return outcomes[-1]
+
+    if request.param == "descent":
+        monkeypatch.setattr(nn_descent, "DESCENT_FROM", 0)
+        monkeypatch.setattr(nn_descent, "FIRST_SEARCH", Effort(0.3, is_rough=True))
+        monkeypatch.setattr(nn_descent.NNDescent, "reaches", noted)
+    return outcomes if request.param == "descent" else None
+
+
 @pytest.mark.parametrize(
     ("metric", "count"), [("euclidean", 15), ("cosine", 15), ("euclidean", 1), ("correlation", 90)]
 )
-def test_wide_rows_without_clusters_need_no_ivf_index(metric, count, rng, monkeypatch):
-    monkeypatch.delattr(WideIndex, "_ivf")
+def test_wide_rows_without_clusters_find_their_neighbours(metric, count, rng, descents):
     X = like_embeddings(rng)
     assert share_true(X, neighbor_graph(X, count, metric), metric) > 0.975
+    assert descents in (None, [True])
 
 
 WIDE_AND_AWKWARD = {
@@ -92,13 +109,12 @@ WIDE_AND_AWKWARD = {
 
 
 @pytest.mark.parametrize("kind", WIDE_AND_AWKWARD)
-def test_wide_rows_that_codes_or_descent_suit_badly_still_find_their_neighbours(kind, rng):
+def test_wide_rows_that_codes_or_descent_suit_badly_find_their_neighbours(kind, rng, descents):
     X = WIDE_AND_AWKWARD[kind](like_embeddings(rng, 6000, 130), rng)
     assert share_true(X, neighbor_graph(X)) > 0.975
 
 
-def test_copies_and_near_copies_among_wide_rows_need_no_ivf_index(rng, monkeypatch):
-    monkeypatch.delattr(WideIndex, "_ivf")
+def test_copies_and_near_copies_among_wide_rows_are_ranked_exactly(rng, descents):
     X = like_embeddings(rng, 4500, 130)
     X[:150] = X[0] + 1e-4 * rng.normal(size=(150, 130))
     X = np.vstack([X, np.repeat(X[1000:3000], 4, axis=0)])
@@ -106,15 +122,42 @@ def test_copies_and_near_copies_among_wide_rows_need_no_ivf_index(rng, monkeypat
     assert share_true(X, graph) > 0.975
     nearest = np.sort(all_distances(X, rows=np.arange(150)))[:, :15]
     np.testing.assert_allclose(graph.distances[:150], nearest, rtol=1e-2)
+    assert descents in (None, [True])
 
 
-def test_wide_rows_get_the_same_graph_on_any_number_of_threads(rng):
+def test_wide_rows_get_the_same_graph_on_any_number_of_threads(rng, descents):
     X = like_embeddings(rng)
     one, many = (
         neighbor_graph(X, n_jobs=jobs, random_state=np.random.Generator(np.random.Philox(key=1)))
         for jobs in (1, -1)
     )
     np.testing.assert_array_equal(one.indices, many.indices)
+
+
+EXTREME_CODES = {
+    "normal": lambda rng, shape: rng.normal(size=shape),
+    "all alike": lambda rng, shape: np.ones(shape) * rng.choice([-1, 1], (shape[0], 1)),
+    "a few large": lambda rng, shape: rng.choice([-1, 1], shape) * (np.arange(shape[1]) < 8),
+    "in one half": lambda rng, shape: rng.random(shape) * (np.arange(shape[1]) % 4 > 1),
+}
+
+
+@pytest.mark.parametrize("kind", EXTREME_CODES)
+@pytest.mark.parametrize("columns", [97, 384, 5000])
+def test_distances_between_codes_are_near_the_true_ones_and_never_overflow(kind, columns, rng):
+    X = EXTREME_CODES[kind](rng, (40, columns)).astype(np.float32)
+    found = CodedIndex(X).search(X, 40, is_rough=True)
+    true = np.take_along_axis(cdist(X, X, "sqeuclidean"), found.indices, 1)
+    np.testing.assert_allclose(found.distances, true, atol=0.03 * np.square(X).sum(axis=1).max())
+
+
+def test_codes_give_the_same_neighbours_on_a_cpu_without_avx2():
+    code = (
+        "import numpy as np; from lowdim.neighbors.coded import CodedIndex;"
+        "X = np.random.default_rng(0).normal(size=(50, 100));"
+        "print(CodedIndex(X).search(X, 3, is_rough=True).indices.tolist())"
+    )
+    assert processes.run(code, NUMBA_CPU_NAME="generic") == processes.run(code)
 
 
 def test_wide_new_rows_find_their_nearest(rng):

@@ -10,9 +10,9 @@ from tests.processes import run
 
 SEARCH = """
 import lowdim
-from lowdim.neighbors.flat import _scan
+from lowdim.neighbors.flat import SQUARED, _scanner
 assert lowdim.neighbor_graph([[0.0], [1.0], [3.0]], 1).indices.ravel().tolist() == [1, 0, 1]
-print("loaded" if _scan.stats.cache_hits else "compiled")
+print("loaded" if _scanner(SQUARED).stats.cache_hits else "compiled")
 """
 SMALL_KERNEL = """
 import numpy as np

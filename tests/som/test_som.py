@@ -54,6 +54,13 @@ def test_the_map_unfolds_over_a_sheet(training, topology, offset, rng):
     assert som.topographic_error(X) < 0.05
 
 
+def test_neurons_spread_within_clusters_that_are_far_tighter_than_8_bits_could_show(rng):
+    sheet = rng.random((4000, 2)) @ rng.normal(size=(2, 200))
+    X = sheet + 300 * rng.normal(size=(2, 200))[np.arange(4000) % 2]
+    error = SOM((20, 20), final_radius=0.3).fit(X).quantization_error(X)
+    assert error < 0.2 * np.linalg.norm(sheet - sheet.mean(axis=0), axis=1).mean()
+
+
 def test_online_training_stops_at_its_tolerance(rng):
     X = rng.random((500, 2))
     assert (

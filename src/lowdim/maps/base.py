@@ -136,8 +136,7 @@ class NeighborMap(Reducer):
             affinities = self._symmetrize(affinities, near, y)
             points, optimizer = self._prepare_layout(affinities, near, init, rng)
             del affinities
-        point_of_row, self._reference_set = near.point_of_row, near.reference_set()
-        del near  # to make room for the layout
+        point_of_row = near.point_of_row
 
         def coordinates() -> Array:
             return from_planes(points, columns)[point_of_row].astype(X.dtype)
@@ -152,6 +151,8 @@ class NeighborMap(Reducer):
         self.n_iter_ = optimizer.steps if optimizer else 0
         self.embedding_ = coordinates()
         self._record_results(optimizer, points)
+        del optimizer  # to make room for a copy of the rows
+        self._reference_set = near.reference_set()
         return graph
 
     def _prepare_layout(

@@ -9,11 +9,11 @@ import scipy.sparse as sp
 
 from lowdim.linear.projection import project
 from lowdim.linear.svd import leading_axes
-from lowdim.maps.reference_set import MOST_COMPARED, RECALL, ReferenceSet
+from lowdim.maps.reference_set import ReferenceSet
 from lowdim.neighbors.duplicates import distinct_rows, with_copies
-from lowdim.neighbors.graph import NeighborGraph, build_index, nearest_others, without_own
+from lowdim.neighbors.graph import NeighborGraph, build_index, nearest_others
 from lowdim.neighbors.precomputed import check_distances
-from lowdim.neighbors.top_k import Effort, Nearest
+from lowdim.neighbors.top_k import Effort, Nearest, without_own
 from lowdim.rows.blocks import MemoryRows, stacked
 from lowdim.rows.lengths import unit_rows
 from lowdim.runtime.errors import InputError
@@ -33,7 +33,7 @@ class Search(NamedTuple):
     """The neighbours that a method needs."""
 
     n_neighbors: int
-    recall: float = RECALL
+    effort: Effort
     in_parts: bool = True  # whether some rows' weights can be found without the other rows'
 
 
@@ -93,7 +93,7 @@ class Neighborhoods:
 
         The graph has `n_neighbors` a row. It is None unless the search came by that many true ones.
         """
-        count, recall, in_parts = search
+        count, effort, in_parts = search
         if self._widest < count:
             raise InputError(
                 f"The graph has {self._widest} neighbours a row, and these settings need {count}. "
@@ -105,7 +105,7 @@ class Neighborhoods:
         bar: Any = progress("Neighbours", len(parts)) if parts[1:] else nullcontext(lambda: None)
         with bar as advance:
             for part in parts:
-                found = self._source.nearest(part, count, recall)
+                found = self._source.nearest(part, count, effort)
                 nearest.append([x.copy() for x in found.first(n_neighbors)])
                 weights.append(weigh(found, self.count))
                 advance()
@@ -135,8 +135,7 @@ class _Searched:
         self.distinct_of_point = self.index.order
         self.point_of_distinct = np.argsort(self.distinct_of_point).astype(np.int32)
 
-    def nearest(self, points: slice, count: int, recall: float) -> Nearest:
-        effort = Effort(recall, MOST_COMPARED)
+    def nearest(self, points: slice, count: int, effort: Effort) -> Nearest:
         found = nearest_others(self.index, self.distinct_of_point[points], count, effort)
         return Nearest(self.point_of_distinct[found.indices], found.distances)
 
@@ -151,7 +150,7 @@ class _Given:
         self.point_of_distinct = np.argsort(self.distinct_of_point).astype(np.int32)
         self._point_of_row = self.point_of_distinct[distinct_of_row]
 
-    def nearest(self, points: slice, count: int, recall: float) -> Nearest:
+    def nearest(self, points: slice, count: int, effort: Effort) -> Nearest:
         rows = self._firsts[self.distinct_of_point[points]]
         indices = self._point_of_row[self._graph.indices[rows, :count]]
         distances = self._graph.distances[rows, :count].astype(np.float64)

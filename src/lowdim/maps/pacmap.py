@@ -25,7 +25,8 @@ from lowdim.maps.base import FitContext, NeighborMap
 from lowdim.maps.layout import Optimizer
 from lowdim.maps.neighborhoods import Neighborhoods, Search
 from lowdim.maps.pairs import PACMAP_PAIR, Force, Loss, Pairs, Runs
-from lowdim.neighbors.top_k import Nearest
+from lowdim.maps.reference_set import MOST_COMPARED
+from lowdim.neighbors.top_k import Effort, Nearest
 from lowdim.runtime.checks import check_count, check_number
 from lowdim.runtime.errors import InputError
 from lowdim.runtime.jit import kernel
@@ -35,7 +36,8 @@ from lowdim.runtime.types import Array, Sparse
 
 DEFAULT_NEIGHBORS = 10
 EXTRA_CANDIDATES = 50
-RECALL = 0.85  # of the candidates; what it misses are the farthest, which are seldom chosen
+# The candidates that the search misses are the farthest, which are seldom chosen.
+EFFORT = Effort(0.85, MOST_COMPARED)
 MID_NEAR_DRAWS = 6
 POOL_SIZE = 2**15
 # Where each kind of pair stops mattering, as a squared distance on the map.
@@ -144,7 +146,7 @@ class PaCMAP(NeighborMap):
 
     def _search(self, near: Neighborhoods) -> Search:
         near.check_room(count := self._neighbors(near.count))
-        return Search(min(count + EXTRA_CANDIDATES, near.count - 1), RECALL, in_parts=False)
+        return Search(min(count + EXTRA_CANDIDATES, near.count - 1), EFFORT, in_parts=False)
 
     def _affinities(self, neighbors: Nearest, points: int) -> Sparse:
         return near_pairs(neighbors, self._neighbors(points))

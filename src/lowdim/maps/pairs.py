@@ -12,7 +12,7 @@ import numpy as np
 
 from lowdim.maps.layout import Task
 from lowdim.neighbors.top_k import padded
-from lowdim.runtime.jit import inline, kernel
+from lowdim.runtime.jit import inline, kernel, variant
 from lowdim.runtime.simd import WIDTH, Lanes, aligned, gather_pairs, load, splat, store
 from lowdim.runtime.simd_math import rough_power
 from lowdim.runtime.threads import parallel_map, spans
@@ -137,8 +137,6 @@ def force_tasks(forces: list[Force], points: Array, gradient: Array) -> list[Tas
 
 @cache
 def _force_kernel(kind: int, are_runs: bool, is_flat: bool) -> Callable[..., None]:
-    """A kernel in which these are constants, so that its inner loop has no branch."""
-
     def add_forces(
         first: int, last: int, rows: Array, starts: Array, others: Array, weights: Array,
         scale: float, a: float, b: float, points: Array, sources: Array, out: Array,
@@ -180,6 +178,4 @@ def _force_kernel(kind: int, are_runs: bool, is_flat: bool) -> Callable[..., Non
                     out[plane, row, 0] += np.float32(scale) * sums[plane, 0, lane]
                     out[plane, row, 1] += np.float32(scale) * sums[plane, 1, lane]
 
-    # Machine code that is loaded from the cache is linked by name, so each variant needs its own.
-    add_forces.__qualname__ = f"add_forces_{kind}_{are_runs}_{is_flat}"
-    return kernel(add_forces)
+    return variant(add_forces, kind, are_runs, is_flat)

@@ -9,11 +9,11 @@ from lowdim.maps.layout import Task
 from lowdim.neighbors.top_k import padded
 from lowdim.runtime.jit import kernel
 from lowdim.runtime.simd import WIDTH, load, splat, store, total
-from lowdim.runtime.threads import spans
+from lowdim.runtime.threads import even_spans, parallel_map, spans
 from lowdim.runtime.types import Array
 
 EXACT_POINTS = 1200
-PAIRS_PER_TASK = 2**20
+PAIRS_PER_TASK, POINTS_PER_TASK = 2**20, 2**14
 NOWHERE = 1e15
 ROOM_FOR_NEW_POINTS = 10.0
 
@@ -26,15 +26,16 @@ class Repulsion:
         self._sources = points if fixed_sources is None else fixed_sources
         planes, count, _ = self._sources.shape
         self._exact = planes > 1 or count <= EXACT_POINTS
-        self._fixed_field = None
-        if fixed_sources is not None and not self._exact:
-            self._fixed_field = Field(fixed_sources[0], ROOM_FOR_NEW_POINTS)
+        self._is_fixed, self._field = fixed_sources is not None, None
+        if self._is_fixed and not self._exact:
+            self._field = Field(self._sources[0], ROOM_FOR_NEW_POINTS)
         self.push = np.empty_like(points)
         self.potential = np.empty(points.shape[1], np.float32)
 
     def tasks(self) -> list[Task]:
+        """The work that may run beside the attraction's. `finish` must follow it."""
         if not self._exact:
-            return [self._read_field]
+            return [] if self._is_fixed else [self._solve_field]
         planes, count, _ = self._sources.shape
         by_axis = np.full((2 * planes, padded(count)), NOWHERE, np.float32)
         by_axis[:, :count] = self._sources.transpose(0, 2, 1).reshape(-1, count)
@@ -42,9 +43,14 @@ class Repulsion:
         parts = spans(self._points.shape[1], max(1, PAIRS_PER_TASK // count))
         return [partial(_sum_pairs, span.start, span.stop, *arrays) for span in parts]
 
-    def _read_field(self) -> None:
-        field = self._fixed_field or Field(self._sources[0])
-        field.read(self._points[0], self.push[0], self.potential)
+    def _solve_field(self) -> None:
+        self._field = Field(self._sources[0])
+
+    def finish(self) -> None:
+        if field := self._field:
+            arrays = self._points[0], self.push[0], self.potential
+            parts = even_spans(len(self.potential), POINTS_PER_TASK)
+            parallel_map(lambda span: field.read(*(x[span] for x in arrays)), parts)
 
     def mean_potential(self) -> float:
         """Z / n, for points that repel each other. Each point's own term of 1 is left out."""

@@ -31,8 +31,9 @@ from lowdim.maps.base import FitContext, NeighborMap
 from lowdim.maps.layout import Optimizer, Task, move_all
 from lowdim.maps.neighborhoods import Neighborhoods, Search
 from lowdim.maps.pairs import TSNE_ATTRACTION, Loss, Pairs, force_tasks, slice_spans
+from lowdim.maps.reference_set import MOST_COMPARED
 from lowdim.maps.repulsion import Repulsion
-from lowdim.neighbors.top_k import Nearest
+from lowdim.neighbors.top_k import Effort, Nearest
 from lowdim.runtime.checks import check_count, check_number
 from lowdim.runtime.errors import InputError
 from lowdim.runtime.jit import kernel
@@ -47,15 +48,16 @@ MOST_ROWS_BEYOND_2D = 20_000
 POOLED_FROM = 2**19
 LEAST_WEIGHT = 1 / 120
 # The neighbours that the search misses are the farthest, whose weights are the smallest.
-RECALL = 0.98
+EFFORT = Effort(0.98, MOST_COMPARED)
 START_SPREAD = 1e-4
 LONGEST_MOVE = 5.0
 COLLAPSED = 0.1  # a map has collapsed if it has shrunk to this share of its initial size
 EASING = 0.9  # while it has, each step multiplies the exaggeration by this
 FADING = 0.4  # the share of the exaggerated steps over which the exaggeration falls to one
-# Between these numbers of points, the settings of the later steps pass from one value to the other,
-# since a larger map has farther to spread.
-SIZES, LATE_MOMENTA, LATE_RATES = (2_000, 20_000), (0.9, 0.95), (1.5, 2.0)
+LATE_RATE = 1.5
+# Between these numbers of points, the later steps' momentum rises, since a larger map has farther
+# to spread.
+SIZES, LATE_MOMENTA = (2_000, 20_000), (0.9, 0.94)
 PLACING_PERPLEXITY = 5.0
 
 
@@ -131,7 +133,7 @@ class TSNE(NeighborMap):
         return min(self.perplexity, max((points - 1) / 3, 1.5))
 
     def _search(self, near: Neighborhoods) -> Search:
-        return Search(min(near.count - 1, int(3 * self._perplexity(near.count))), RECALL)
+        return Search(min(near.count - 1, int(3 * self._perplexity(near.count))), EFFORT)
 
     def _affinities(self, neighbors: Nearest, points: int) -> Sparse:
         least_weight = LEAST_WEIGHT if neighbors.indices.shape[1] * points > POOLED_FROM else 0
@@ -149,17 +151,16 @@ class TSNE(NeighborMap):
         early = min(250, self.max_iter // 3)
         fading = np.geomspace(self.early_exaggeration, 1, int(FADING * early))
         exaggerations = [self.early_exaggeration] * (early - len(fading)) + fading.tolist()
-        momentum, late_rate = (
-            np.interp(points.shape[1], SIZES, x) for x in (LATE_MOMENTA, LATE_RATES)
-        )
+        momentum = np.interp(points.shape[1], SIZES, LATE_MOMENTA)
         phases = [Phase(exaggeration, 0.8, rate) for exaggeration in exaggerations]
-        phases += [Phase(1.0, momentum, rate or late_rate)] * (self.max_iter - early)
+        phases += [Phase(1.0, momentum, rate or LATE_RATE)] * (self.max_iter - early)
         return MomentumDescent(points, Pairs(affinities), phases)
 
     def _record_results(self, optimizer: Any, points: Array) -> None:
         self.kl_divergence_, self._mean_potential = 0.0, 1.0
         if optimizer is not None:
             parallel_map(call, optimizer.repulsion.tasks())
+            optimizer.repulsion.finish()
             self._mean_potential = optimizer.repulsion.mean_potential()
             self.kl_divergence_ = kl_divergence(optimizer.pairs, points, self._mean_potential)
 
@@ -208,6 +209,7 @@ class MomentumDescent:
 
     def move(self, step: int) -> None:
         phase = self._phases[step]
+        self.repulsion.finish()
         potential = self._fixed_potential or self.repulsion.mean_potential()
         exaggeration = self._safe_exaggeration(phase.exaggeration)
         factors = exaggeration, 1 / potential, phase.momentum, phase.rate or 1 / exaggeration

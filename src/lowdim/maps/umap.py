@@ -10,7 +10,7 @@ The paper is McInnes, Healy and Melville, 2018, arXiv:1802.03426.
 Departures:
 - Each epoch applies every edge at its weight, and Adam moves all points at once. umap-learn samples
   edges (epochs_per_sample) and moves points one at a time, so its result depends on the threads.
-- Neighbours come from an IVF index (`neighbors`). NN-descent is used only for wide rows.
+- Neighbours come from an IVF index (`neighbors`), and not from NN-descent.
 - Each point has a fixed number of negative samples, weighted by its degree, from a small pool.
 - The learning rate falls as a square, which leaves more epochs for fine detail.
 - The default initialisation is PCA, not spectral. local_connectivity and set_op_mix_ratio are 1.
@@ -33,13 +33,15 @@ from lowdim.maps.base import FitContext, NeighborMap
 from lowdim.maps.layout import Optimizer
 from lowdim.maps.neighborhoods import Neighborhoods, Search
 from lowdim.maps.pairs import UMAP_ATTRACTION, UMAP_REPULSION, Force, Loss, Pairs, Runs
-from lowdim.neighbors.top_k import Nearest
+from lowdim.neighbors.top_k import Effort, Nearest
 from lowdim.runtime.checks import check_count, check_number
 from lowdim.runtime.errors import InputError
 from lowdim.runtime.state import declared
 from lowdim.runtime.types import Array, Sparse
 
 DEFAULT_NEIGHBORS = 15
+# The layout hardly tells a missed neighbour from the next one, so the search may stop early.
+EFFORT = Effort(0.98, 4000)
 # Between these numbers of points, the next three settings pass evenly from one value to the other.
 SIZES = 10_000, 40_000
 EPOCHS = 400, 200
@@ -124,7 +126,7 @@ class UMAP(NeighborMap):
 
     def _search(self, near: Neighborhoods) -> Search:
         near.check_room(count := min(self.n_neighbors, near.count) - 1)
-        return Search(count)
+        return Search(count, EFFORT)
 
     def _affinities(self, neighbors: Nearest, points: int) -> Sparse:
         return fuzzy_memberships(neighbors, points)

@@ -2,34 +2,26 @@
 
 import numpy as np
 
-from lowdim.neighbors.codes import MOST_COLUMNS
+from lowdim.neighbors.coded import suits_codes
 from lowdim.neighbors.ivf import IVFIndex
-from lowdim.neighbors.metrics import SQUARED, SUMMANDS, Space, as_distances
-from lowdim.neighbors.rerank import RerankedIndex, reranked_index_for
-from lowdim.neighbors.top_k import EXACT_ROWS, Effort, Nearest
-from lowdim.neighbors.wide import WideIndex
+from lowdim.neighbors.metrics import SUMMANDS, Space, as_distances
+from lowdim.neighbors.nn_descent import DescendingIndex
+from lowdim.neighbors.top_k import Effort, Nearest
 from lowdim.runtime.types import Array, Matrix
-
-DESCENT_FROM = 128  # columns, from which an IVF index may prune too little
-# Where a few principal components hold this share of the variance, as in images, a search among
-# those is faster than NN-descent.
-NEARLY_ALL = 0.9
-
-
-def finder_for(
-    points: Array, summand: int, rng: np.random.Generator | None
-) -> RerankedIndex | WideIndex | IVFIndex:
-    is_wide = summand == SQUARED and DESCENT_FROM <= points.shape[1] <= MOST_COLUMNS
-    if is_wide and rng is not None and len(points) > EXACT_ROWS:
-        return reranked_index_for(points, rng, NEARLY_ALL) or WideIndex(points, rng)
-    return IVFIndex(points, summand, rng)
 
 
 class DenseIndex:
-    def __init__(self, X: Matrix, metric: str, rng: np.random.Generator | None = None) -> None:
-        """Index the rows of X. Without an `rng`, every search is exact."""
+    def __init__(
+        self, X: Matrix, metric: str, rng: np.random.Generator | None = None, is_rough: bool = False
+    ) -> None:
+        """Index the rows of X. Without an `rng` a search is exact, unless `is_rough`."""
         self._X, self._space = X, Space(X, metric)
-        self._finder = finder_for(self._space.prepare(X), SUMMANDS[metric], rng)
+        points, summand = self._space.prepare(X), SUMMANDS[metric]
+        self._finder = (
+            DescendingIndex(points, rng)
+            if rng is not None and suits_codes(points, summand)
+            else IVFIndex(points, summand, rng, is_rough=is_rough)
+        )
 
     @property
     def order(self) -> Array:
@@ -39,7 +31,11 @@ class DenseIndex:
         return self._in_units(self._finder.search(self._space.prepare(queries), count, effort))
 
     def around(self, rows: Array, count: int, effort: Effort) -> Nearest:
-        return self._in_units(self._finder.around(rows, count, effort))
+        if isinstance(self._finder, DescendingIndex):
+            return self._in_units(self._finder.around(rows, count, effort))
+        # Preparing the rows again spares keeping a second copy of them all.
+        queries = self._space.prepare(self._X, rows)
+        return self._in_units(self._finder.search(queries, count, effort, rows))
 
     def _in_units(self, found: Nearest) -> Nearest:
         metric, power = self._space.metric, self._space.power

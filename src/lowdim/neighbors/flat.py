@@ -4,25 +4,32 @@ Distances are summed from differences. The usual shortcut through dot products l
 between close rows that are far from the origin, and gives a row other bits alone than in a batch.
 """
 
+from collections.abc import Callable
+from functools import cache
+
 import numpy as np
 
+from lowdim.neighbors.codes import TO_UNSIGNED, squared_distances
 from lowdim.neighbors.metrics import ABSOLUTE, JACCARD, SQUARED
 from lowdim.neighbors.top_k import Nearest, keep_nearest, padded
-from lowdim.rows.blocks import MemoryRows
+from lowdim.runtime import simd
 from lowdim.runtime.checks import frozen
-from lowdim.runtime.jit import inline, kernel
+from lowdim.runtime.jit import inline, kernel, variant
 from lowdim.runtime.progress import progress
-from lowdim.runtime.simd import WIDTH, Lanes, aligned, load, splat, store, unequal_bits, where
+from lowdim.runtime.simd import WIDTH, Lanes, aligned, load, splat, store, where
 from lowdim.runtime.threads import parallel_map, spans
 from lowdim.runtime.types import Array
 
 TILE = 6  # queries at once: their sums just fill the registers of AVX2
 GROUP_VALUES = 2**16  # an arbitrary group of rows is sized to stay in the second-level cache
 WORK_PER_TASK = 2**31
+CODED = -1  # a summand for `coded`, whose values are words of codes
 
 
 class FlatIndex:
     """float32 `points`, where row i belongs to group `groups[i]`, or to an arbitrary one."""
+
+    most_tiles = 80  # in a task
 
     def __init__(
         self,
@@ -32,8 +39,8 @@ class FlatIndex:
         group_count: int = 0,
     ) -> None:
         self.summand, self.columns = summand, points.shape[1]
-        points, ones = self._as_measured(points)
-        count, width = points.shape
+        count, points = len(points), frozen(points, np.float32)
+        width = self._as_measured(points, np.arange(1))[0].shape[1]
         if groups is None:
             groups = np.arange(count) // padded(min(2048, GROUP_VALUES // width + 1))
         self.order = np.argsort(groups, kind="stable").astype(np.int32)
@@ -42,23 +49,37 @@ class FlatIndex:
         self._starts = np.concatenate([[0], np.cumsum(self.sizes + spare)])
         self._rows = np.full(self._starts[-1], -1, np.int32)
         self._rows[np.arange(count) + np.repeat(spare.cumsum() - spare, self.sizes)] = self.order
-        self._ones = np.append(ones, np.float32(-1))[self._rows] if len(ones) else ones
         self._values = aligned((len(self._rows) // WIDTH, width, WIDTH), np.float32)
-        rows = self._rows.reshape(-1, WIDTH)
-        parallel_map(
-            lambda part: _fill(points, rows[part], self._values[part]), spans(len(rows), 512)
-        )
+        # A spare slot has the facts that put it at infinity.
+        self._facts = np.empty((2 if summand in (JACCARD, CODED) else 0, len(self._rows)), "f4")
 
-    def _as_measured(self, points: Array) -> tuple[Array, Array]:
-        """The rows as the kernel reads them. For Jaccard, packed bits and each row's count."""
+        def fill(panels: slice) -> None:
+            rows = self._rows[slots := slice(WIDTH * panels.start, WIDTH * panels.stop)]
+            values, facts = self._as_measured(points, rows)
+            if summand == CODED:
+                values = frozen((values.view(np.uint32) ^ TO_UNSIGNED).view(np.float32))
+            _fill(values, rows, self._values[panels])
+            if len(self._facts):
+                self._facts[:, slots] = np.where(rows[:, None] < 0, (0, np.inf), facts[:, :2]).T
+
+        parallel_map(fill, spans(len(self._values), max(1, 2**15 // self.columns)))
+
+    def _as_measured(self, points: Array, rows: Array) -> tuple[Array, Array]:
+        """Some rows as the kernel reads them, and facts of each. For Jaccard, bits and a count."""
         if self.summand != JACCARD:
-            return frozen(points, np.float32), np.empty(0, np.float32)
-        bits = MemoryRows(points).stack(lambda block: np.packbits(block != 0, axis=1))
+            return frozen(points.take(rows, axis=0)), np.empty((0, 0), np.float32)
+        bits = np.packbits(points[rows] != 0, axis=1)
         words = np.pad(bits, [(0, 0), (0, -bits.shape[1] % 4)]).view(np.uint32)
-        return frozen(words.view(np.float32)), np.bitwise_count(words).sum(axis=1, dtype=np.float32)
+        ones = np.bitwise_count(words).sum(axis=1, dtype=np.float32)
+        return frozen(words.view(np.float32)), np.column_stack([ones, ones])
 
     def search(
-        self, queries: Array, count: int, probes: Array | None = None, order: Array | None = None
+        self,
+        queries: Array,
+        count: int,
+        probes: Array | None = None,
+        order: Array | None = None,
+        is_rough: bool = False,
     ) -> Nearest:
         """The `count` nearest rows to each query, in the groups `probes[query]` or in all.
 
@@ -66,60 +87,70 @@ class FlatIndex:
         """
         if queries.shape[1] != self.columns:
             raise ValueError(f"Queries have {queries.shape[1]} columns, not {self.columns}.")
-        queries, ones = self._as_measured(queries)
+        queries = frozen(queries, np.float32)
         order = np.arange(len(queries), dtype=np.int32) if order is None else order
         shape = len(queries), count
         found = Nearest(np.empty(shape, np.int32), np.empty(shape, np.float32))
-        all_groups = np.arange(len(self.sizes), dtype=np.int32)
-        share = 1 if probes is None else probes.shape[1] / len(all_groups)
+        share = 1 if probes is None else probes.shape[1] / len(self.sizes)
         affordable = int(WORK_PER_TASK / (self._values.size * share))
-        tasks = spans(len(queries), TILE * int(np.clip(affordable // TILE, 2, 80)))
+        tasks = spans(len(queries), TILE * int(np.clip(affordable // TILE, 2, self.most_tiles)))
 
         def search_some(span: slice) -> None:
             chosen = order[span]
-            best = Nearest.empty(len(chosen), count)
-            if probes is None:
-                rounds = [np.tile(all_groups, (len(chosen), 1))]
-            else:
-                # The likeliest groups first: what they give shuts out most later candidates.
-                rounds = np.split(probes[chosen], [1, 4], axis=1)
-            for groups in rounds:
-                _scan(
-                    queries, chosen, frozen(groups), self._values, self._rows, self._starts,
-                    (ones, self._ones), self.summand, *best, count,
-                )  # fmt: skip
-            found.indices[chosen], found.distances[chosen] = best.first(count)
+            own = None if probes is None else probes[chosen]
+            found.put(chosen, self._nearest(queries, chosen, own, count, is_rough))
             advance()
 
         with progress("Neighbours", len(tasks)) as advance:
             parallel_map(search_some, tasks)
         return found
 
+    def _nearest(
+        self, queries: Array, rows: Array, probes: Array | None, count: int, is_rough: bool
+    ) -> Nearest:
+        """One task of a search: for `queries[rows]`, each with a row of `probes`."""
+        return self._scanned(*self._as_measured(queries, rows), probes, count)
+
+    def _scanned(self, values: Array, facts: Array, probes: Array | None, count: int) -> Nearest:
+        best = Nearest.empty(len(values), count)
+        if probes is None:
+            rounds = [np.tile(np.arange(len(self.sizes), dtype=np.int32), (len(values), 1))]
+        else:
+            # The likeliest groups first: what they give shuts out most later candidates.
+            rounds = np.split(probes, [1, 4], axis=1)
+        for groups in rounds:
+            _scanner(self.summand)(
+                values, facts, frozen(groups), self._values, self._facts, self._rows, self._starts,
+                *best, count,
+            )  # fmt: skip
+        return best.first(count)
+
 
 @kernel
-def _fill(points: Array, rows: Array, panels: Array) -> None:
+def _fill(values: Array, rows: Array, panels: Array) -> None:
     # Spare lanes lie at infinity, so they are nobody's neighbour.
-    for panel in range(len(rows)):
-        for lane in range(WIDTH):
-            row = rows[panel, lane]
-            for column in range(points.shape[1]):
-                panels[panel, column, lane] = points[row, column] if row >= 0 else np.inf
+    for slot in range(len(rows)):
+        for column in range(values.shape[1]):
+            value = values[slot, column] if rows[slot] >= 0 else np.float32(np.inf)
+            panels[slot // WIDTH, column, slot % WIDTH] = value
 
 
 @inline
-def _summand(kind: int, values: Lanes, query: float) -> Lanes:
+def _add(kind: int, sums: Lanes, values: Lanes, query: float) -> Lanes:
+    if kind == CODED:
+        return simd.add_byte_products(sums, values, query)
     if kind == JACCARD:
-        return unequal_bits(values, query)
+        return sums + simd.unequal_bits(values, query)
     difference = values - query
     if kind == SQUARED:
-        return difference * difference
+        return sums + difference * difference
     if kind == ABSOLUTE:
-        return abs(difference)
-    return where(difference != 0, where(abs(difference) < np.inf, 1, np.inf), 0)
+        return sums + abs(difference)
+    return sums + where(difference != 0, where(abs(difference) < np.inf, 1, np.inf), 0)
 
 
 @inline
-def _measure(
+def measure(
     kind: int, queries: Array, tile: Array, panels: Array, start: int, stop: int, out: Array
 ) -> None:
     """Write the distances from the tile's queries to slots start..stop, one query after another."""
@@ -129,12 +160,12 @@ def _measure(
         s0 = s1 = s2 = s3 = s4 = s5 = splat(0)
         for column in range(columns):
             values = load(panels, slot * columns + column * WIDTH)
-            s0 += _summand(kind, values, queries[q0, column])
-            s1 += _summand(kind, values, queries[q1, column])
-            s2 += _summand(kind, values, queries[q2, column])
-            s3 += _summand(kind, values, queries[q3, column])
-            s4 += _summand(kind, values, queries[q4, column])
-            s5 += _summand(kind, values, queries[q5, column])
+            s0 = _add(kind, s0, values, queries[q0, column])
+            s1 = _add(kind, s1, values, queries[q1, column])
+            s2 = _add(kind, s2, values, queries[q2, column])
+            s3 = _add(kind, s3, values, queries[q3, column])
+            s4 = _add(kind, s4, values, queries[q4, column])
+            s5 = _add(kind, s5, values, queries[q5, column])
         at = slot - start
         store(out, at, s0)
         store(out, at + size, s1)
@@ -145,62 +176,54 @@ def _measure(
 
 
 @inline
-def _as_shares(unequal: Array, own: float, ones: Array) -> None:
-    """Turn counts of unequal bits into Jaccard distances. A spare lane has -1 `ones`."""
-    for at in range(0, len(unequal), WIDTH):
-        gaps, theirs = load(unequal, at), load(ones, at)
-        twice = own + theirs + gaps
-        store(unequal, at, where(theirs < 0, np.inf, 2 * gaps / where(twice > 1, twice, 1)))
+def _finish(kind: int, sums: Lanes, own: Array, query: int, facts: Array, slot: int) -> Lanes:
+    """The distances, for the summands whose sums are not yet those."""
+    first, second = load(facts, slot), load(facts, facts.shape[1] + slot)
+    if kind == CODED:
+        return squared_distances(sums, own, query, first, second)
+    twice = own[query, 0] + first + sums
+    return where(second < np.inf, 2 * sums / where(twice > 1, twice, 1), np.inf)
 
 
-@kernel
-def _scan(
-    queries: Array,
-    chosen: Array,
-    probes: Array,
-    panels: Array,
-    rows: Array,
-    starts: Array,
-    ones: tuple[Array, Array],  # of the queries and of the slots
-    summand: int,
-    indices: Array,
-    distances: Array,
-    count: int,
-) -> None:
-    # Chain each group's visitors, so that a group is read once for all of them.
-    latest = np.full(len(starts) - 1, -1, np.int64)
-    earlier = np.empty(probes.size, np.int64)
-    width, largest = probes.shape[1], 0
-    for query in range(len(chosen)):
-        for turn in range(width):
-            group = probes[query, turn]
-            earlier[query * width + turn] = latest[group]
-            latest[group] = query * width + turn
-            largest = max(largest, starts[group + 1] - starts[group])
+@cache
+def _scanner(summand: int) -> Callable[..., None]:
+    has_facts = summand in (JACCARD, CODED)
 
-    offered = np.empty(TILE * largest, np.float32)
-    members, tile = np.empty(TILE, np.int64), np.empty(TILE, np.uint64)
-    for group in range(len(latest)):
-        visit, start, stop = latest[group], starts[group], starts[group + 1]
-        while visit >= 0:
-            size = 0
-            while visit >= 0 and size < TILE:
-                query, visit = visit // width, earlier[visit]
-                if distances[query, count - 1] > 0:  # else it has a full list of its own copies
-                    members[size] = query
-                    size += 1
-            if size == 0:
-                break
-            for member in range(TILE):
-                tile[member] = chosen[members[min(member, size - 1)]]
-            if summand == SQUARED:  # as a constant, so that this common case has no inner branch
-                _measure(SQUARED, queries, tile, panels, start, stop, offered)
-            else:
-                _measure(summand, queries, tile, panels, start, stop, offered)
-            for member in range(size):
-                first, last = member * (stop - start), (member + 1) * (stop - start)
-                if summand == JACCARD:
-                    _as_shares(offered[first:last], ones[0][tile[member]], ones[1][start:stop])
-                keep_nearest(
-                    offered, first, last, rows, start, indices, distances, members[member], count
-                )
+    def scan(
+        queries: Array, own: Array, probes: Array, panels: Array, facts: Array, rows: Array,
+        starts: Array, indices: Array, distances: Array, count: int,
+    ) -> None:  # fmt: skip
+        # Chain each group's visitors, so that a group is read once for all of them.
+        latest = np.full(len(starts) - 1, -1, np.int32)
+        earlier, visitors = np.empty(probes.size, np.int32), np.empty(probes.size, np.int32)
+        visits, largest = 0, 0
+        for query in range(len(queries)):
+            for group in probes[query]:
+                earlier[visits], visitors[visits] = latest[group], query
+                latest[group], visits = visits, visits + 1
+                largest = max(largest, starts[group + 1] - starts[group])
+
+        offered, tile = np.empty(TILE * largest, np.float32), np.zeros(TILE, np.uint64)
+        for group in range(len(latest)):
+            visit, start, stop = latest[group], starts[group], starts[group + 1]
+            while visit >= 0:
+                size = 0
+                while visit >= 0 and size < TILE:
+                    tile[size], visit = visitors[visit], earlier[visit]
+                    size += distances[tile[size], count - 1] > 0  # else its copies fill its list
+                if size == 0:
+                    break
+                measure(summand, queries, tile, panels, start, stop, offered)
+                for member in range(size):
+                    query, first = int(np.int64(tile[member])), member * (stop - start)
+                    if has_facts:
+                        for slot in range(start, stop, WIDTH):
+                            at = first + slot - start
+                            sums = load(offered, at)
+                            store(offered, at, _finish(summand, sums, own, query, facts, slot))
+                    last = first + stop - start
+                    keep_nearest(
+                        offered, first, last, rows, start, indices, distances, query, count
+                    )
+
+    return variant(scan, summand)

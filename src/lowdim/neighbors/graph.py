@@ -10,7 +10,7 @@ from lowdim.neighbors.dense import DenseIndex
 from lowdim.neighbors.metrics import METRICS
 from lowdim.neighbors.precomputed import PrecomputedIndex
 from lowdim.neighbors.sparse import SparseIndex
-from lowdim.neighbors.top_k import Effort, Nearest
+from lowdim.neighbors.top_k import Effort, Nearest, without_own
 from lowdim.runtime.checks import check_count, check_matrix, generator
 from lowdim.runtime.errors import InputError, check_choice
 from lowdim.runtime.memory import check_fits
@@ -64,18 +64,6 @@ def _shared_columns(X: Matrix) -> float:
 
 def nearest_others(index: Index, rows: Array, count: int, effort: Effort) -> Nearest:
     return without_own(index.around(rows, count + 1, effort), rows)
-
-
-def without_own(found: Nearest, rows: Array) -> Nearest:
-    """Each row's neighbours less the row itself."""
-    # A row comes first in its own list unless it has copies, which may even crowd it out.
-    tied = np.flatnonzero(found.indices[:, 0] != rows)
-    others_last = np.argsort(found.indices[tied] != rows[tied, None], axis=1, kind="stable")
-    crowded_out = found.indices[tied, others_last[:, 0]] != rows[tied]
-    others_last[crowded_out] = np.roll(np.arange(found.indices.shape[1]), 1)
-    for part in found:
-        part[tied] = np.take_along_axis(part[tied], others_last, axis=1)
-    return Nearest(found.indices[:, 1:], found.distances[:, 1:])
 
 
 def neighbor_graph(

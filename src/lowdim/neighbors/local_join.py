@@ -7,18 +7,17 @@ already met.
 
 import numpy as np
 
-from lowdim.neighbors.codes import Codes, prefetch_row
+from lowdim.neighbors.codes import TO_UNSIGNED, Codes, prefetch_row, squared_distances
+from lowdim.neighbors.flat import CODED, TILE, measure
 from lowdim.neighbors.top_k import is_listed
 from lowdim.runtime import simd
 from lowdim.runtime.jit import inline, kernel
-from lowdim.runtime.simd import WIDTH, add_pair_products, as_bits, interleave, load, store, where
+from lowdim.runtime.simd import WIDTH, as_bits, interleave, load, store
 from lowdim.runtime.types import Array
 
 # A hub's reverse neighbours are joined this many at a time. Rows on the fringe of the data often
 # meet only there, so leaving some out costs much recall.
 MOST_REVERSE = 256
-# This many new rows meet a panel of sixteen at once. Their sums fill half of AVX2's registers.
-TILE = 4
 
 
 @kernel
@@ -30,45 +29,49 @@ def join(
     indices: Array,
     bounds: Array,
     room: int,
-) -> tuple[Array, Array, int]:
+) -> tuple[Array, Array]:
     """Join each row of `forward` with its part of `reverse`, which begins at its `starts`.
 
-    Returns up to `room` offers as (row, newcomer) pairs, their distances, and the number of pairs
-    compared. An offer is nearer than the row's bound, and not yet among its `indices`. Offers
-    past `room` are lost, which costs only recall.
+    Returns up to `room` offers as (row, newcomer) pairs, and their distances. An offer is nearer
+    than the row's bound, and not yet among its `indices`. Offers past `room` are lost, which costs
+    only recall.
     """
-    values, scales, squares = codes
-    size = forward.shape[1] + MOST_REVERSE + WIDTH
+    size, width = forward.shape[1] + MOST_REVERSE + WIDTH, codes.words.shape[1]
     members, facts = np.empty(size, np.int32), np.zeros((3, size), np.float32)
-    widened = np.zeros((size, values.shape[1]), np.int16)
-    words = widened.view(np.int32)
-    panel, tile = np.empty(words.shape[1] * WIDTH, np.int32), np.empty(TILE * WIDTH, np.float32)
+    words, unsigned = np.zeros((size, width), np.float32), np.zeros((size, width), np.float32)
+    coded_bits, bits = codes.words.view(np.uint32), words.view(np.uint32)
+    unsigned_bits, tile = unsigned.view(np.uint32), np.empty(TILE, np.uint64)
+    panel, sums = np.empty(width * WIDTH, np.float32), np.empty(TILE * WIDTH, np.float32)
     offers, distances = np.empty((room, 2), np.int32), np.empty(room, np.float32)
-    offered = noted = compared = 0
+    offered = noted = 0
     for group in range(len(forward)):
         parts = max(1, -(-(starts[group + 1] - starts[group]) // MOST_REVERSE))
         for part in range(parts):
             some = reverse[starts[group] + part : starts[group + 1] : parts]
             new = _gather(forward[group], some, 0, members, 0)
             count = _gather(forward[group], some, 1, members, new) if new else 0
-            compared += new * count - new * (new + 1) // 2
             for at in range(count):
-                prefetch_row(values, members[min(at + 3, count - 1)])
+                prefetch_row(coded_bits, members[min(at + 3, count - 1)])
                 prefetch_row(indices, members[at])
                 row = np.uint32(members[at])
-                facts[0, at], facts[1, at], facts[2, at] = scales[row], squares[row], bounds[row]
-                for column in range(values.shape[1]):
-                    widened[at, column] = values[row, column]
+                facts[0, at], facts[1, at] = codes.facts[row, 0], codes.facts[row, 1]
+                facts[2, at] = bounds[row]
+                for column in range(width):
+                    bits[at, column] = word = coded_bits[row, column]
+                    unsigned_bits[at, column] = word ^ TO_UNSIGNED
 
             for first in range(0, count, WIDTH):
-                _transpose(words, first, panel)
+                _transpose(unsigned, first, panel)
+                scales, squares = load(facts, first), load(facts, size + first)
                 for at in range(min(new, first + WIDTH - 1)):
                     place = at % TILE * WIDTH
                     if place == 0:
-                        _multiply(panel, words, np.uint64(at), tile)
-                    products = load(facts, first) * facts[0, at] * load(tile, place)
-                    squared = load(facts, size + first) + facts[1, at] - 2 * products
-                    store(tile, place, where(squared > 0, squared, 0))
+                        for member in range(TILE):
+                            tile[member] = at + member
+                        measure(CODED, words, tile, panel, 0, WIDTH, sums)
+                    products, own = load(sums, place), members[at]
+                    squared = squared_distances(products, codes.facts, own, scales, squares)
+                    store(sums, place, squared)
                     later = (1 << min(WIDTH, count - first)) - (1 << max(0, at + 1 - first))
                     mine = as_bits(squared < facts[2, at]) & later
                     theirs = as_bits(squared < load(facts, 2 * size + first)) & later
@@ -77,10 +80,10 @@ def join(
                         side, lane = divmod(simd.lowest_bit(closer), WIDTH)
                         offers[noted, side] = members[at]
                         offers[noted, 1 - side] = members[first + lane]
-                        distances[noted] = tile[place + lane]
+                        distances[noted] = sums[place + lane]
                         closer, noted = closer & (closer - 1), noted + 1
             offered = noted = _unlisted(offers, distances, offered, noted, indices)
-    return offers[:offered].copy(), distances[:offered].copy(), compared
+    return offers[:offered].copy(), distances[:offered].copy()
 
 
 @inline
@@ -125,20 +128,3 @@ def _transpose(words: Array, first: int, panel: Array) -> None:
         store(panel, (column + 1) * WIDTH, b)
         store(panel, (column + 2) * WIDTH, c)
         store(panel, (column + 3) * WIDTH, d)
-
-
-@inline
-def _multiply(panel: Array, words: Array, first: np.uint64, tile: Array) -> None:
-    """Write the dot products of the panel's rows with the TILE rows from `first` on."""
-    one = np.uint64(1)
-    a = b = c = d = simd.integer_zeros()
-    for column in range(words.shape[1]):
-        lanes = load(panel, column * WIDTH)
-        a = add_pair_products(a, lanes, words[first, column])
-        b = add_pair_products(b, lanes, words[first + one, column])
-        c = add_pair_products(c, lanes, words[first + one + one, column])
-        d = add_pair_products(d, lanes, words[first + one + one + one, column])
-    store(tile, 0, simd.as_floats(a))
-    store(tile, WIDTH, simd.as_floats(b))
-    store(tile, 2 * WIDTH, simd.as_floats(c))
-    store(tile, 3 * WIDTH, simd.as_floats(d))

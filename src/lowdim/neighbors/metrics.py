@@ -86,16 +86,18 @@ class Space:
         # Rows with no direction get one of their own, at right angles to all others.
         return np.column_stack([unit_rows(block), ~block.any(axis=1)])
 
-    def prepare(self, X: Matrix) -> Array:
-        points = np.empty((X.shape[0], len(self.center)), np.float32)
+    def prepare(self, X: Matrix, rows: Array | None = None) -> Array:
+        """All rows of X, or those with these numbers."""
+        points = np.empty((X.shape[0] if rows is None else len(rows), len(self.center)), np.float32)
 
         def prepare_some(span: slice) -> None:
+            given = dense(X[span if rows is None else rows[span]])
             with np.errstate(over="ignore"):
-                block = self._comparable(dense(X[span])) - self.center
+                block = self._comparable(given) - self.center
                 times_power_of_two(block, self.power, out=block)
             np.clip(block, -FARTHEST_QUERY, FARTHEST_QUERY, out=points[span])
 
-        parallel_map(prepare_some, spans(X.shape[0], max(1, 2**17 // X.shape[1])))
+        parallel_map(prepare_some, spans(len(points), max(1, 2**17 // X.shape[1])))
         return points
 
     def restore(self, points: Array) -> Array:

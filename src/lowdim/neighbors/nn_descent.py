@@ -5,6 +5,7 @@ wide and do not cluster, as sentence embeddings are. Each round joins every row'
 each other (`local_join`), and keeps the pairs that are nearer than those known.
 
 Departures from the usual method, as pynndescent has it:
+- The first lists come from a short search of an IVF index, and not from random projection trees.
 - Distances are between 8-bit codes (`codes`), and the lists are reranked exactly at the end.
 - No neighbours are sampled. The rounds reach further down the lists until a sample, whose true
   neighbours are known, has the wanted recall.
@@ -14,125 +15,122 @@ Departures from the usual method, as pynndescent has it:
 import numpy as np
 
 from lowdim.neighbors.codes import Codes
-from lowdim.neighbors.flat import FlatIndex
-from lowdim.neighbors.forest import leaves_of_a_tree
+from lowdim.neighbors.ivf import IVFIndex
 from lowdim.neighbors.local_join import join
+from lowdim.neighbors.metrics import SQUARED
 from lowdim.neighbors.rerank import reranked
-from lowdim.neighbors.top_k import Effort, Nearest, insert, is_listed
+from lowdim.neighbors.top_k import EXACT, Effort, Nearest, insert, is_listed, without_own
 from lowdim.runtime.jit import kernel
 from lowdim.runtime.progress import progress
 from lowdim.runtime.threads import parallel_map, spans, thread_count
 from lowdim.runtime.types import Array
 
-TREES = 8
+# An IVF search that compares each row with fewer others than this is the quicker.
+DESCENT_FROM = 30_000
+FIRST_SEARCH = Effort(0.99, 8000, is_rough=True)
 # A round joins the first entries of each list. Their number is its reach.
-FIRST_REACH, LONGEST_REACH, REACH_STEP = 16, 64, 8
+FIRST_REACH, LONGEST_REACH, REACH_STEP = 24, 64, 8
 MOST_NEIGHBORS = 128  # beyond which most of the time would go into keeping the lists sorted
 MOST_ROUNDS = 10
 SPARE = 4  # more entries than wanted are reranked, since codes may swap the last few
-# Codes rank neighbours well if their step is below this share of the neighbours' distance.
-COARSEST_STEP = 0.03
-MOST_TOO_CLOSE = 0.25  # the share of rows that may fail that test
+# Codes rank a row's neighbours well if they are off by less than this share of the distance.
+LARGEST_ERROR = 0.05
 # No higher recall is sought, since the last few neighbours take whole further rounds.
 HIGHEST_RECALL = 0.984
 CHECKED_ROWS = 600  # misses gather in a few rows, so a sample this large is off by about 0.002
-HOPELESS = 0.5  # a recall after three rounds that shows the method not to suit the rows
-# A cap on the rows compared is meant for an IVF index. Joined pairs are likelier to be near, so the
-# cap on those is this many times lower, though never below so many for each neighbour wanted.
-PAIR_WORTH, LEAST_PAIRS = 6, 50
 PAIRS_PER_TASK, TASKS_AT_ONCE = 2**19, 32
 
 
-class NNDescent:
-    """The neighbours of float32 `points` among themselves, by squared Euclidean distance."""
+class DescendingIndex(IVFIndex):
+    """An IVF index of wide rows, whose own neighbours NN-descent finds where cells prune little."""
 
     def __init__(self, points: Array, rng: np.random.Generator) -> None:
-        self._points, self._checked = points, rng.choice(len(points), CHECKED_ROWS, replace=False)
-        codes = Codes.of(points)
-        trees = parallel_map(lambda own: leaves_of_a_tree(codes, own), rng.spawn(TREES))
-        # Within this class rows go by their place in the first tree, which keeps neighbours close.
-        self._order = trees[0][trees[0] >= 0]
-        self.places = np.argsort(self._order).astype(np.int32)
-        self._codes = codes.take(self._order)
-        # Leaves are groups for `join`, in which every entry is new.
-        self._trees = [np.where(leaves >= 0, 2 * self.places[leaves], -1) for leaves in trees]
-        self._lists: dict[tuple[int, Effort], Array | None] = {}
+        super().__init__(points, SQUARED, rng)
+        self.points, self._rng = points, rng
 
-    def around(self, rows: Array, count: int, effort: Effort) -> Nearest | None:
-        """The nearest to each of these rows, itself included, or None if this method fails."""
-        if (count, effort) not in self._lists:
-            self._lists[count, effort] = self._descend(count, effort)
-        lists = self._lists[count, effort]
-        return None if lists is None else self._reranked(lists, rows, count)
+    def around(self, rows: Array, count: int, effort: Effort) -> Nearest:
+        # A descent is of all rows, and so pays only if all are wanted.
+        suits = len(rows) == len(self.points) and count <= MOST_NEIGHBORS and effort.recall < 1
+        if suits and self.plan(count, effort).compared > DESCENT_FROM:
+            descent = NNDescent(self, count, self._rng)
+            if descent.reaches(min(effort.recall, HIGHEST_RECALL)):
+                found, is_doubtful = descent.reranked(rows)
+                found.put(is_doubtful, self.in_cells(rows[is_doubtful], count, effort))
+                return found
+        return self.in_cells(rows, count, effort)
 
-    def are_too_close(self, rows: Array, squared_radii: Array) -> Array:
-        """Whether each row's neighbours, within this distance, are too close for codes to rank."""
-        return self._codes.scales[self.places[rows]] > COARSEST_STEP * np.sqrt(squared_radii)
+    def in_cells(self, rows: Array, count: int, effort: Effort) -> Nearest:
+        if len(rows) < len(self.points):
+            return self.search(self.points[rows], count, effort, rows)
+        # Searching for all in their own order spares a copy of them.
+        found = self.search(self.points, count, effort, np.arange(len(rows)))
+        return Nearest(found.indices[rows], found.distances[rows])
 
-    def _reranked(self, lists: Array, rows: Array, count: int) -> Nearest:
-        places = self.places[rows]
-        listed = np.column_stack([rows, self._order[lists[places, : count - 1 + SPARE]]])
-        return reranked(self._points, self._points, rows, listed, np.argsort(places), count)
 
-    def _descend(self, count: int, effort: Effort) -> Array | None:
-        if count > MOST_NEIGHBORS:
-            return None
-        true = FlatIndex(self._points).search(self._points[self._checked], count).distances[:, 1:]
-        radii = true[:, -1]
-        if (is_too_close := self.are_too_close(self._checked, radii)).mean() > MOST_TOO_CLOSE:
-            return None
+class NNDescent:
+    """The `count` nearest to each of an index's rows, itself included, by squared distance.
 
-        def recall() -> float:
-            found = self._reranked(lists.indices, self._checked, count).distances[:, 1:]
-            # Where many rows tie for the last place, any of them is a hit, and that would hide
-            # the loss of the few that are nearer. So those are counted apart too.
-            limits = (radii[:, None] * (1 + slack) for slack in (1e-5, -1e-4))
-            counts = [
-                [(x <= limit)[~is_too_close].sum() for x in (found, true)] for limit in limits
-            ]
-            return min(float(hits / total) for hits, total in counts if total)
+    In the lists, rows go by their place in the index's order, which keeps neighbours close.
+    """
 
-        def kept_lists() -> Array | None:
-            is_full = lists.indices[:, count + SPARE - 1] >= 0
-            return lists.indices[:, : count + SPARE].copy() if is_full.all() else None
+    def __init__(self, index: DescendingIndex, count: int, rng: np.random.Generator) -> None:
+        self._points, self._order, self._count = index.points, index.order, count
+        self._places = np.argsort(self._order).astype(np.int32)
+        self._codes = Codes.of(self._points, self._order)
+        self._checked = rng.choice(len(self._order), CHECKED_ROWS, replace=False)
+        self._true = index.in_cells(self._checked, count, EXACT).distances[:, 1:]
+        known = max(count + SPARE, FIRST_REACH + REACH_STEP)
+        first = without_own(index.in_cells(self._order, known + 1, FIRST_SEARCH), self._order)
+        self._lists = Nearest.empty(len(self._order), max(known, LONGEST_REACH))
+        self._lists.indices[:, :known] = self._places[first.indices]
+        self._lists.distances[:, :known] = first.distances
 
-        rows, wanted = len(self._order), min(effort.recall, HIGHEST_RECALL)
-        lists = Nearest.empty(rows, max(count + SPARE, LONGEST_REACH))
-        for leaves in self._trees:
-            no_reverse = np.zeros(len(leaves) + 1, np.int64), np.empty(0, np.int32)
-            self._join(lists, max(count + SPARE, FIRST_REACH), leaves, *no_reverse)
-        affordable = rows * max(effort.most_compared / PAIR_WORTH, LEAST_PAIRS * count)
-        reach, forward, reached = FIRST_REACH, np.empty((rows, 0), np.int32), 0.0
+    def reranked(self, rows: Array) -> tuple[Nearest, Array]:
+        """These rows' nearest, and whether each row's are too close for codes to have ranked."""
+        places, length = self._places[rows], self._count - 1 + SPARE
+        indices, guesses = (part[places, :length] for part in self._lists)
+        listed, points = np.column_stack([rows, self._order[indices]]), self._points
+        found, exact = reranked(points, points, rows, listed, self._count)
+        errors = np.abs(exact[:, 1:] - guesses).max(axis=1)
+        return found, errors > LARGEST_ERROR * found.distances[:, -1]
+
+    def _recall(self) -> float:
+        found, is_doubtful = self.reranked(self._checked)
+        sides = found.distances[~is_doubtful, 1:], self._true[~is_doubtful]
+        # Where many rows tie for the last place, any of them is a hit, and that would hide the loss
+        # of the few that are nearer. So those are counted apart too.
+        limits = (sides[1][:, -1:] * (1 + slack) for slack in (1e-5, -1e-4))
+        counts = [[(side <= limit).sum() for side in sides] for limit in limits]
+        return min((float(hits / total) for hits, total in counts if total), default=0.0)
+
+    def reaches(self, wanted: float) -> bool:
+        """Descend until the sample has the wanted recall. Returns False if it never will."""
+        lists, reached = self._lists, self._recall()
+        reach, forward = FIRST_REACH, np.empty((len(self._order), 0), np.int32)
         with progress("Neighbours", MOST_ROUNDS) as advance:
-            for turn in range(MOST_ROUNDS):
+            for _ in range(MOST_ROUNDS):
                 forward = _with_ages(lists.indices, reach, forward)
-                kept = max(count + SPARE, min(reach + REACH_STEP, LONGEST_REACH))
-                affordable -= self._join(lists, kept, forward, *_reversed(forward))
-                before, reached = reached, recall()
+                kept = max(self._count + SPARE, min(reach + REACH_STEP, LONGEST_REACH))
+                self._join(kept, forward, *_reversed(forward))
+                before, reached = reached, self._recall()
                 advance()
-                # Neighbours that share no neighbours, as with one-hot rows, are found by an IVF
-                # index. Any fair recall is kept, since under a cap that would do no better.
-                if reached < HOPELESS and (turn >= 2 or affordable < 0):
-                    return None
-                if reached >= wanted or affordable < 0:
-                    return kept_lists()
-                if reach == LONGEST_REACH and 2 * reached - before < wanted:
-                    return kept_lists() if effort.most_compared < np.inf else None
+                is_stuck = reach == LONGEST_REACH and 2 * reached - before < wanted
+                if reached >= wanted or is_stuck:
+                    break
                 reach = min(reach + _further(1 - before, 1 - reached, 1 - wanted), LONGEST_REACH)
-        return None
+        return reached >= wanted
 
-    def _join(
-        self, lists: Nearest, kept: int, forward: Array, starts: Array, reverse: Array
-    ) -> int:
-        """Improve the first `kept` of each list. Returns the number of pairs compared."""
-        bounds, compared = lists.distances[:, kept - 1].copy(), 0
+    def _join(self, kept: int, forward: Array, starts: Array, reverse: Array) -> None:
+        """Improve the first `kept` of each list."""
+        lists = self._lists
+        bounds = lists.distances[:, kept - 1].copy()
 
-        def join_some(span: slice) -> tuple[Array, Array, int]:
+        def join_some(span: slice) -> tuple[Array, Array]:
             groups = forward[span], starts[span.start :], reverse
             return join(self._codes, *groups, lists.indices, bounds, PAIRS_PER_TASK)
 
         def merge_some(part: int) -> None:
-            for offers, distances, _ in joined:
+            for offers, distances in joined:
                 _merge(offers, distances, part, parts, *lists, bounds, kept)
 
         parts = thread_count()
@@ -140,8 +138,6 @@ class NNDescent:
         for wave in spans(len(tasks), TASKS_AT_ONCE):
             joined = parallel_map(join_some, tasks[wave])
             parallel_map(merge_some, range(parts))
-            compared += sum(pairs for _, _, pairs in joined)
-        return compared
 
 
 def _further(missed_before: float, missed: float, allowed: float) -> int:

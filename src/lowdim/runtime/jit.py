@@ -43,6 +43,13 @@ def kernel[Function: Callable[..., Any]](function: Function) -> Function:
     return compiled
 
 
+def variant[Function: Callable[..., Any]](closure: Function, *constants: int) -> Function:
+    """A kernel from a closure over these constants, which spare its loops their branches."""
+    # Machine code that is loaded from the cache is linked by name, so each variant needs its own.
+    closure.__qualname__ = "_".join([closure.__name__, *map(str, constants)])
+    return kernel(closure)
+
+
 def inline[Function: Callable[..., Any]](function: Function) -> Function:
     """Compile `function` into each kernel that calls it, which may be in another file."""
     return numba.njit(forceinline=True, no_cpython_wrapper=True, **_OPTIONS)(function)

@@ -304,26 +304,53 @@ def unequal_bits(typing: Any, values: Any, other: Any) -> Any:
 
 
 @intrinsic
-def add_pair_products(typing: Any, sums: Any, words: Any, word: Any) -> Any:
-    """`sums` plus a dot product in each lane. Each int32 of `words` and `word` is two int16."""
+def add_byte_products(typing: Any, sums: Any, words: Any, word: Any) -> Any:
+    """`sums` plus, in each lane, the products of its four uint8 in `words` with the int8 in `word`.
+
+    All travel as the bits of floats. A lane has two int16 sums, which wrap around: one for the
+    first two bytes, and one for the others. Two products together must fit in int16.
+    """
 
     def build(context: Any, builder: Any, signature: Any, args: Any) -> Any:
-        # LLVM knows this pattern as one instruction where the CPU has it, such as x86's pmaddwd.
-        halves, wide = (ir.VectorType(ir.IntType(bits), 2 * WIDTH) for bits in (16, 32))
-        sides = args[1], _as_lanes(context, builder, args[2], types.int32, _INTEGERS)
-        products = builder.mul(*(builder.sext(builder.bitcast(x, halves), wide) for x in sides))
-        even, odd = (_shuffle(builder, products, products, range(x, 2 * WIDTH, 2)) for x in (0, 1))
-        return builder.add(args[0], builder.add(even, odd))
+        octets, shorts = ir.VectorType(ir.IntType(8), 4 * WIDTH), _vector_of_shorts(2 * WIDTH)
+        unsigned = builder.bitcast(args[1], octets)
+        signed = builder.bitcast(_as_lanes(context, builder, args[2], word, _FLOATS), octets)
+        if "+avx2" in context.codegen().magic_tuple()[2].split(","):
+            # LLVM does not find this instruction by itself.
+            halves = [
+                _call(
+                    builder, "llvm.x86.avx2.pmadd.ub.sw", _vector_of_shorts(WIDTH),
+                    [_shuffle(builder, x, x, range(at, at + 32)) for x in (unsigned, signed)],
+                )
+                for at in (0, 32)
+            ]  # fmt: skip
+            pairs = _shuffle(builder, halves[0], halves[1], range(2 * WIDTH))
+        else:
+            wide = _vector_of_shorts(4 * WIDTH)
+            each = builder.mul(builder.zext(unsigned, wide), builder.sext(signed, wide))
+            pairs = builder.add(*(_shuffle(builder, each, each, range(x, 64, 2)) for x in (0, 1)))
+        return builder.bitcast(builder.add(builder.bitcast(args[0], shorts), pairs), args[0].type)
 
-    return _INTEGERS(_INTEGERS, _INTEGERS, types.int32), build
+    return _FLOATS(_FLOATS, _FLOATS, word), build
 
 
 @intrinsic
-def integer_zeros(typing: Any) -> Any:
-    def build(context: Any, builder: Any, signature: Any, args: Any) -> Any:
-        return context.get_value_type(_INTEGERS)([0] * WIDTH)
+def byte_sums(typing: Any, sums: Any, bias: Any) -> Any:
+    """The two sums in each lane of `add_byte_products`, less the two in `bias`, as one float."""
 
-    return _INTEGERS(), build
+    def build(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        sides = args[0], _as_lanes(context, builder, args[1], bias, _FLOATS)
+        pairs = builder.sub(*(builder.bitcast(x, _vector_of_shorts(2 * WIDTH)) for x in sides))
+        both = builder.bitcast(pairs, ir.VectorType(_INT32, WIDTH))
+        half = both.type([16] * WIDTH)
+        whole = builder.add(builder.ashr(builder.shl(both, half), half), builder.ashr(both, half))
+        return builder.sitofp(whole, args[0].type)
+
+    return _FLOATS(_FLOATS, types.float32), build
+
+
+def _vector_of_shorts(count: int) -> Any:
+    return ir.VectorType(ir.IntType(16), count)
 
 
 @intrinsic
@@ -333,14 +360,6 @@ def equals(typing: Any, values: Any, integer: Any) -> Any:
         return builder.icmp_signed("==", args[0], other)
 
     return _FLAGS(_INTEGERS, types.int32), build
-
-
-@intrinsic
-def as_floats(typing: Any, values: Any) -> Any:
-    def build(context: Any, builder: Any, signature: Any, args: Any) -> Any:
-        return builder.sitofp(args[0], context.get_value_type(_FLOATS))
-
-    return _FLOATS(_INTEGERS), build
 
 
 @intrinsic

@@ -21,7 +21,9 @@ def rough_power(x: Lanes, exponent: float) -> Lanes:
     It is off by a share of up to 1e-4 + 4e-3 * |exponent|, and must lie within float32's range.
     """
     digits, power = split_exponent(x)
-    log = (power - 1.674878) * exponent + digits * (2.024667 * exponent - 0.344849 * exponent * digits)
+    log = (power - 1.674878) * exponent + digits * (
+        2.024667 * exponent - 0.344849 * exponent * digits
+    )
     whole = floor(log)
     t = log - whole
     return power_of_two(whole) * (0.999925 + t * 0.695834 + t * t * (0.226067 + t * 0.078024))

@@ -8,7 +8,7 @@ import numpy as np
 import scipy.sparse as sp
 
 from lowdim.neighbors.dense import DenseIndex
-from lowdim.neighbors.top_k import EXACT
+from lowdim.neighbors.top_k import EXACT, ROUGH
 from lowdim.rows.lengths import squared_lengths
 from lowdim.rows.products import product
 from lowdim.runtime.checks import check_count
@@ -71,11 +71,17 @@ class Neurons:
     def _index(self) -> DenseIndex:
         return DenseIndex(self.weights, "euclidean")
 
+    @cached_property
+    def _rough_index(self) -> DenseIndex:
+        return DenseIndex(self.weights, "euclidean", is_rough=True)
+
     def bmus(self, block: Matrix) -> Array:
         """Each row's best-matching unit, for training, in which a near tie may go either way."""
         saved = (block.shape[0] - INDEX_ROWS) * self.weights.size
-        if sp.issparse(block) or saved > INDEX_MULTIPLICATIONS:
+        if sp.issparse(block):
             return self.nearest(block)[0][:, 0]
+        if saved > INDEX_MULTIPLICATIONS:
+            return self._rough_index.search(block, 1, ROUGH).indices[:, 0]
         origin = np.sort(block[:3], axis=0)[len(block[:3]) // 2]
         rows, weights = block - origin, self.weights - origin
         scale = max(np.abs(rows).max(), np.abs(weights).max()) or 1
