@@ -249,3 +249,12 @@ def test_distances_that_rounding_took_below_zero_are_zero(method, dtype, rng):
     assert neighbor_graph(distances, metric="precomputed").distances.min() == 0
     with pytest.raises(InputError, match="Negative values"):
         model.fit(distances - 0.005)
+
+
+def test_a_large_tsne_of_one_column_keeps_its_classes_apart(rng):
+    y = rng.integers(20, size=2200)
+    X = 3 * rng.normal(size=(20, 30))[y] + rng.normal(size=(2200, 30))
+    model = TSNE(1).fit(X[:2000])
+    on_line = KNeighborsClassifier().fit(model.embedding_, y[:2000])
+    assert np.mean(on_line.predict(None) == y[:2000]) > 0.97
+    assert on_line.score(model.transform(X[2000:]), y[2000:]) > 0.97

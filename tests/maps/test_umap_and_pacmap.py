@@ -10,9 +10,8 @@ from lowdim import UMAP, InputError, PaCMAP, neighbor_graph
 from lowdim.maps import pacmap
 from lowdim.maps.base import FitContext
 from lowdim.maps.pacmap import mid_near_pairs, near_pairs
-from lowdim.maps.pairs import SOFTENING
 from lowdim.maps.points import from_planes, to_planes
-from lowdim.maps.umap import curve
+from lowdim.maps.umap import SOFTENING, curve
 from lowdim.neighbors.top_k import Nearest
 
 
@@ -67,6 +66,13 @@ def test_umap_pushes_along_that_gradient_on_average(ties, rng):
 
 def test_umaps_curve_is_the_published_one():
     np.testing.assert_allclose(curve(1.0, 0.1), [1.577, 0.895], atol=1e-3)
+
+
+@pytest.mark.parametrize("spread", [0.001, 100, 1000])
+def test_umap_is_as_good_at_any_spread(spread, digits):
+    X, y = digits[:2]
+    points = UMAP(spread=spread, min_dist=spread / 10).fit_transform(X)
+    assert np.mean(KNeighborsClassifier().fit(points, y).predict(None) == y) > 0.97
 
 
 def test_umaps_graph_follows_its_definition(rng):

@@ -2,6 +2,7 @@ import numpy as np
 import pytest
 import scipy.sparse as sp
 from scipy.spatial.distance import cdist
+from scipy.special import softmax
 
 from lowdim import SOM, HierarchicalSOM
 from lowdim.rows.blocks import MemoryRows
@@ -25,6 +26,16 @@ def test_a_batch_epoch_follows_the_rule(form, rng):
     np.testing.assert_allclose(
         blurred(totals_of(MemoryRows(form(X)), weights), GRID, 1.3), expected
     )
+
+
+@pytest.mark.parametrize("topology", ["rectangular", "hexagonal"])
+@pytest.mark.parametrize("radius", [0.1, 1, 4])
+def test_the_neighbourhood_is_a_gaussian_even_far_from_all_rows(topology, radius, rng):
+    grid, totals = Grid(30, 7, topology), np.zeros((210, 3))
+    totals[:20] = np.column_stack([rng.normal(size=(20, 2)), np.ones(20)])
+    squares = cdist(grid.positions, grid.positions[:20], "sqeuclidean")
+    expected = softmax(-squares / (2 * radius**2), axis=1) @ totals[:20, :2]
+    np.testing.assert_allclose(blurred(totals, grid, radius), expected, atol=1e-9)
 
 
 def test_online_steps_follow_the_rule(rng):

@@ -53,8 +53,6 @@ class NeighborMap(Reducer):
     random_state: Any
     callback: Callable[[int, Array], object] | None
 
-    _start_spread: float
-    _widest_start = 5.0  # a caller's `init` shrinks to this spread, or neighbours would never meet
     _components_needed = 0
 
     saved_state: ClassVar = INPUT_COLUMNS | declared(
@@ -65,6 +63,15 @@ class NeighborMap(Reducer):
 
     def _is_consistent(self, lengths: Lengths) -> bool:
         return are_indices_below(self._reference_set.sources, lengths["rows"])
+
+    @property
+    def _start_spread(self) -> float:
+        raise NotImplementedError
+
+    @property
+    def _widest_start(self) -> float:
+        """A caller's `init` shrinks to this spread, or neighbours would never meet."""
+        return 5.0
 
     @property
     def _searched_columns(self) -> int | None:

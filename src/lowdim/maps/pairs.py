@@ -22,8 +22,6 @@ PAIRS_PER_TASK = 2**18
 WINDOW = 256  # rows, which are sorted by their number of pairs, and which a task takes whole
 
 TSNE_ATTRACTION, PACMAP_PAIR, UMAP_ATTRACTION, UMAP_REPULSION = range(4)
-# This keeps UMAP's repulsion between close points below about 4, in place of gradient clipping.
-SOFTENING = 0.04
 
 
 class Loss(NamedTuple):
@@ -39,10 +37,11 @@ class Loss(NamedTuple):
     scale: float = 1.0
     a: float = 0.0
     b: float = 0.0
+    softening: float = 0.0  # added to s in UMAP's repulsion, in place of gradient clipping
 
 
 @inline
-def _strength(kind: int, a: float, b: float, squared: Lanes) -> Lanes:
+def _strength(kind: int, a: float, b: float, softening: float, squared: Lanes) -> Lanes:
     """The gradient of the loss, over the offset between the two points."""
     if kind == TSNE_ATTRACTION:
         return 1 / (1 + squared)
@@ -54,7 +53,7 @@ def _strength(kind: int, a: float, b: float, squared: Lanes) -> Lanes:
     rest = rough_power(squared, 1 - b) * (1 / a)
     if kind == UMAP_ATTRACTION:
         return 2 * b / (squared + rest)
-    return -2 * b * rest / ((squared + SOFTENING) * (squared + rest))
+    return -2 * b * rest / ((squared + softening) * (squared + rest))
 
 
 class Pairs:
@@ -126,10 +125,10 @@ def force_tasks(forces: list[Force], points: Array, gradient: Array) -> list[Tas
     """Work that adds the gradient of each force's loss to `gradient`."""
 
     def add(span: slice) -> None:
-        for pairs, (kind, scale, a, b), sources in forces:
+        for pairs, (kind, *numbers), sources in forces:
             _force_kernel(kind, isinstance(pairs, Runs), len(points) == 1)(
                 span.start, span.stop, pairs.rows, pairs.starts, pairs.others, pairs.weights,
-                float(scale), float(a), float(b), points, sources, gradient,
+                *map(float, numbers), points, sources, gradient,
             )  # fmt: skip
 
     return [partial(add, span) for span in slice_spans([force[0] for force in forces])]
@@ -139,7 +138,8 @@ def force_tasks(forces: list[Force], points: Array, gradient: Array) -> list[Tas
 def _force_kernel(kind: int, are_runs: bool, is_flat: bool) -> Callable[..., None]:
     def add_forces(
         first: int, last: int, rows: Array, starts: Array, others: Array, weights: Array,
-        scale: float, a: float, b: float, points: Array, sources: Array, out: Array,
+        scale: float, a: float, b: float, softening: float, points: Array, sources: Array,
+        out: Array,
     ) -> None:  # fmt: skip
         # Each point writes only its own force, so the result does not depend on the thread count.
         planes = 1 if is_flat else len(points)
@@ -164,7 +164,7 @@ def _force_kernel(kind: int, are_runs: bool, is_flat: bool) -> Callable[..., Non
                         store(offsets, 2 * plane * WIDTH, u)
                         store(offsets, (2 * plane + 1) * WIDTH, v)
                         squared += u * u + v * v
-                strength = load(weights, at) * _strength(kind, a, b, squared)
+                strength = load(weights, at) * _strength(kind, a, b, softening, squared)
                 sum_x += strength * dx
                 sum_y += strength * dy
                 if not is_flat:

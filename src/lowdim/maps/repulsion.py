@@ -29,6 +29,7 @@ class Repulsion:
         self._is_fixed, self._field = fixed_sources is not None, None
         if self._is_fixed and not self._exact:
             self._field = Field(self._sources[0], ROOM_FOR_NEW_POINTS)
+        self._is_line = not self._sources[0, :, 1].any()
         self.push = np.empty_like(points)
         self.potential = np.empty(points.shape[1], np.float32)
 
@@ -51,6 +52,9 @@ class Repulsion:
             arrays = self._points[0], self.push[0], self.potential
             parts = even_spans(len(self.potential), POINTS_PER_TASK)
             parallel_map(lambda span: field.read(*(x[span] for x in arrays)), parts)
+            if self._is_line:
+                # The grid's rounding errors would grow, and push a one-column map off its line.
+                self.push[0, :, 1] = 0
 
     def mean_potential(self) -> float:
         """Z / n, for points that repel each other. Each point's own term of 1 is left out."""

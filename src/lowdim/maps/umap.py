@@ -48,6 +48,7 @@ EPOCHS = 400, 200
 NEGATIVE_SAMPLES = 32, 16  # for each point in each epoch; more give a small map finer detail
 RATE_FACTORS = 2, 4  # on a large map points have farther to go, past more of each other
 POOL_SIZE = 2**13  # negative samples come from a pool that fits the cache, drawn in each epoch
+SOFTENING = 0.04  # which keeps the repulsion between close points below about 4, at a spread of 1
 ADAM_BETAS = 0.5, 0.9
 PLACING_EPOCHS = 50
 
@@ -110,9 +111,15 @@ class UMAP(NeighborMap):
     n_jobs: int | None = -1
     verbose: bool | None = None
 
-    _start_spread = 3.0
-
     saved_state: ClassVar = NeighborMap.saved_state | declared("_graph")
+
+    @property
+    def _start_spread(self) -> float:
+        return 3 * self.spread
+
+    @property
+    def _widest_start(self) -> float:
+        return 5 * self.spread
 
     def _check_settings(self, rows: int) -> None:
         if check_count("n_neighbors", self.n_neighbors, 2) > max(rows, DEFAULT_NEIGHBORS):
@@ -161,7 +168,7 @@ class UMAP(NeighborMap):
         left = np.linspace(1, 0, usual if self.n_epochs is None else self.n_epochs, endpoint=False)
         keys = np.frombuffer(context.rng.bytes(8 * points.shape[1]), np.uint64)
         forces = self._forces(affinities, points, keys, context.rng)
-        rate = self.learning_rate * np.interp(points.shape[1], SIZES, RATE_FACTORS)
+        rate = self.learning_rate * self.spread * np.interp(points.shape[1], SIZES, RATE_FACTORS)
         return Adam(points, forces, rate * left**2, ADAM_BETAS)
 
     def _placing_optimizer(
@@ -181,7 +188,8 @@ class UMAP(NeighborMap):
         pairs, degrees = Pairs(affinities), affinities.sum(axis=1).astype(np.float32)
         pull = Loss(UMAP_ATTRACTION, 2, a, b)  # an edge is sampled from both ends, and moves both
         repulsion = self.repulsion_strength * self.negative_sample_rate / negative_samples
-        push, size = Loss(UMAP_REPULSION, repulsion, a, b), min(POOL_SIZE, sources.shape[1])
+        push = Loss(UMAP_REPULSION, repulsion, a, b, SOFTENING * self.spread**2)
+        size = min(POOL_SIZE, sources.shape[1])
         negatives = Runs(keys % np.uint64(size), negative_samples, degrees)
 
         def forces(epoch: int) -> list[Force]:

@@ -20,7 +20,7 @@ from lowdim.runtime.types import Array
 FEWEST_COLUMNS, FEWEST_VALUES = 96, 2**16
 # Even a rough search reranks neighbours whose squared distance is below this share of the query's
 # squared length, since the codes' error is then a large part of it.
-TOO_CLOSE = 0.02
+TOO_CLOSE = 0.1
 
 
 def suits_codes(points: Array, summand: int) -> bool:

@@ -83,7 +83,7 @@ class SOM(Reducer):
         rows, rng = as_rows(X, self), generator(self.random_state)
         grid = Grid.checked(self.shape, self.topology)
         check_choice("training", self.training, TRAININGS)
-        check_fits(40 * len(grid.positions) * rows.shape[1], "This map", "Reduce the rows first.")
+        check_fits(64 * len(grid.positions) * rows.shape[1], "This map", "Reduce the rows first.")
         epochs = check_count("n_epochs", self.n_epochs)
         radius = check_number("final_radius", self.final_radius, 0.01)
         if self.training == "batch":
