@@ -37,7 +37,8 @@ def main(task, name, input_path, output_path, seeds, limit):
     data = pickle.loads(Path(input_path).read_bytes())
     precompiled = name.startswith(PRECOMPILED) and isinstance(data, np.ndarray)
     signal.alarm(limit and limit + SECONDS_TO_COMPILE)
-    run(data[: 500 if precompiled and task in ("tsne", "umap", "pacmap") else WARM_UP_ROWS])
+    rows = 500 if precompiled and task in ("tsne", "umap", "pacmap") else WARM_UP_ROWS
+    run(data if task == "neighbors-wide" else data[:rows])  # only many rows reach NN-descent
     seconds = []
     while sum(seconds) < SECONDS[len(seconds) < RUNS]:
         result = None  # so that two results never count towards the peak

@@ -30,11 +30,12 @@ def test_a_batch_epoch_follows_the_rule(form, rng):
 
 @pytest.mark.parametrize("topology", ["rectangular", "hexagonal"])
 @pytest.mark.parametrize("radius", [0.1, 1, 4])
-def test_the_neighbourhood_is_a_gaussian_even_far_from_all_rows(topology, radius, rng):
-    grid, totals = Grid(30, 7, topology), np.zeros((210, 3))
-    totals[:20] = np.column_stack([rng.normal(size=(20, 2)), np.ones(20)])
-    squares = cdist(grid.positions, grid.positions[:20], "sqeuclidean")
-    expected = softmax(-squares / (2 * radius**2), axis=1) @ totals[:20, :2]
+@pytest.mark.parametrize("hit", [20, 250])
+def test_the_neighbourhood_is_a_gaussian_even_far_from_all_rows(topology, radius, hit, rng):
+    grid, totals = Grid(40, 15, topology), np.zeros((600, 3))
+    totals[:hit] = np.column_stack([rng.normal(size=(hit, 2)), np.ones(hit)])
+    squares = cdist(grid.positions, grid.positions[:hit], "sqeuclidean")
+    expected = softmax(-squares / (2 * radius**2), axis=1) @ totals[:hit, :2]
     np.testing.assert_allclose(blurred(totals, grid, radius), expected, atol=1e-9)
 
 

@@ -19,6 +19,7 @@ SMALLEST_SAMPLE = 2000
 EPOCHS_ON_ALL_ROWS = 3
 POOLED_SAMPLES = 4  # drawn at once, since a draw may be a pass over a file or a cluster
 LATER_EPOCHS = 5
+FEW_HITS = 200  # neurons with rows, below which summing over just those is the quicker
 LEAST_CLOSENESS = 1e-30  # below which products could be denormal, and so slow
 
 
@@ -80,19 +81,27 @@ def totals_of(rows: Rows, weights: Array) -> Array:
 
 def blurred(totals: Array, grid: Grid, radius: float) -> Array:
     """The new weights: each neuron's mean of the totals, under a Gaussian neighbourhood."""
-    # The Gaussian is a product of one down the grid and one across, so it is applied in turn.
+    hit = np.flatnonzero(totals[:, -1])
+
+    def directly(neurons: Array | slice) -> Array:
+        # Measured from each neuron's nearest hit, so that its weights never all underflow.
+        squares = grid.squared_distances[neurons][:, hit]
+        closeness = _gaussian(squares - squares.min(axis=1, keepdims=True), radius)
+        return product(closeness, totals[hit])
+
+    sums = directly(slice(None)) if len(hit) < FEW_HITS else _along_each_axis(totals, grid, radius)
+    if len(far_from_all := np.flatnonzero(sums[:, -1] < np.sqrt(LEAST_CLOSENESS))):
+        sums[far_from_all] = directly(far_from_all)
+    return sums[:, :-1] / sums[:, -1:]
+
+
+def _along_each_axis(totals: Array, grid: Grid, radius: float) -> Array:
+    """The Gaussian is a product of one down the grid and one across, so each is applied in turn."""
     (downs, row), (acrosses, column) = (np.unique(x, return_inverse=True) for x in grid.positions.T)
     sums = np.zeros((len(downs), len(acrosses), totals.shape[1]))
     sums[row, column] = totals
     down, across = (_gaussian(np.subtract.outer(x, x) ** 2, radius) for x in (downs, acrosses))
-    sums = product(down, (across @ sums).reshape(len(downs), -1)).reshape(sums.shape)[row, column]
-    if len(lonely := np.flatnonzero(sums[:, -1] < np.sqrt(LEAST_CLOSENESS))):
-        # Far from all rows a neuron's weights underflow, unless measured from its nearest hit.
-        hit = np.flatnonzero(totals[:, -1])
-        squares = grid.squared_distances[np.ix_(lonely, hit)]
-        closeness = _gaussian(squares - squares.min(axis=1, keepdims=True), radius)
-        sums[lonely] = product(closeness, totals[hit])
-    return sums[:, :-1] / sums[:, -1:]
+    return (down @ (across @ sums).reshape(len(downs), -1)).reshape(sums.shape)[row, column]
 
 
 def _gaussian(squares: Array, radius: float) -> Array:
