@@ -15,7 +15,7 @@ Departures:
 - Repulsion comes from multilevel summation on a grid (`field`), in place of Barnes-Hut or an FFT.
 - Momentum is 0.8 and then 0.9 or more, the learning rate follows n / exaggeration, and steps are
   clipped.
-- Early exaggeration fades, and does not end at once, which would tear thin shapes apart. It is
+- Early exaggeration fades, and does not end at once, which reaches a lower divergence. It is
   also lowered if it would collapse the map.
 """
 
