@@ -143,10 +143,9 @@ class NeighborMap(Reducer):
             affinities = self._symmetrize(affinities, near, y)
             points, optimizer = self._prepare_layout(affinities, near, init, rng)
             del affinities
-        point_of_row = near.point_of_row
 
         def coordinates() -> Array:
-            return from_planes(points, columns)[point_of_row].astype(X.dtype)
+            return from_planes(points, columns)[near.point_of_row].astype(X.dtype)
 
         def after_step(step: int) -> None:
             if self.callback is not None:

@@ -66,10 +66,10 @@ class Pairs:
 
     def __init__(self, weights: Sparse) -> None:
         count, starts = weights.shape[0], weights.indptr.astype(np.int64)
-        sizes = np.pad(np.diff(starts), (0, -count % WINDOW)).reshape(-1, WINDOW)
-        rows = np.argsort(-sizes, kind="stable") + WINDOW * np.arange(len(sizes))[:, None]
-        rows = rows.ravel()[: padded(count)]
-        self.starts = np.append(0, WIDTH * sizes.ravel()[rows[::WIDTH]].cumsum())
+        sizes = np.pad(np.diff(starts), (0, -count % WINDOW))
+        places = np.argsort(-sizes.reshape(-1, WINDOW), kind="stable")
+        rows = (places + np.arange(0, len(sizes), WINDOW)[:, None]).ravel()[: padded(count)]
+        self.starts = np.append(0, WIDTH * sizes[rows[::WIDTH]].cumsum())
         self.rows, self.count = np.minimum(rows, count - 1).astype(np.int32), int(self.starts[-1])
         self.others = aligned((self.count,), np.int32)
         self.weights = aligned((self.count,), np.float32)
@@ -79,9 +79,8 @@ class Pairs:
             entries = slice(starts[first], starts[min(WIDTH * span.stop, count)])
             begins = starts[np.minimum(own, count)] - starts[first]
             given = weights.indices[entries].astype(np.int32), weights.data[entries].astype("f4")
-            _fill(begins, sizes.ravel()[own], *given, self.starts[span.start :], *filled)
+            _fill(begins, sizes[own], *given, self.starts[span.start :], self.others, self.weights)
 
-        filled = self.others, self.weights
         parallel_map(fill, slice_spans([self]))
 
 
