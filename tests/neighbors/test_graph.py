@@ -83,7 +83,7 @@ def descents(request, monkeypatch):
 
     if request.param == "descent":
         monkeypatch.setattr(nn_descent, "DESCENT_FROM", 0)
-        monkeypatch.setattr(nn_descent, "FIRST_SEARCH", Effort(0.3, is_rough=True))
+        monkeypatch.setattr(nn_descent, "FIRST_SEARCH", Effort(0.5, is_rough=True))
         monkeypatch.setattr(nn_descent.NNDescent, "reaches", noted)
     return outcomes if request.param == "descent" else None
 

@@ -22,7 +22,7 @@ from lowdim.neighbors.top_k import Nearest, padded
 from lowdim.runtime.jit import kernel
 from lowdim.runtime.simd import WIDTH, load, splat, store, total, where
 from lowdim.runtime.simd_math import exp2
-from lowdim.runtime.threads import interruptibly, parallel_map, spans
+from lowdim.runtime.threads import even_spans, interruptibly, parallel_map, spans
 from lowdim.runtime.types import Array, Sparse
 
 ABSENT = 1e30  # stands for the infinite distance of a neighbour that is not there
@@ -137,12 +137,25 @@ def as_matrix(indices: Array, weights: Array, columns: int) -> Sparse:
     return sp.csr_array((weights[kept], indices[kept], starts), shape=(len(indices), columns))
 
 
-def symmetrize(
-    weights: Sparse, combine: Callable[[Sparse, Sparse], Sparse] = operator.add
-) -> Sparse:
+def symmetrize(weights: Sparse, combine: Callable[[Array, Array], Array] = operator.add) -> Sparse:
     """The symmetric matrix in which each weight is combined with that of the opposite direction."""
     reverse, count = interruptibly(weights.T.tocsr), weights.shape[0]
-    parts = spans(count, max(1, 2**20 * count // max(1, weights.nnz)))
-    blocks = parallel_map(lambda span: combine(weights[span], reverse[span]), parts)
+
+    def combined(span: slice) -> Sparse:
+        there, back = _rows(weights, span), _rows(reverse, span)
+        # SciPy adds sorted rows by merging them. For others it clears a value for every column.
+        there.sum_duplicates()
+        back.sum_duplicates()
+        both = there + back * np.complex64(1j)  # which keeps the two directions apart
+        both.data = combine(both.data.real, both.data.imag)
+        return both
+
+    blocks = parallel_map(combined, even_spans(count, max(1, 2**18 * count // max(1, weights.nnz))))
     reverse = None  # before the blocks are copied
     return interruptibly(lambda: sp.vstack(blocks, format="csr"))
+
+
+def _rows(matrix: Sparse, span: slice) -> Sparse:
+    starts = matrix.indptr[span.start : span.stop + 1]
+    data, indices = (part[starts[0] : starts[-1]].copy() for part in (matrix.data, matrix.indices))
+    return sp.csr_array((data, indices, starts - starts[0]), (len(starts) - 1, matrix.shape[1]))

@@ -17,7 +17,8 @@ from lowdim.runtime.jit import inline, kernel
 from lowdim.runtime.simd import WIDTH, Lanes, load, store, total, where
 from lowdim.runtime.types import Array
 
-SPACING = 0.4
+# Among many points, the nearest few give little of the potential, so a wider spacing will do.
+SPACING, WIDE_SPACING, MANY_POINTS = 0.4, 0.6, 40_000
 FINEST_SPACING = SPACING / 8
 CELLS = 96, 2048  # the spacing halves or doubles to keep the map's side within these
 REACH = 8  # of a stencil, in cells; also the border of zeros around every grid
@@ -31,7 +32,7 @@ class Field:
     def __init__(self, sources: Array, margin: float = 0.0) -> None:
         left, bottom, right, top = _bounds(sources)
         width, height = right - left + 2 * margin, top - bottom + 2 * margin
-        side, spacing = max(width, height), SPACING
+        side, spacing = max(width, height), SPACING if len(sources) < MANY_POINTS else WIDE_SPACING
         while side < CELLS[0] * spacing and spacing > FINEST_SPACING:
             spacing /= 2
         while side > CELLS[1] * spacing:

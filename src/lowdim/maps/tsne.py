@@ -13,14 +13,14 @@ Departures:
 - P covers only each row's 3 * perplexity nearest neighbours. On large inputs the smallest
   probabilities are pooled.
 - Repulsion comes from multilevel summation on a grid (`field`), in place of Barnes-Hut or an FFT.
-- Momentum is 0.8 and then 0.9 or more, the learning rate follows n / exaggeration, and steps are
+- Momentum is 0.8, then 0.9 and 0.95, the learning rate follows n / exaggeration, and steps are
   clipped.
-- Early exaggeration fades, and does not end at once, which reaches a lower divergence. It is
-  also lowered if it would collapse the map.
+- Early exaggeration is followed by a mild one that fades, in which curves untangle. That reaches a
+  lower divergence. Either is lowered if it would collapse the map.
 """
 
 from collections.abc import Callable
-from dataclasses import KW_ONLY, dataclass
+from dataclasses import KW_ONLY, dataclass, replace
 from operator import call
 from typing import Any, ClassVar
 
@@ -46,18 +46,16 @@ DEFAULT_PERPLEXITY = 30.0
 MOST_ROWS_BEYOND_2D = 20_000
 # Past this many neighbours in all, the smallest probabilities are pooled.
 POOLED_FROM = 2**19
-LEAST_WEIGHT = 1 / 120
+LEAST_WEIGHT = 1 / 90
 # The neighbours that the search misses are the farthest, whose weights are the smallest.
 EFFORT = Effort(0.98, MOST_COMPARED)
 START_SPREAD = 1e-4
 LONGEST_MOVE = 5.0
 COLLAPSED = 0.1  # a map has collapsed if it has shrunk to this share of its initial size
 EASING = 0.9  # while it has, each step multiplies the exaggeration by this
-FADING = 0.4  # the share of the exaggerated steps over which the exaggeration falls to one
-LATE_RATE = 1.5
-# Between these numbers of points, the later steps' momentum rises, since a larger map has farther
-# to spread.
-SIZES, LATE_MOMENTA = (2_000, 20_000), (0.9, 0.94)
+EARLY, FADING = 0.17, 0.25  # the shares of the steps in the first two of the three phases
+MILD, FADING_MOMENTUM, FADING_RATE = 2.0, 0.9, 1.5
+LATE_MOMENTUM, LATE_RATE = 0.95, 2.0
 PLACING_PERPLEXITY = 5.0
 
 
@@ -76,7 +74,7 @@ class TSNE(NeighborMap):
     learning_rate : float or "auto"
         On scikit-learn's scale. "auto" follows the number of rows and the exaggeration.
     max_iter : int
-        The number of steps. A third of them, and at most 250, are exaggerated.
+        The number of steps. A sixth of them, and at most 250, have the early exaggeration.
     metric : str
         euclidean, cosine, correlation, manhattan, hamming, jaccard or precomputed.
     init : "pca", "spectral", "random" or array (n_samples, n_components)
@@ -101,7 +99,7 @@ class TSNE(NeighborMap):
     perplexity: float = DEFAULT_PERPLEXITY
     early_exaggeration: float = 12.0
     learning_rate: float | str = "auto"
-    max_iter: int = 400
+    max_iter: int = 350
     metric: str = "euclidean"
     init: Any = "pca"
     callback: Callable[[int, Array], object] | None = None
@@ -146,15 +144,21 @@ class TSNE(NeighborMap):
         return joint
 
     def _optimizer(self, affinities: Sparse, points: Array, context: FitContext) -> Optimizer:
-        is_auto = self.learning_rate == "auto"
-        rate = None if is_auto else 4 * float(self.learning_rate) / points.shape[1]
-        early = min(250, self.max_iter // 3)
-        fading = np.geomspace(self.early_exaggeration, 1, int(FADING * early))
-        exaggerations = [self.early_exaggeration] * (early - len(fading)) + fading.tolist()
-        momentum = np.interp(points.shape[1], SIZES, LATE_MOMENTA)
-        phases = [Phase(exaggeration, 0.8, rate) for exaggeration in exaggerations]
-        phases += [Phase(1.0, momentum, rate or LATE_RATE)] * (self.max_iter - early)
+        phases = self._phases()
+        if self.learning_rate != "auto":
+            rate = 4 * float(self.learning_rate) / points.shape[1]
+            phases = [replace(phase, rate=rate) for phase in phases]
         return MomentumDescent(points, Pairs(affinities), phases)
+
+    def _phases(self) -> list["Phase"]:
+        """Early exaggeration, a mild one that fades, and none. Each step has an entry."""
+        early = min(250, round(EARLY * self.max_iter))
+        fading = np.geomspace(min(MILD, self.early_exaggeration), 1, round(FADING * self.max_iter))
+        return [
+            *[Phase(self.early_exaggeration, 0.8, None)] * early,
+            *(Phase(factor, FADING_MOMENTUM, FADING_RATE / factor) for factor in fading),
+            *[Phase(1.0, LATE_MOMENTUM, LATE_RATE)] * (self.max_iter - early - len(fading)),
+        ]
 
     def _record_results(self, optimizer: Any, points: Array) -> None:
         self.kl_divergence_, self._mean_potential = 0.0, 1.0

@@ -12,14 +12,15 @@ Departures:
   edges (epochs_per_sample) and moves points one at a time, so its result depends on the threads.
 - Neighbours come from an IVF index (`neighbors`), and not from NN-descent.
 - Each point has a fixed number of negative samples, weighted by its degree, from a small pool.
-- The learning rate falls as a square, which leaves more epochs for fine detail.
+- The learning rate falls as a power, which leaves more epochs for fine detail.
+- A large graph is laid out at several levels (`coarsening`), and so needs few epochs at the finest.
 - The default initialisation is PCA, not spectral. local_connectivity and set_op_mix_ratio are 1.
 """
 
 import functools
 from collections.abc import Callable
 from dataclasses import KW_ONLY, dataclass
-from typing import Any, ClassVar
+from typing import Any, ClassVar, NamedTuple
 
 import numpy as np
 import scipy.optimize
@@ -30,7 +31,8 @@ from lowdim.features.labels import Labels
 from lowdim.maps.adam import Adam
 from lowdim.maps.affinities import fuzzy_memberships, symmetrize
 from lowdim.maps.base import FitContext, NeighborMap
-from lowdim.maps.layout import Optimizer
+from lowdim.maps.coarsening import coarsened, interpolated
+from lowdim.maps.layout import Optimizer, descend
 from lowdim.maps.neighborhoods import Neighborhoods, Search
 from lowdim.maps.pairs import UMAP_ATTRACTION, UMAP_REPULSION, Force, Loss, Pairs, Runs
 from lowdim.neighbors.top_k import Effort, Nearest
@@ -39,17 +41,28 @@ from lowdim.runtime.errors import InputError
 from lowdim.runtime.state import declared
 from lowdim.runtime.types import Array, Sparse
 
+
+class Schedule(NamedTuple):
+    epochs: int
+    rate: float  # at first, times `learning_rate`
+    decay: float  # the rate falls as this power of the share of the epochs that is left
+    betas: tuple[float, float]  # Adam's
+
+
 DEFAULT_NEIGHBORS = 15
 # The layout hardly tells a missed neighbour from the next one, so the search may stop early.
 EFFORT = Effort(0.98, 4000)
-# Between these numbers of points, the next three settings pass evenly from one value to the other.
+WHOLE = Schedule(400, 2, 2, (0.5, 0.9))  # for a layout in one level
+COARSEST, REFINING = Schedule(200, 2, 1.5, (0.7, 0.9)), Schedule(70, 1, 2.5, (0.7, 0.9))
+GROWTH = 1.15  # of a map, from one level to the next
+# A graph of more points than the first is coarsened. Up to the second, the next three settings pass
+# evenly from one value to the other.
 SIZES = 10_000, 40_000
-EPOCHS = 400, 200
+REFINING_EPOCHS = 200, REFINING.epochs  # at the finest level
 NEGATIVE_SAMPLES = 32, 16  # for each point in each epoch; more give a small map finer detail
-RATE_FACTORS = 2, 4  # on a large map points have farther to go, past more of each other
+WHOLE_RATES = WHOLE.rate, 4  # on a large map points have farther to go, past more of each other
 POOL_SIZE = 2**13  # negative samples come from a pool that fits the cache, drawn in each epoch
 SOFTENING = 0.04  # which keeps the repulsion between close points below about 4, at a spread of 1
-ADAM_BETAS = 0.5, 0.9
 PLACING_EPOCHS = 50
 
 
@@ -69,7 +82,8 @@ class UMAP(NeighborMap):
         euclidean, cosine, correlation, manhattan, hamming, jaccard or precomputed.
     init : "pca", "spectral", "random" or array (n_samples, n_components)
     n_epochs : int or None
-        None is 400 for up to 10,000 rows, and falls to 200 at 40,000.
+        None is 400 for up to 10,000 rows. More rows start from the map of a coarser graph, and take
+        from 200 down to 70. A number of your own starts from `init` itself.
     learning_rate : float
     repulsion_strength, negative_sample_rate : float
         Their product weighs the repulsion of negative samples against the attraction of neighbours.
@@ -164,12 +178,37 @@ class UMAP(NeighborMap):
             self._graph = sp.csr_array((1, 1)), only_point[:1], only_point
 
     def _optimizer(self, affinities: Sparse, points: Array, context: FitContext) -> Optimizer:
-        usual = round(np.interp(points.shape[1], SIZES, EPOCHS))
-        left = np.linspace(1, 0, usual if self.n_epochs is None else self.n_epochs, endpoint=False)
-        keys = np.frombuffer(context.rng.bytes(8 * points.shape[1]), np.uint64)
-        forces = self._forces(affinities, points, keys, context.rng)
-        rate = self.learning_rate * self.spread * np.interp(points.shape[1], SIZES, RATE_FACTORS)
-        return Adam(points, forces, rate * left**2, ADAM_BETAS)
+        count = points.shape[1]
+        if self.n_epochs is None and self._start_coarsely(affinities, points, context.rng):
+            epochs = round(np.interp(count, SIZES, REFINING_EPOCHS))
+            return self._adam(affinities, points, context.rng, REFINING._replace(epochs=epochs))
+        epochs = WHOLE.epochs if self.n_epochs is None else self.n_epochs
+        rate = float(np.interp(count, SIZES, WHOLE_RATES))
+        return self._adam(affinities, points, context.rng, WHOLE._replace(epochs=epochs, rate=rate))
+
+    def _start_coarsely(self, affinities: Sparse, points: Array, rng: np.random.Generator) -> bool:
+        """Move the points to where the layout of a coarser graph puts them, if that pays."""
+        if points.shape[1] <= SIZES[0]:
+            return False
+        coarser, seeds, parents = coarsened(affinities, rng)
+        if 2 * len(seeds) > len(parents):
+            return False
+        start = points.take(seeds, axis=1)
+        schedule = REFINING if self._start_coarsely(coarser, start, rng) else COARSEST
+        descend(self._adam(coarser, start, rng, schedule), "Coarse UMAP")
+        start -= start.mean(axis=1, keepdims=True)
+        # What is left of the first start parts the points that would lie on one spot.
+        points *= 1e-3
+        points += GROWTH * interpolated(affinities, parents, start)
+        return True
+
+    def _adam(
+        self, affinities: Sparse, points: Array, rng: np.random.Generator, schedule: Schedule
+    ) -> Adam:
+        left = np.linspace(1, 0, schedule.epochs, endpoint=False)
+        keys = np.frombuffer(rng.bytes(8 * points.shape[1]), np.uint64)
+        rates = self.learning_rate * self.spread * schedule.rate * left**schedule.decay
+        return Adam(points, self._forces(affinities, points, keys, rng), rates, schedule.betas)
 
     def _placing_optimizer(
         self, near: Nearest, points: Array, fixed: Array, keys: Array
@@ -177,7 +216,7 @@ class UMAP(NeighborMap):
         rng = np.random.default_rng(self._reference_set.seed)
         forces = self._forces(fuzzy_memberships(near, fixed.shape[1]), fixed, keys, rng)
         rates = self.spread * np.linspace(0.2, 0, PLACING_EPOCHS, endpoint=False)
-        return Adam(points, forces, rates, ADAM_BETAS)
+        return Adam(points, forces, rates, WHOLE.betas)
 
     def _forces(
         self, affinities: Sparse, sources: Array, keys: Array, rng: np.random.Generator
@@ -214,7 +253,7 @@ def curve(spread: float, min_dist: float) -> tuple[float, float]:
 
 def _fuzzy_union(memberships: Sparse) -> Sparse:
     """The probabilistic t-conorm of an edge's two directions: a + b - ab."""
-    return symmetrize(memberships, lambda there, back: there + back - there.multiply(back))
+    return symmetrize(memberships, lambda there, back: there + back - there * back)
 
 
 def _classes(y: Any, rows: int) -> Array:

@@ -8,8 +8,8 @@ from functools import cached_property
 
 import numpy as np
 
-from lowdim.neighbors.codes import Codes
-from lowdim.neighbors.flat import CODED, FlatIndex
+from lowdim.neighbors.codes import TO_UNSIGNED, Codes
+from lowdim.neighbors.flat import CODED, FlatIndex, Probes
 from lowdim.neighbors.metrics import SQUARED
 from lowdim.neighbors.rerank import reranked
 from lowdim.neighbors.top_k import Nearest
@@ -41,22 +41,26 @@ class CodedIndex(FlatIndex):
         groups[self.order] = np.arange(len(self.sizes)).repeat(self.sizes)
         return FlatIndex(self._points, SQUARED, groups, len(self.sizes))
 
+    def _as_stored(self, points: Array, rows: Array) -> tuple[Array, Array]:
+        words, facts = Codes.of(points, rows)
+        return frozen((words.view(np.uint32) ^ TO_UNSIGNED).view(np.float32)), facts[:, :2]
+
     def _as_measured(self, points: Array, rows: Array) -> tuple[Array, Array]:
         words, facts = Codes.of(points, rows)
         return frozen(words), facts
 
     def _nearest(
-        self, queries: Array, rows: Array, probes: Array | None, count: int, is_rough: bool
+        self, queries: Array, rows: Array, probes: Probes | None, count: int, is_rough: bool
     ) -> Nearest:
         words, facts = self._as_measured(queries, rows)
-        best, doubtful = Nearest.empty(len(rows), count).first(count), np.arange(len(rows))
+        best, doubtful = Nearest.empty(len(rows), count), np.arange(len(rows))
         if is_rough:
             best = self._scanned(words, facts, probes, count)
             doubtful = np.flatnonzero(best.distances[:, -1] < TOO_CLOSE * facts[:, 1])
         for length in count + 3 + count // 4, 4 * count + 28, None:
             if not len(doubtful):
                 break
-            some, own = rows[doubtful], None if probes is None else probes[doubtful]
+            some, own = rows[doubtful], probes and probes.of(doubtful)
             if length is None:
                 best.put(doubtful, self._floats._nearest(queries, some, own, count, False))
                 break

@@ -6,24 +6,41 @@ between close rows that are far from the origin, and gives a row other bits alon
 
 from collections.abc import Callable
 from functools import cache
+from itertools import pairwise
+from typing import NamedTuple, Self
 
 import numpy as np
 
-from lowdim.neighbors.codes import TO_UNSIGNED, squared_distances
+from lowdim.neighbors.codes import squared_distances
 from lowdim.neighbors.metrics import ABSOLUTE, JACCARD, SQUARED
-from lowdim.neighbors.top_k import Nearest, keep_nearest, padded
+from lowdim.neighbors.reservoir import Reservoirs, offer, prune
+from lowdim.neighbors.top_k import Nearest, padded
 from lowdim.runtime import simd
 from lowdim.runtime.checks import frozen
 from lowdim.runtime.jit import inline, kernel, variant
 from lowdim.runtime.progress import progress
 from lowdim.runtime.simd import WIDTH, Lanes, aligned, load, splat, store, where
-from lowdim.runtime.threads import parallel_map, spans
+from lowdim.runtime.threads import parallel_map, spans, thread_count
 from lowdim.runtime.types import Array
 
 TILE = 6  # queries at once: their sums just fill the registers of AVX2
 GROUP_VALUES = 2**16  # an arbitrary group of rows is sized to stay in the second-level cache
-WORK_PER_TASK = 2**31
+LEAST_WORK, WORK_PER_TASK = 2**23, 2**32  # in values compared
+ROUNDS = 1, 4  # the numbers of probes after which all queries lower their bounds
 CODED = -1  # a summand for `coded`, whose values are words of codes
+
+
+class Probes(NamedTuple):
+    """For each query, the groups to search, the likeliest first.
+
+    A group is skipped once the query's k-th distance so far is no more than the group's `needs`.
+    """
+
+    groups: Array
+    needs: Array
+
+    def of(self, queries: Array) -> Self:
+        return type(self)(self.groups[queries], self.needs[queries])
 
 
 class FlatIndex:
@@ -40,7 +57,7 @@ class FlatIndex:
     ) -> None:
         self.summand, self.columns = summand, points.shape[1]
         count, points = len(points), frozen(points, np.float32)
-        width = self._as_measured(points, np.arange(1))[0].shape[1]
+        width, facts = (part.shape[1] for part in self._as_stored(points, np.arange(1)))
         if groups is None:
             groups = np.arange(count) // padded(min(2048, GROUP_VALUES // width + 1))
         self.order = np.argsort(groups, kind="stable").astype(np.int32)
@@ -51,18 +68,19 @@ class FlatIndex:
         self._rows[np.arange(count) + np.repeat(spare.cumsum() - spare, self.sizes)] = self.order
         self._values = aligned((len(self._rows) // WIDTH, width, WIDTH), np.float32)
         # A spare slot has the facts that put it at infinity.
-        self._facts = np.empty((2 if summand in (JACCARD, CODED) else 0, len(self._rows)), "f4")
+        self._facts = np.empty((facts, len(self._rows)), "f4")
 
         def fill(panels: slice) -> None:
             rows = self._rows[slots := slice(WIDTH * panels.start, WIDTH * panels.stop)]
-            values, facts = self._as_measured(points, rows)
-            if summand == CODED:
-                values = frozen((values.view(np.uint32) ^ TO_UNSIGNED).view(np.float32))
+            values, facts = self._as_stored(points, rows)
             _fill(values, rows, self._values[panels])
             if len(self._facts):
-                self._facts[:, slots] = np.where(rows[:, None] < 0, (0, np.inf), facts[:, :2]).T
+                self._facts[:, slots] = np.where(rows[:, None] < 0, (0, np.inf), facts).T
 
         parallel_map(fill, spans(len(self._values), max(1, 2**15 // self.columns)))
+
+    def _as_stored(self, points: Array, rows: Array) -> tuple[Array, Array]:
+        return self._as_measured(points, rows)
 
     def _as_measured(self, points: Array, rows: Array) -> tuple[Array, Array]:
         """Some rows as the kernel reads them, and facts of each. For Jaccard, bits and a count."""
@@ -77,11 +95,11 @@ class FlatIndex:
         self,
         queries: Array,
         count: int,
-        probes: Array | None = None,
+        probes: Probes | None = None,
         order: Array | None = None,
         is_rough: bool = False,
     ) -> Nearest:
-        """The `count` nearest rows to each query, in the groups `probes[query]` or in all.
+        """The `count` nearest rows to each query, in the groups of its `probes` or in all.
 
         Queries are taken in `order`, which is fastest if it keeps close ones together.
         """
@@ -91,13 +109,15 @@ class FlatIndex:
         order = np.arange(len(queries), dtype=np.int32) if order is None else order
         shape = len(queries), count
         found = Nearest(np.empty(shape, np.int32), np.empty(shape, np.float32))
-        share = 1 if probes is None else probes.shape[1] / len(self.sizes)
-        affordable = int(WORK_PER_TASK / (self._values.size * share))
-        tasks = spans(len(queries), TILE * int(np.clip(affordable // TILE, 2, self.most_tiles)))
+        work = self._values.size * (probes.groups.shape[1] / len(self.sizes) if probes else 1)
+        # A query's result does not depend on the others, so a few are shared among the threads.
+        each = max(len(queries) / thread_count(), LEAST_WORK / work)
+        tiles = np.clip(min(each, WORK_PER_TASK / work) // TILE + 1, 4, self.most_tiles)
+        tasks = spans(len(queries), TILE * int(tiles))
 
         def search_some(span: slice) -> None:
             chosen = order[span]
-            own = None if probes is None else probes[chosen]
+            own = probes and probes.of(chosen)
             found.put(chosen, self._nearest(queries, chosen, own, count, is_rough))
             advance()
 
@@ -106,24 +126,25 @@ class FlatIndex:
         return found
 
     def _nearest(
-        self, queries: Array, rows: Array, probes: Array | None, count: int, is_rough: bool
+        self, queries: Array, rows: Array, probes: Probes | None, count: int, is_rough: bool
     ) -> Nearest:
         """One task of a search: for `queries[rows]`, each with a row of `probes`."""
         return self._scanned(*self._as_measured(queries, rows), probes, count)
 
-    def _scanned(self, values: Array, facts: Array, probes: Array | None, count: int) -> Nearest:
-        best = Nearest.empty(len(values), count)
+    def _scanned(self, values: Array, facts: Array, probes: Probes | None, count: int) -> Nearest:
+        best = Reservoirs.empty(len(values), count)
+        # The likeliest groups go first: what they give shuts out most later candidates.
+        ends = ROUNDS if probes else ()
         if probes is None:
-            rounds = [np.tile(np.arange(len(self.sizes), dtype=np.int32), (len(values), 1))]
-        else:
-            # The likeliest groups first: what they give shuts out most later candidates.
-            rounds = np.split(probes, [1, 4], axis=1)
-        for groups in rounds:
+            groups = np.tile(np.arange(len(self.sizes), dtype=np.int32), (len(values), 1))
+            probes = Probes(groups, np.zeros(groups.shape, np.float32))
+        width, given = probes.groups.shape[1], Probes(*map(frozen, probes))
+        for first, last in pairwise([0, *(end for end in ends if end < width), width]):
             _scanner(self.summand)(
-                values, facts, frozen(groups), self._values, self._facts, self._rows, self._starts,
-                *best, count,
+                values, facts, *given, first, last, self._values, self._facts, self._rows,
+                self._starts, best,
             )  # fmt: skip
-        return best.first(count)
+        return best.nearest()
 
 
 @kernel
@@ -190,18 +211,21 @@ def _scanner(summand: int) -> Callable[..., None]:
     has_facts = summand in (JACCARD, CODED)
 
     def scan(
-        queries: Array, own: Array, probes: Array, panels: Array, facts: Array, rows: Array,
-        starts: Array, indices: Array, distances: Array, count: int,
+        queries: Array, own: Array, groups: Array, needs: Array, first_probe: int, last_probe: int,
+        panels: Array, facts: Array, rows: Array, starts: Array, best: Reservoirs,
     ) -> None:  # fmt: skip
         # Chain each group's visitors, so that a group is read once for all of them.
         latest = np.full(len(starts) - 1, -1, np.int32)
-        earlier, visitors = np.empty(probes.size, np.int32), np.empty(probes.size, np.int32)
+        earlier, visitors = np.empty(groups.size, np.int32), np.empty(groups.size, np.int32)
         visits, largest = 0, 0
         for query in range(len(queries)):
-            for group in probes[query]:
-                earlier[visits], visitors[visits] = latest[group], query
-                latest[group], visits = visits, visits + 1
-                largest = max(largest, starts[group + 1] - starts[group])
+            prune(best, query)
+            for probe in range(first_probe, last_probe):
+                if needs[query, probe] < best.bounds[query]:
+                    group = groups[query, probe]
+                    earlier[visits], visitors[visits] = latest[group], query
+                    latest[group], visits = visits, visits + 1
+                    largest = max(largest, starts[group + 1] - starts[group])
 
         offered, tile = np.empty(TILE * largest, np.float32), np.zeros(TILE, np.uint64)
         for group in range(len(latest)):
@@ -210,7 +234,7 @@ def _scanner(summand: int) -> Callable[..., None]:
                 size = 0
                 while visit >= 0 and size < TILE:
                     tile[size], visit = visitors[visit], earlier[visit]
-                    size += distances[tile[size], count - 1] > 0  # else its copies fill its list
+                    size += best.bounds[tile[size]] > 0  # else its copies fill its list
                 if size == 0:
                     break
                 measure(summand, queries, tile, panels, start, stop, offered)
@@ -221,9 +245,6 @@ def _scanner(summand: int) -> Callable[..., None]:
                             at = first + slot - start
                             sums = load(offered, at)
                             store(offered, at, _finish(summand, sums, own, query, facts, slot))
-                    last = first + stop - start
-                    keep_nearest(
-                        offered, first, last, rows, start, indices, distances, query, count
-                    )
+                    offer(best, query, offered, first, first + stop - start, rows, start)
 
     return variant(scan, summand)

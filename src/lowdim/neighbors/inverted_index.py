@@ -9,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from lowdim.neighbors.metrics import ABSOLUTE, JACCARD, SQUARED
-from lowdim.neighbors.top_k import keep_nearest
+from lowdim.neighbors.reservoir import Reservoirs, offer
 from lowdim.runtime.jit import inline, kernel
 from lowdim.runtime.simd import WIDTH
 from lowdim.runtime.types import Array
@@ -71,13 +71,11 @@ def scan_all(
     queries: Measured,
     rows: Measured,
     columns: Compressed,
-    indices: Array,
-    distances: Array,
-    count: int,
+    best: Reservoirs,
 ) -> None:
     """The nearest rows to each of the `chosen` queries."""
     (starts, places, values), sizes, means = queries.lines, rows.sizes, rows.means
-    saved, labels = np.zeros(len(sizes)), np.arange(len(sizes), dtype=np.int32)
+    saved, labels = np.zeros(len(sizes)), np.arange(len(sizes) + WIDTH, dtype=np.int32)
     offered = np.full(-(-len(sizes) // WIDTH) * WIDTH, np.inf, np.float32)
     for turn, query in enumerate(chosen):
         for entry in range(starts[query], starts[query + 1]):
@@ -89,7 +87,7 @@ def scan_all(
         for row in range(len(sizes)):
             offered[row] = _distance(kind, size + sizes[row], saved[row], mean - means[row])
             saved[row] = 0
-        keep_nearest(offered, 0, len(offered), labels, 0, indices, distances, turn, count)
+        offer(best, turn, offered, 0, len(offered), labels, 0)
 
 
 @inline
@@ -119,9 +117,7 @@ def scan_strongest(
     columns: Compressed,
     smallest: Array,
     budget: int,
-    indices: Array,
-    distances: Array,
-    count: int,
+    best: Reservoirs,
 ) -> None:
     """Shortlist rows by `budget` entries of a query's posting lists, and rerank exactly.
 
@@ -156,7 +152,7 @@ def scan_strongest(
             exact = _saved_with(kind, spread, rows.lines, row)
             offered[at] = _distance(kind, size + sizes[row], exact, mean - means[row])
         offered[listed : listed + WIDTH] = np.inf
-        keep_nearest(offered, 0, listed, met, 0, indices, distances, turn, count)
+        offer(best, turn, offered, 0, listed, met, 0)
         for column in places[own]:
             spread[column] = 0
 

@@ -1,8 +1,9 @@
 """An inverted file (IVF) index for k-nearest-neighbour (kNN) search.
 
 k-means centroids cut the rows into cells, and a query is compared only with the rows of its n_probe
-nearest cells. n_probe is no parameter: it is the least that reaches the wanted recall on a sample
-whose true neighbours are known. With few rows, or too many probes, the search is exhaustive.
+nearest cells. Of those it skips the ones whose centroids are far for the size of its neighbourhood.
+Neither limit is a parameter: they are the least that reach the wanted recall on a sample whose true
+neighbours are known. With few rows, or too many probes, the search is exhaustive.
 """
 
 from typing import NamedTuple
@@ -11,7 +12,7 @@ import numpy as np
 import scipy.sparse as sp
 
 from lowdim.neighbors.coded import CodedIndex, suits_codes
-from lowdim.neighbors.flat import FlatIndex
+from lowdim.neighbors.flat import FlatIndex, Probes
 from lowdim.neighbors.metrics import ABSOLUTE, SQUARED
 from lowdim.neighbors.top_k import CHECKED_ROWS, EXACT_ROWS, ROUGH, Effort, Nearest
 from lowdim.runtime.types import Array
@@ -20,7 +21,7 @@ LARGEST_CELL = 160
 # More centroids than this get an index of their own, or choosing cells would be most of the work.
 EXACT_CENTROIDS = 1024
 FOR_CENTROIDS = Effort(0.97, is_rough=True)  # the cells that it misses are least worth a visit
-KEPT_PROBES = 16
+KEPT_PROBES = 24
 MOST_PROBED = 0.6  # the share of the rows, past which an exhaustive search is the quicker
 SAMPLE_PER_CELL = 24
 KMEANS_ROUNDS = 3
@@ -30,6 +31,7 @@ FEW_PROBES, MOST_PROBES = 64, 2048
 class Plan(NamedTuple):
     n_probe: int | None  # None for an exhaustive search
     compared: float  # rows, for the average query
+    reach: float = np.inf  # the greatest `_remoteness` of a cell, over the query's k-th distance
 
 
 class IVFIndex:
@@ -51,9 +53,9 @@ class IVFIndex:
             self._centroids = IVFIndex(centroids, rough, rng, is_rough=True)
             # Where each row meets every centroid anyway, its probes come at little further cost.
             kept = min(KEPT_PROBES, len(centroids)) if len(centroids) <= EXACT_CENTROIDS else 1
-            self._nearest_cells = self._centroids.search(points, kept, FOR_CENTROIDS).indices
+            self._nearest_cells = self._centroids.search(points, kept, FOR_CENTROIDS)
             self._sample = points[rng.choice(len(points), CHECKED_ROWS, replace=False)]
-            cells = self._nearest_cells[:, 0], len(centroids)
+            cells = self._nearest_cells.indices[:, 0], len(centroids)
         is_coded = (is_rough or self._centroids) and suits_codes(points, summand)
         self._flat = CodedIndex(points, *cells) if is_coded else FlatIndex(points, summand, *cells)
         self.order = self._flat.order
@@ -69,35 +71,64 @@ class IVFIndex:
         self, queries: Array, count: int, effort: Effort, rows: Array | None = None
     ) -> Nearest:
         """If the queries are the index's own, `rows` has their numbers."""
-        if self._centroids is None or not (n_probe := self.plan(count, effort).n_probe):
+        n_probe, _, reach = self.plan(count, effort)
+        if self._centroids is None or n_probe is None:
             return self._flat.search(queries, count, is_rough=effort.is_rough)
-        if rows is not None and n_probe <= self._nearest_cells.shape[1]:
-            probes = self._nearest_cells[rows, :n_probe]
+        if rows is not None and n_probe <= self._nearest_cells.indices.shape[1]:
+            cells = Nearest(*(part[rows] for part in self._nearest_cells.first(n_probe)))
         else:
-            probes = self._centroids.search(queries, n_probe, FOR_CENTROIDS).indices
-        order = np.argsort(probes[:, 0], kind="stable").astype(np.int32)
+            cells = self._centroids.search(queries, n_probe, FOR_CENTROIDS)
+        probes = Probes(cells.indices, _remoteness(cells.distances) / np.float32(reach))
+        order = np.argsort(cells.indices[:, 0], kind="stable").astype(np.int32)
         found = self._flat.search(queries, count, probes, order, effort.is_rough)
         short = np.flatnonzero(found.indices[:, -1] < 0)  # their cells held too few rows
         found.put(short, self._flat.search(queries[short], count))
         return found
 
     def _least_plan(self, centroids: "IVFIndex", count: int, effort: Effort) -> Plan:
-        """How many cells a query must probe, judged by the true neighbours of a sample."""
+        """Which cells a query must probe, judged by the true neighbours of a sample."""
         sample, sizes = self._sample, self._flat.sizes
-        true_cells = self._nearest_cells[self._flat.search(sample, max(count, 3)).indices[:, 1:], 0]
+        true = self._flat.search(sample, max(count, 3))
+        true_cells = self._nearest_cells.indices[true.indices[:, 1:], 0]
         most = max(effort.most_compared, 20 * count)
         # Ranking many cells is slow, and most data needs few.
         for listed in min(len(sizes), FEW_PROBES), min(len(sizes), MOST_PROBES):
-            by_nearness = centroids.search(sample, listed, ROUGH).indices
-            ranks = np.full((len(sample), len(sizes)), len(sizes), np.int32)
-            np.put_along_axis(ranks, by_nearness, np.arange(listed), axis=1)
+            cells = centroids.search(sample, listed, ROUGH)
+            ranks = np.full((len(sample), len(sizes)), listed, np.int32)
+            np.put_along_axis(ranks, cells.indices, np.arange(listed), axis=1)
             true_ranks = np.take_along_axis(ranks, true_cells, axis=1)
-            last = int(np.quantile(true_ranks, effort.recall, method="higher"))
-            compared = sizes[by_nearness].mean(axis=0).cumsum()
-            last = min(last, int(np.searchsorted(compared, most))) if compared[-1] >= most else last
-            if last < listed and compared[last] < MOST_PROBED * len(self.order):
-                return Plan(1 + last, float(compared[last]))
+            # Each of the two limits may lose half of what may be lost.
+            needed = np.quantile(true_ranks, (1 + effort.recall) / 2, method="higher")
+            allowed = np.searchsorted(sizes[cells.indices].mean(axis=0).cumsum(), 1.5 * most)
+            if (n_probe := 1 + int(min(needed, allowed))) <= listed:
+                plan = _reaching(cells.first(n_probe), sizes, true, true_ranks, effort.recall, most)
+                if plan.compared < MOST_PROBED * len(self.order):
+                    return plan
+                break
         return Plan(None, len(self.order))
+
+
+def _remoteness(distances: Array) -> Array:
+    """How unlikely each of a query's nearest cells is to hold a neighbour, by its centroid.
+
+    The weight on the rank is empirical: on images it saves a quarter of the comparisons.
+    """
+    return (distances - distances[:, :1]) * np.sqrt(np.arange(distances.shape[1], dtype="f4"))
+
+
+def _reaching(
+    cells: Nearest, sizes: Array, true: Nearest, true_ranks: Array, recall: float, most: float
+) -> Plan:
+    """The plan that has this recall within a sample's `cells`, or else compares `most` rows."""
+    radii, n_probe = np.maximum(true.distances[:, -1:], 1e-20), cells.indices.shape[1]
+    reaches = _remoteness(cells.distances).astype(np.float64) / radii
+    unlisted = np.pad(reaches, [(0, 0), (0, 1)], constant_values=np.inf)
+    needed = np.take_along_axis(unlisted, np.minimum(true_ranks, n_probe), axis=1)
+    order = np.argsort(reaches, axis=None)
+    reaches, compared = reaches.ravel()[order], sizes[cells.indices].ravel()[order].cumsum()
+    enough = np.searchsorted(reaches, np.quantile(needed, recall, method="higher"), "right")
+    last = min(int(enough), int(np.searchsorted(compared, most * len(radii))), len(order) - 1)
+    return Plan(n_probe, compared[last] / len(radii), float(np.clip(reaches[last], 1e-6, 1e30)))
 
 
 def k_means(points: Array, count: int, summand: int, rng: np.random.Generator) -> Array:
@@ -115,4 +146,8 @@ def k_means(points: Array, count: int, summand: int, rng: np.random.Generator) -
         return centroids  # in the order of their own cells
     from scipy.cluster.hierarchy import leaves_list, linkage
 
-    return centroids[leaves_list(linkage(centroids, "ward"))]
+    # A matrix product gives the distances many times sooner than `linkage` would.
+    products = (wide := centroids.astype(np.float64)) @ wide.T
+    squares = np.add.outer(products.diagonal(), products.diagonal()) - 2 * products
+    distances = np.sqrt(squares[np.tri(len(squares), k=-1, dtype=bool).T].clip(min=0))
+    return centroids[leaves_list(linkage(distances, "ward"))]

@@ -9,10 +9,9 @@ import numpy as np
 
 from lowdim.neighbors.codes import TO_UNSIGNED, Codes, prefetch_row, squared_distances
 from lowdim.neighbors.flat import CODED, TILE, measure
-from lowdim.neighbors.top_k import is_listed
 from lowdim.runtime import simd
 from lowdim.runtime.jit import inline, kernel
-from lowdim.runtime.simd import WIDTH, as_bits, interleave, load, store
+from lowdim.runtime.simd import WIDTH, as_bits, equals, interleave, load, store
 from lowdim.runtime.types import Array
 
 # A hub's reverse neighbours are joined this many at a time. Rows on the fringe of the data often
@@ -84,6 +83,14 @@ def join(
                         closer, noted = closer & (closer - 1), noted + 1
             offered = noted = _unlisted(offers, distances, offered, noted, indices)
     return offers[:offered].copy(), distances[:offered].copy()
+
+
+@inline
+def is_listed(lists: Array, row: int, value: int) -> bool:
+    matches = 0
+    for at in range(row * lists.shape[1], (row + 1) * lists.shape[1], WIDTH):
+        matches |= as_bits(equals(load(lists, at), value))
+    return matches != 0
 
 
 @inline

@@ -16,12 +16,13 @@ import numpy as np
 
 from lowdim.neighbors.codes import Codes
 from lowdim.neighbors.ivf import IVFIndex
-from lowdim.neighbors.local_join import join
+from lowdim.neighbors.local_join import is_listed, join
 from lowdim.neighbors.metrics import SQUARED
 from lowdim.neighbors.rerank import reranked
-from lowdim.neighbors.top_k import EXACT, Effort, Nearest, insert, is_listed, without_own
-from lowdim.runtime.jit import kernel
+from lowdim.neighbors.top_k import EXACT, Effort, Nearest, padded, without_own
+from lowdim.runtime.jit import inline, kernel
 from lowdim.runtime.progress import progress
+from lowdim.runtime.simd import WIDTH, load, shift_in, splat, store, where
 from lowdim.runtime.threads import parallel_map, spans, thread_count
 from lowdim.runtime.types import Array
 
@@ -81,7 +82,7 @@ class NNDescent:
         self._true = index.in_cells(self._checked, count, EXACT).distances[:, 1:]
         known = max(count + SPARE, FIRST_REACH + REACH_STEP)
         first = without_own(index.in_cells(self._order, known + 1, FIRST_SEARCH), self._order)
-        self._lists = Nearest.empty(len(self._order), max(known, LONGEST_REACH))
+        self._lists = Nearest.empty(len(self._order), padded(max(known, LONGEST_REACH)))
         self._lists.indices[:, :known] = self._places[first.indices]
         self._lists.distances[:, :known] = first.distances
 
@@ -114,7 +115,7 @@ class NNDescent:
                 self._join(kept, forward, *_reversed(forward))
                 before, reached = reached, self._recall()
                 advance()
-                is_stuck = reach == LONGEST_REACH and 2 * reached - before < wanted
+                is_stuck = reach == LONGEST_REACH and reached + 2 * (reached - before) < wanted
                 if reached >= wanted or is_stuck:
                     break
                 reach = min(reach + _further(1 - before, 1 - reached, 1 - wanted), LONGEST_REACH)
@@ -164,8 +165,23 @@ def _merge(
         row, other = offers[at, 0], offers[at, 1]
         is_nearer = np.uint32(row >> 6) % np.uint32(parts) == part and offered[at] < bounds[row]
         if is_nearer and not is_listed(indices, row, other):
-            insert(offered[at], other, indices, distances, row)
+            _insert(offered[at], other, indices, distances, row)
             bounds[row] = distances[row, kept - 1]
+
+
+@inline
+def _insert(distance: float, label: int, indices: Array, distances: Array, query: int) -> None:
+    """Put one row into the query's list, without a branch: everything farther moves up one lane."""
+    width = distances.shape[1]
+    first = query * width
+    before, labels_before = splat(-1), load(indices, first)
+    for lane in range(first, (query + 1) * width, WIDTH):
+        here, labels_here = load(distances, lane), load(indices, lane)
+        below, labels_below = shift_in(before, here), shift_in(labels_before, labels_here)
+        moves, follows = here > distance, below > distance
+        store(distances, lane, where(moves, where(follows, below, distance), here))
+        store(indices, lane, where(moves, where(follows, labels_below, label), labels_here))
+        before, labels_before = here, labels_here
 
 
 @kernel

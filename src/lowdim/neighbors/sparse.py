@@ -9,6 +9,7 @@ import scipy.sparse as sp
 
 from lowdim.neighbors.inverted_index import Compressed, Measured, scan_all, scan_strongest, sizes_of
 from lowdim.neighbors.metrics import ANGULAR, FARTHEST_QUERY, SUMMANDS, as_distances, power_for
+from lowdim.neighbors.reservoir import Reservoirs
 from lowdim.neighbors.top_k import CHECKED_ROWS, EXACT_ROWS, Effort, Nearest
 from lowdim.rows.lengths import unit_rows
 from lowdim.rows.products import kernel_arrays
@@ -104,7 +105,7 @@ class SparseIndex:
             budget += budget // 2
 
     def _search(self, queries: Measured, chosen: Array, count: int, budget: int | None) -> Nearest:
-        best, chosen = Nearest.empty(len(chosen), count), chosen.astype(np.int64)
+        found, chosen = Nearest.empty(len(chosen), count), chosen.astype(np.int64)
         most = 256 + len(self._columns.starts) // 1024  # a task clears a value for each column
         tasks = spans(len(chosen), int(np.clip(2**25 // (budget or len(self.order)), 4, most)))
         scan: Any = scan_all
@@ -114,13 +115,14 @@ class SparseIndex:
             scan, how = scan_strongest, (self._strongest_first, smallest, budget)
 
         def search_some(span: slice) -> None:
-            lists = best.indices[span], best.distances[span]
-            scan(self._summand, chosen[span], queries, self._rows, *how, *lists, count)
+            best = Reservoirs.empty(span.stop - span.start, count)
+            scan(self._summand, chosen[span], queries, self._rows, *how, best)
+            found.put(span, best.nearest())
             advance()
 
         with progress("Neighbours", len(tasks)) as advance:
             parallel_map(search_some, tasks)
-        indices, sums = best.first(count)
+        indices, sums = found
         return Nearest(indices, as_distances(sums, self._metric, self._power, self._X))
 
 

@@ -1,25 +1,12 @@
-"""Top-k selection: each query's nearest rows so far, kept sorted as candidates arrive."""
+"""What every search for the k nearest rows is asked, and what it gives."""
 
 from typing import NamedTuple
 
 import numpy as np
 
-from lowdim.runtime.jit import inline
-from lowdim.runtime.simd import (
-    WIDTH,
-    as_bits,
-    equals,
-    load,
-    lowest_bit,
-    shift_in,
-    splat,
-    store,
-    where,
-)
+from lowdim.runtime.simd import WIDTH
 from lowdim.runtime.types import Array
 
-# In a list this long it pays to skip the lanes that a newcomer does not move.
-LONG_LIST = 128
 EXACT_ROWS = 4096  # among more rows than this, a search may be approximate
 CHECKED_ROWS = 300  # the sample on which an approximate search measures its recall
 
@@ -32,14 +19,13 @@ class Nearest(NamedTuple):
 
     @classmethod
     def empty(cls, queries: int, count: int) -> "Nearest":
-        """Lists with room for `count`, rounded up to whole lanes."""
-        shape = queries, padded(count)
+        shape = queries, count
         return cls(np.full(shape, -1, np.int32), np.full(shape, np.inf, np.float32))
 
     def first(self, count: int) -> "Nearest":
         return Nearest(self.indices[:, :count], self.distances[:, :count])
 
-    def put(self, queries: Array, found: "Nearest") -> None:
+    def put(self, queries: Array | slice, found: "Nearest") -> None:
         self.indices[queries], self.distances[queries] = found
 
 
@@ -68,58 +54,3 @@ def without_own(found: Nearest, rows: Array) -> Nearest:
 
 def padded(count: int) -> int:
     return -(-count // WIDTH) * WIDTH
-
-
-@inline
-def keep_nearest(
-    offered: Array,
-    start: int,
-    stop: int,
-    labels: Array,
-    label_start: int,
-    indices: Array,
-    distances: Array,
-    query: int,
-    count: int,
-) -> None:
-    """Merge the distances `offered[start:stop]`, whole lanes of them, into the query's list.
-
-    Their row numbers begin at `labels[label_start]`. Of equal distances the earlier stays first.
-    """
-    bound = distances[query, count - 1]
-    for at in range(start, stop, WIDTH):
-        closer = as_bits(load(offered, at) < bound)
-        while closer:
-            position = at + lowest_bit(closer)
-            closer &= closer - 1
-            distance, label = offered[position], labels[label_start + position - start]
-            insert(distance, label, indices, distances, query)
-        bound = distances[query, count - 1]
-
-
-@inline
-def is_listed(lists: Array, row: int, value: int) -> bool:
-    matches = 0
-    for at in range(row * lists.shape[1], (row + 1) * lists.shape[1], WIDTH):
-        matches |= as_bits(equals(load(lists, at), value))
-    return matches != 0
-
-
-@inline
-def insert(distance: float, label: int, indices: Array, distances: Array, query: int) -> None:
-    """Put one row into the query's list, without a branch: everything farther moves up one lane."""
-    width = distances.shape[1]
-    first = query * width
-    before, labels_before = splat(-1), load(indices, first)
-    if width > LONG_LIST:
-        skipped = width - WIDTH
-        while skipped and distances[query, skipped - 1] > distance:
-            skipped -= WIDTH
-        first += skipped
-    for lane in range(first, (query + 1) * width, WIDTH):
-        here, labels_here = load(distances, lane), load(indices, lane)
-        below, labels_below = shift_in(before, here), shift_in(labels_before, labels_here)
-        moves, follows = here > distance, below > distance
-        store(distances, lane, where(moves, where(follows, below, distance), here))
-        store(indices, lane, where(moves, where(follows, labels_below, label), labels_here))
-        before, labels_before = here, labels_here

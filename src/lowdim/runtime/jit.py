@@ -55,6 +55,14 @@ def inline[Function: Callable[..., Any]](function: Function) -> Function:
     return numba.njit(forceinline=True, no_cpython_wrapper=True, **_OPTIONS)(function)
 
 
+def borrowing[Function: Callable[..., Any]](function: Function) -> Function:
+    """A function for kernels to call, which makes no arrays and so need not count references.
+
+    The counts are atomic, and would cost a short function that takes many arrays most of its time.
+    """
+    return numba.njit(_nrt=False, no_cpython_wrapper=True, **_OPTIONS)(function)
+
+
 @functools.cache
 def _cache_folder() -> Path | None:
     """A writable folder, named after everything that Numba's own staleness check overlooks.
@@ -64,7 +72,7 @@ def _cache_folder() -> Path | None:
     digest = hashlib.sha256(str(numba.config.BOUNDSCHECK).encode())
     for path in sorted(Path(__file__).parents[1].rglob("*.py")):
         source = path.read_bytes()
-        if b"@inline" in source or b"@intrinsic" in source:
+        if any(mark in source for mark in (b"@inline", b"@borrowing", b"@intrinsic")):
             digest.update(source)
     folder = Path(os.environ.get("LOWDIM_CACHE") or user_cache_path("lowdim"))
     folder /= digest.hexdigest()[:16]

@@ -101,6 +101,11 @@ def _call(builder: Any, name: str, returns: Any, arguments: list[Any], **options
     return builder.call(function, arguments, **options)
 
 
+def _has_avx2(context: Any) -> bool:
+    """LLVM does not find two of its instructions by itself, so they are asked for by name."""
+    return "+avx2" in context.codegen().magic_tuple()[2].split(",")
+
+
 @intrinsic
 def splat(typing: Any, value: Any) -> Any:
     """`value` in every lane: a float as it is, an integer as a float32."""
@@ -136,6 +141,35 @@ def store(typing: Any, array: Any, at: Any, values: Any) -> Any:
         builder.store(args[2], _address(context, builder, array, args[0], args[1], WIDTH), align=4)
 
     signature = types.void(array, types.intp, LanesType(array.dtype))
+    return (signature, build) if array.layout == "C" else None
+
+
+@intrinsic
+def store_chosen(typing: Any, array: Any, at: Any, values: Any, bits: Any) -> Any:
+    """Store the lanes whose bits are set side by side. Up to sixteen elements are overwritten."""
+
+    def build(context: Any, builder: Any, signature: Any, args: Any) -> None:
+        target, at, lanes, chosen = args
+        eight = ir.VectorType(_INT32, 8)
+        orders = [sorted(range(8), key=lambda lane: ~byte >> lane & 1) for byte in range(256)]
+        entries = ir.ArrayType(eight, 256)([eight(order) for order in orders])
+        table = context.insert_unique_const(builder.module, "set_bits_first", entries)
+        for first in 0, 8:
+            byte = builder.and_(builder.lshr(chosen, at.type(first)), at.type(255))
+            order = builder.load(builder.gep(table, [at.type(0), byte]))
+            half = builder.bitcast(_shuffle(builder, lanes, lanes, range(first, first + 8)), eight)
+            if _has_avx2(context):
+                packed = _call(builder, "llvm.x86.avx2.permd", eight, [half, order])
+            else:
+                packed = half
+                for lane in map(_INT32, range(8)):
+                    picked = builder.extract_element(half, builder.extract_element(order, lane))
+                    packed = builder.insert_element(packed, picked, lane)
+            packed = builder.bitcast(packed, ir.VectorType(lanes.type.element, 8))
+            builder.store(packed, _address(context, builder, array, target, at, 8), align=4)
+            at = builder.add(at, builder.ctpop(byte))
+
+    signature = types.void(array, types.intp, LanesType(array.dtype), types.intp)
     return (signature, build) if array.layout == "C" else None
 
 
@@ -191,9 +225,12 @@ def gather_pairs(typing: Any, pairs: Any, first: Any, indices: Any, at: Any) -> 
             index = _read(context, builder, indices, numbers, [builder.add(at, at.type(lane))], 1)
             index = builder.zext(builder.extract_element(index, _INT32(0)), at.type)
             starts.append(builder.shl(builder.add(first, index), at.type(1)))
-        low = _read(context, builder, pairs, array, starts[:8], 2)
-        high = _read(context, builder, pairs, array, starts[8:], 2)
-        axes = [_shuffle(builder, low, high, range(axis, 2 * WIDTH, 2)) for axis in (0, 1)]
+        # Loading in this order lets each shuffle stay within 128 bits, where shuffles are cheap.
+        order = sorted(range(WIDTH), key=lambda lane: lane & 2)
+        low = _read(context, builder, pairs, array, [starts[lane] for lane in order[:8]], 2)
+        high = _read(context, builder, pairs, array, [starts[lane] for lane in order[8:]], 2)
+        xs = [2 * order.index(lane) for lane in range(WIDTH)]
+        axes = [_shuffle(builder, low, high, [x + axis for x in xs]) for axis in (0, 1)]
         return context.make_tuple(builder, _PAIR, axes)
 
     return _PAIR(pairs, types.intp, indices, types.intp), build
@@ -251,6 +288,24 @@ def as_bits(typing: Any, flags: Any) -> Any:
         return builder.zext(builder.bitcast(args[0], ir.IntType(WIDTH)), ir.IntType(64))
 
     return types.int64(_FLAGS), build
+
+
+@intrinsic
+def tally(typing: Any, counts: Any, flags: Any) -> Any:
+    """Integer `counts`, plus one in each lane where a comparison holds."""
+
+    def build(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        return builder.add(args[0], builder.zext(args[1], args[0].type))
+
+    return _INTEGERS(_INTEGERS, _FLAGS), build
+
+
+@intrinsic
+def count_bits(typing: Any, bits: Any) -> Any:
+    def build(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        return builder.ctpop(args[0])
+
+    return types.int64(types.int64), build
 
 
 @intrinsic
@@ -315,8 +370,7 @@ def add_byte_products(typing: Any, sums: Any, words: Any, word: Any) -> Any:
         octets, shorts = ir.VectorType(ir.IntType(8), 4 * WIDTH), _vector_of_shorts(2 * WIDTH)
         unsigned = builder.bitcast(args[1], octets)
         signed = builder.bitcast(_as_lanes(context, builder, args[2], word, _FLOATS), octets)
-        if "+avx2" in context.codegen().magic_tuple()[2].split(","):
-            # LLVM does not find this instruction by itself.
+        if _has_avx2(context):
             halves = [
                 _call(
                     builder, "llvm.x86.avx2.pmadd.ub.sw", _vector_of_shorts(WIDTH),
@@ -383,30 +437,35 @@ def floor(typing: Any, values: Any) -> Any:
 
 
 @intrinsic
-def power_of_two(typing: Any, exponents: Any) -> Any:
-    """2 ** exponents, for whole exponents from -126 to 127, and 0 for -127."""
+def bits_as_number(typing: Any, values: Any) -> Any:
+    """Each float's bits, read as an integer and rounded to a float."""
 
     def build(context: Any, builder: Any, signature: Any, args: Any) -> Any:
-        integers = ir.VectorType(_INT32, WIDTH)
-        biased = builder.add(builder.fptosi(args[0], integers), integers([127] * WIDTH))
-        return builder.bitcast(builder.shl(biased, integers([23] * WIDTH)), args[0].type)
+        return builder.sitofp(builder.bitcast(args[0], ir.VectorType(_INT32, WIDTH)), args[0].type)
 
     return _FLOATS(_FLOATS), build
 
 
 @intrinsic
-def split_exponent(typing: Any, values: Any) -> Any:
-    """For positive values, m from 1 to 2 and a whole e, such that each is m * 2 ** e."""
+def number_as_bits(typing: Any, values: Any) -> Any:
+    """The inverse of `bits_as_number`."""
+
+    def build(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        return builder.bitcast(builder.fptosi(args[0], ir.VectorType(_INT32, WIDTH)), args[0].type)
+
+    return _FLOATS(_FLOATS), build
+
+
+@intrinsic
+def mantissa(typing: Any, values: Any) -> Any:
+    """For positive values, the m from 1 to 2 such that each is m times a power of two."""
 
     def build(context: Any, builder: Any, signature: Any, args: Any) -> Any:
         integers = ir.VectorType(_INT32, WIDTH)
-        bits, one = builder.bitcast(args[0], integers), integers([127 << 23] * WIDTH)
-        digits = builder.or_(builder.and_(bits, integers([2**23 - 1] * WIDTH)), one)
-        exponents = builder.ashr(builder.sub(bits, one), integers([23] * WIDTH))
-        parts = [builder.bitcast(digits, args[0].type), builder.sitofp(exponents, args[0].type)]
-        return context.make_tuple(builder, _PAIR, parts)
+        digits = builder.and_(builder.bitcast(args[0], integers), integers([2**23 - 1] * WIDTH))
+        return builder.bitcast(builder.or_(digits, integers([127 << 23] * WIDTH)), args[0].type)
 
-    return _PAIR(_FLOATS), build
+    return _FLOATS(_FLOATS), build
 
 
 def _lanes_among(*kinds: Any) -> Any:
