@@ -55,14 +55,16 @@ EFFORT = Effort(0.98, 4000)
 WHOLE = Schedule(400, 2, 2, (0.5, 0.9))  # for a layout in one level
 COARSEST, REFINING = Schedule(200, 2, 1.5, (0.7, 0.9)), Schedule(70, 1, 2.5, (0.7, 0.9))
 GROWTH = 1.15  # of a map, from one level to the next
-# A graph of more points than the first is coarsened. Up to the second, the next three settings pass
+# A graph of more points than the first is coarsened. Up to the second, the next four settings pass
 # evenly from one value to the other.
 SIZES = 10_000, 40_000
 REFINING_EPOCHS = 200, REFINING.epochs  # at the finest level
 NEGATIVE_SAMPLES = 32, 16  # for each point in each epoch; more give a small map finer detail
 WHOLE_RATES = WHOLE.rate, 4  # on a large map points have farther to go, past more of each other
+# At a spread of 1, these keep the repulsion between close points below about 8, and 4. The harder
+# one parts curves that lie close, but takes more epochs to settle.
+SOFTENINGS = 0.01, 0.04
 POOL_SIZE = 2**13  # negative samples come from a pool that fits the cache, drawn in each epoch
-SOFTENING = 0.04  # which keeps the repulsion between close points below about 4, at a spread of 1
 PLACING_EPOCHS = 50
 
 
@@ -227,7 +229,8 @@ class UMAP(NeighborMap):
         pairs, degrees = Pairs(affinities), affinities.sum(axis=1).astype(np.float32)
         pull = Loss(UMAP_ATTRACTION, 2, a, b)  # an edge is sampled from both ends, and moves both
         repulsion = self.repulsion_strength * self.negative_sample_rate / negative_samples
-        push = Loss(UMAP_REPULSION, repulsion, a, b, SOFTENING * self.spread**2)
+        softening = float(np.interp(sources.shape[1], SIZES, SOFTENINGS)) * self.spread**2
+        push = Loss(UMAP_REPULSION, repulsion, a, b, softening)
         size = min(POOL_SIZE, sources.shape[1])
         negatives = Runs(keys % np.uint64(size), negative_samples, degrees)
 

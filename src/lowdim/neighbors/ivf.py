@@ -14,7 +14,7 @@ import scipy.sparse as sp
 from lowdim.neighbors.coded import CodedIndex, suits_codes
 from lowdim.neighbors.flat import FlatIndex, Probes
 from lowdim.neighbors.metrics import ABSOLUTE, SQUARED
-from lowdim.neighbors.top_k import CHECKED_ROWS, EXACT_ROWS, ROUGH, Effort, Nearest
+from lowdim.neighbors.top_k import CHECKED_ROWS, EXACT_ROWS, HIGHEST_RECALL, ROUGH, Effort, Nearest
 from lowdim.runtime.types import Array
 
 LARGEST_CELL = 160
@@ -58,6 +58,7 @@ class IVFIndex:
             cells = self._nearest_cells.indices[:, 0], len(centroids)
         is_coded = (is_rough or self._centroids) and suits_codes(points, summand)
         self._flat = CodedIndex(points, *cells) if is_coded else FlatIndex(points, summand, *cells)
+        self._highest_recall = HIGHEST_RECALL if is_coded else 1
         self.order = self._flat.order
 
     def plan(self, count: int, effort: Effort) -> Plan:
@@ -90,6 +91,7 @@ class IVFIndex:
         sample, sizes = self._sample, self._flat.sizes
         true = self._flat.search(sample, max(count, 3))
         true_cells = self._nearest_cells.indices[true.indices[:, 1:], 0]
+        recall = min(effort.recall, self._highest_recall)
         most = max(effort.most_compared, 20 * count)
         # Ranking many cells is slow, and most data needs few.
         for listed in min(len(sizes), FEW_PROBES), min(len(sizes), MOST_PROBES):
@@ -98,10 +100,10 @@ class IVFIndex:
             np.put_along_axis(ranks, cells.indices, np.arange(listed), axis=1)
             true_ranks = np.take_along_axis(ranks, true_cells, axis=1)
             # Each of the two limits may lose half of what may be lost.
-            needed = np.quantile(true_ranks, (1 + effort.recall) / 2, method="higher")
+            needed = np.quantile(true_ranks, (1 + recall) / 2, method="higher")
             allowed = np.searchsorted(sizes[cells.indices].mean(axis=0).cumsum(), 1.5 * most)
             if (n_probe := 1 + int(min(needed, allowed))) <= listed:
-                plan = _reaching(cells.first(n_probe), sizes, true, true_ranks, effort.recall, most)
+                plan = _reaching(cells.first(n_probe), sizes, true, true_ranks, recall, most)
                 if plan.compared < MOST_PROBED * len(self.order):
                     return plan
                 break

@@ -19,7 +19,7 @@ from lowdim.neighbors.ivf import IVFIndex
 from lowdim.neighbors.local_join import is_listed, join
 from lowdim.neighbors.metrics import SQUARED
 from lowdim.neighbors.rerank import reranked
-from lowdim.neighbors.top_k import EXACT, Effort, Nearest, padded, without_own
+from lowdim.neighbors.top_k import EXACT, HIGHEST_RECALL, Effort, Nearest, padded, without_own
 from lowdim.runtime.jit import inline, kernel
 from lowdim.runtime.progress import progress
 from lowdim.runtime.simd import WIDTH, load, shift_in, splat, store, where
@@ -36,8 +36,6 @@ MOST_ROUNDS = 10
 SPARE = 4  # more entries than wanted are reranked, since codes may swap the last few
 # Codes rank a row's neighbours well if they are off by less than this share of the distance.
 LARGEST_ERROR = 0.05
-# No higher recall is sought, since the last few neighbours take whole further rounds.
-HIGHEST_RECALL = 0.984
 CHECKED_ROWS = 600  # misses gather in a few rows, so a sample this large is off by about 0.002
 PAIRS_PER_TASK, TASKS_AT_ONCE = 2**19, 32
 

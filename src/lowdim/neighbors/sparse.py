@@ -1,25 +1,27 @@
 """Search among sparse rows: exactly, or through the strongest entries of each column."""
 
+from bisect import bisect_left
 from collections.abc import Iterator
 from functools import cached_property
-from typing import Any
 
 import numpy as np
 import scipy.sparse as sp
 
-from lowdim.neighbors.inverted_index import Compressed, Measured, scan_all, scan_strongest, sizes_of
+from lowdim.neighbors.impact_order import reranker, shortlister
+from lowdim.neighbors.inverted_index import Compressed, Measured, scan_all, sizes_of
 from lowdim.neighbors.metrics import ANGULAR, FARTHEST_QUERY, SUMMANDS, as_distances, power_for
 from lowdim.neighbors.reservoir import Reservoirs
-from lowdim.neighbors.top_k import CHECKED_ROWS, EXACT_ROWS, Effort, Nearest
+from lowdim.neighbors.top_k import CHECKED_ROWS, EXACT_ROWS, HIGHEST_RECALL, Effort, Nearest
 from lowdim.rows.lengths import unit_rows
 from lowdim.rows.products import kernel_arrays
 from lowdim.runtime.progress import progress
-from lowdim.runtime.threads import parallel_map, spans
+from lowdim.runtime.threads import even_spans, parallel_map
 from lowdim.runtime.types import Array, Matrix, Sparse
 
-LEAST_BUDGET, NEAREST = 1000, 16
+LEAST_BUDGET, NEAREST = 700, 16
+COMMON = 500  # rows with a value in a column
 # The cost of reading an entry and of reranking a row, where an entry of the exact search costs 1.
-READING_COST, RANKING_COST = 6, 80
+READING_COST, RANKING_COST = 4, 60
 
 
 class SparseIndex:
@@ -65,12 +67,24 @@ class SparseIndex:
     def _smallest_first(self) -> Array:
         return np.argsort(self._rows.sizes, kind="stable").astype(np.int32)
 
+    @cached_property
+    def _topics(self) -> Array:
+        """For each row, a strong column that many share. Rows of one topic read the same lists."""
+        starts, places, values = self._rows.lines
+        shared = np.sqrt(np.diff(self._columns.starts).clip(max=COMMON))[places]
+        strengths = (np.abs(values) * shared).astype(np.float32).view(np.int32).astype(np.int64)
+        return np.maximum.reduceat(np.append(strengths << 32 | places, 0), starts[:-1]).astype("i4")
+
     def search(self, queries: Matrix, count: int, effort: Effort) -> Nearest:
         measured, chosen = self._prepare(queries)[1], np.arange(queries.shape[0])
         return self._search(measured, chosen, count, self._budget(count, effort))
 
     def around(self, rows: Array, count: int, effort: Effort) -> Nearest:
-        return self._search(self._rows, rows, count, self._budget(count, effort))
+        if (budget := self._budget(count, effort)) is None:
+            return self._search(self._rows, rows, count, None)
+        order = np.argsort(self._topics[rows], kind="stable")
+        found, places = self._search(self._rows, rows[order], count, budget), np.argsort(order)
+        return Nearest(found.indices[places], found.distances[places])
 
     def _budget(self, count: int, effort: Effort) -> int | None:
         """How many entries to read for each query, or None for all."""
@@ -86,14 +100,15 @@ class SparseIndex:
             return None
         sample = np.random.default_rng(0).choice(len(self.order), CHECKED_ROWS, replace=False)
         true = self._search(self._rows, sample, count, None).distances
-        for budget in budgets:
+
+        def is_enough(budget: int) -> bool:
             found = self._search(self._rows, sample, count, budget).distances
             # Past its cap on effort, a search need only find the nearest few, which shape a map.
             judged = count if budget < effort.most_compared else min(count, NEAREST)
             is_true = found[:, :judged] <= true[:, judged - 1 : judged] * (1 + 1e-6)
-            if is_true.mean() >= effort.recall:
-                return budget
-        return None
+            return bool(is_true.mean() >= min(effort.recall, HIGHEST_RECALL))
+
+        return next(iter(budgets[bisect_left(budgets, True, key=is_enough) :]), None)
 
     def _worthwhile_budgets(self, count: int) -> Iterator[int]:
         """The budgets that clearly cost less than the exact search, the smallest first."""
@@ -102,21 +117,26 @@ class SparseIndex:
         ranking = RANKING_COST + 4 * len(self._columns.places) / rows
         while READING_COST * budget + ranking * _listed(count, budget) < 0.7 * shared + 0.5 * rows:
             yield budget
-            budget += budget // 2
+            budget += budget // 8
 
     def _search(self, queries: Measured, chosen: Array, count: int, budget: int | None) -> Nearest:
         found, chosen = Nearest.empty(len(chosen), count), chosen.astype(np.int64)
         most = 256 + len(self._columns.starts) // 1024  # a task clears a value for each column
-        tasks = spans(len(chosen), int(np.clip(2**25 // (budget or len(self.order)), 4, most)))
-        scan: Any = scan_all
-        how: tuple[Any, ...] = (self._columns,)
+        tasks = even_spans(len(chosen), int(np.clip(2**25 // (budget or len(self.order)), 4, most)))
         if budget is not None:
             smallest = self._smallest_first[: _listed(count, budget)]
-            scan, how = scan_strongest, (self._strongest_first, smallest, budget)
+            shortlist = shortlister(self._summand, self._metric == "cosine")
+            postings = self._strongest_first
 
         def search_some(span: slice) -> None:
-            best = Reservoirs.empty(span.stop - span.start, count)
-            scan(self._summand, chosen[span], queries, self._rows, *how, best)
+            given = chosen[span], queries, self._rows
+            best = Reservoirs.empty(len(chosen[span]), count)
+            if budget is None:
+                scan_all(self._summand, *given, self._columns, best)
+            else:
+                listed = Reservoirs.empty(len(chosen[span]), len(smallest))
+                shortlist(*given, postings, smallest, budget, listed)
+                reranker(self._summand)(*given, len(postings.starts), listed, best)
             found.put(span, best.nearest())
             advance()
 

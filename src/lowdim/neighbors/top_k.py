@@ -8,6 +8,8 @@ from lowdim.runtime.simd import WIDTH
 from lowdim.runtime.types import Array
 
 EXACT_ROWS = 4096  # among more rows than this, a search may be approximate
+# Among wide or sparse rows no higher recall is sought, since the last few neighbours cost the most.
+HIGHEST_RECALL = 0.984
 CHECKED_ROWS = 300  # the sample on which an approximate search measures its recall
 
 
