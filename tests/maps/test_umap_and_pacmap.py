@@ -11,7 +11,7 @@ from lowdim.maps import pacmap
 from lowdim.maps.base import FitContext
 from lowdim.maps.pacmap import mid_near_pairs, near_pairs
 from lowdim.maps.points import from_planes, to_planes
-from lowdim.maps.umap import SOFTENINGS, curve
+from lowdim.maps.umap import WHOLE, curve
 from lowdim.neighbors.top_k import Nearest
 
 
@@ -48,7 +48,7 @@ def test_umap_pulls_along_the_gradient_of_the_cross_entropy(columns, ties, rng):
 def test_umap_pushes_along_that_gradient_on_average(ties, rng):
     # Far enough apart that the cap on the push plays no part.
     Y, (a, b) = 3.0 * np.argwhere(np.ones((5, 5))), curve(1.0, 0.1)
-    assert max(SOFTENINGS) < 0.01 * 3**2
+    assert WHOLE.softening < 0.01 * 3**2
     pull, both = (
         UMAP(repulsion_strength=gamma)._optimizer(
             sp.csr_array(ties), to_planes(Y), FitContext(Y, rng)

@@ -132,6 +132,10 @@ def _pool(weights: Array, least_weight: float) -> None:
 
 def as_matrix(indices: Array, weights: Array, columns: int) -> Sparse:
     """Row i has `weights[i]` in the columns `indices[i]`; zeros are left out."""
+    # NumPy sorts short rows of integers several times as fast as SciPy sorts a matrix's columns.
+    entries = indices.astype(np.int64) << 32 | weights.astype(np.float32).view(np.uint32)
+    entries.sort(axis=1)
+    indices, weights = (entries >> 32).astype(np.int32), entries.astype(np.uint32).view(np.float32)
     kept = weights > 0
     starts = np.concatenate([[0], np.cumsum(np.count_nonzero(kept, axis=1))]).astype(np.int32)
     return sp.csr_array((weights[kept], indices[kept], starts), shape=(len(indices), columns))

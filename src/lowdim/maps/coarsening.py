@@ -40,7 +40,8 @@ def coarsened(affinities: Sparse, rng: np.random.Generator) -> Coarse:
     ends = parents[own.indices]
     halves = own.data / 2 * (ends != np.arange(len(seeds)).repeat(np.diff(own.indptr)))
     directed = sp.csr_array((halves, ends, own.indptr), shape=(len(seeds), len(seeds)))
-    return Coarse(symmetrize(directed), seeds, parents)
+    # Transposing is the quickest way to sort the columns.
+    return Coarse(symmetrize(directed.T.tocsr()), seeds, parents)
 
 
 @kernel

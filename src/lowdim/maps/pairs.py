@@ -13,12 +13,14 @@ import numpy as np
 from lowdim.maps.layout import Task
 from lowdim.neighbors.top_k import padded
 from lowdim.runtime.jit import inline, kernel, variant
-from lowdim.runtime.simd import WIDTH, Lanes, aligned, gather_pairs, load, splat, store
+from lowdim.runtime.simd import WIDTH, Lanes, aligned, gather_pairs, load, prefetch, splat, store
 from lowdim.runtime.simd_math import rough_power
-from lowdim.runtime.threads import parallel_map, spans
+from lowdim.runtime.threads import even_spans, parallel_map
 from lowdim.runtime.types import Array, Sparse
 
 PAIRS_PER_TASK = 2**18
+# Sources of more values than this overflow the cache, and are fetched this many entries ahead.
+CACHED_VALUES, AHEAD = 2**19, 256
 WINDOW = 256  # rows, which are sorted by their number of pairs, and which a task takes whole
 
 TSNE_ATTRACTION, PACMAP_PAIR, UMAP_ATTRACTION, UMAP_REPULSION = range(4)
@@ -117,7 +119,9 @@ def slice_spans(pairs: list[Pairs | Runs]) -> list[slice]:
     """The slices that each task takes."""
     rows, count = len(pairs[0].rows), sum(each.count for each in pairs)
     windows = max(1, PAIRS_PER_TASK * rows // (WINDOW * max(1, count)))
-    return spans(rows // WIDTH, windows * WINDOW // WIDTH)
+    size = WINDOW // WIDTH
+    tasks = even_spans(-(-rows // WINDOW), windows)
+    return [slice(size * span.start, min(size * span.stop, rows // WIDTH)) for span in tasks]
 
 
 def force_tasks(forces: list[Force], points: Array, gradient: Array) -> list[Task]:
@@ -152,6 +156,10 @@ def _force_kernel(kind: int, are_runs: bool, is_flat: bool) -> Callable[..., Non
                 sums[:] = 0
             for entry in range(start, stop, WIDTH):
                 at, shift = (own, (entry - start) // WIDTH) if are_runs else (entry, 0)
+                if not are_runs and sources.size > CACHED_VALUES:
+                    soon = np.uint64(min(entry + AHEAD, len(others) - WIDTH))
+                    for lane in range(WIDTH):
+                        prefetch(sources, 2 * np.uint32(others[soon + np.uint64(lane)]))
                 u, v = gather_pairs(sources, shift, others, at)
                 dx, dy = x - u, y - v
                 squared = dx * dx + dy * dy

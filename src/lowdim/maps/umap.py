@@ -47,23 +47,23 @@ class Schedule(NamedTuple):
     rate: float  # at first, times `learning_rate`
     decay: float  # the rate falls as this power of the share of the epochs that is left
     betas: tuple[float, float]  # Adam's
+    negative_samples: int  # for each point in each epoch
+    softening: float  # at a spread of 1, the repulsion stays below about 0.8 / sqrt(softening)
 
 
 DEFAULT_NEIGHBORS = 15
 # The layout hardly tells a missed neighbour from the next one, so the search may stop early.
-EFFORT = Effort(0.98, 4000)
-WHOLE = Schedule(400, 2, 2, (0.5, 0.9))  # for a layout in one level
-COARSEST, REFINING = Schedule(200, 2, 1.5, (0.7, 0.9)), Schedule(70, 1, 2.5, (0.7, 0.9))
+EFFORT = Effort(0.98, 2500)
+# More negative samples and a harder repulsion give finer detail, and take more epochs to settle.
+WHOLE = Schedule(400, 2, 2, (0.5, 0.9), 32, 0.01)  # for a layout in one level
+COARSEST = Schedule(200, 2, 1.5, (0.7, 0.9), 16, 0.04)
+REFINING = Schedule(70, 1, 2.5, (0.7, 0.9), 16, 0.04)
 GROWTH = 1.15  # of a map, from one level to the next
-# A graph of more points than the first is coarsened. Up to the second, the next four settings pass
-# evenly from one value to the other.
+# A graph of more points than the first is coarsened. Up to the second, the settings of the finest
+# level pass evenly to those for a large map.
 SIZES = 10_000, 40_000
-REFINING_EPOCHS = 200, REFINING.epochs  # at the finest level
-NEGATIVE_SAMPLES = 32, 16  # for each point in each epoch; more give a small map finer detail
+REFINING_EPOCHS = 200, REFINING.epochs
 WHOLE_RATES = WHOLE.rate, 4  # on a large map points have farther to go, past more of each other
-# At a spread of 1, these keep the repulsion between close points below about 8, and 4. The harder
-# one parts curves that lie close, but takes more epochs to settle.
-SOFTENINGS = 0.01, 0.04
 POOL_SIZE = 2**13  # negative samples come from a pool that fits the cache, drawn in each epoch
 PLACING_EPOCHS = 50
 
@@ -182,11 +182,11 @@ class UMAP(NeighborMap):
     def _optimizer(self, affinities: Sparse, points: Array, context: FitContext) -> Optimizer:
         count = points.shape[1]
         if self.n_epochs is None and self._start_coarsely(affinities, points, context.rng):
-            epochs = round(np.interp(count, SIZES, REFINING_EPOCHS))
-            return self._adam(affinities, points, context.rng, REFINING._replace(epochs=epochs))
-        epochs = WHOLE.epochs if self.n_epochs is None else self.n_epochs
-        rate = float(np.interp(count, SIZES, WHOLE_RATES))
-        return self._adam(affinities, points, context.rng, WHOLE._replace(epochs=epochs, rate=rate))
+            schedule = REFINING._replace(epochs=round(np.interp(count, SIZES, REFINING_EPOCHS)))
+        else:
+            epochs = WHOLE.epochs if self.n_epochs is None else self.n_epochs
+            schedule = WHOLE._replace(epochs=epochs, rate=np.interp(count, SIZES, WHOLE_RATES))
+        return self._adam(affinities, points, context.rng, _for_size(schedule, count))
 
     def _start_coarsely(self, affinities: Sparse, points: Array, rng: np.random.Generator) -> bool:
         """Move the points to where the layout of a coarser graph puts them, if that pays."""
@@ -210,27 +210,33 @@ class UMAP(NeighborMap):
         left = np.linspace(1, 0, schedule.epochs, endpoint=False)
         keys = np.frombuffer(rng.bytes(8 * points.shape[1]), np.uint64)
         rates = self.learning_rate * self.spread * schedule.rate * left**schedule.decay
-        return Adam(points, self._forces(affinities, points, keys, rng), rates, schedule.betas)
+        forces = self._forces(affinities, points, keys, rng, schedule)
+        return Adam(points, forces, rates, schedule.betas)
 
     def _placing_optimizer(
         self, near: Nearest, points: Array, fixed: Array, keys: Array
     ) -> Optimizer:
         rng = np.random.default_rng(self._reference_set.seed)
-        forces = self._forces(fuzzy_memberships(near, fixed.shape[1]), fixed, keys, rng)
+        memberships = fuzzy_memberships(near, fixed.shape[1])
+        forces = self._forces(memberships, fixed, keys, rng, _for_size(WHOLE, fixed.shape[1]))
         rates = self.spread * np.linspace(0.2, 0, PLACING_EPOCHS, endpoint=False)
         return Adam(points, forces, rates, WHOLE.betas)
 
     def _forces(
-        self, affinities: Sparse, sources: Array, keys: Array, rng: np.random.Generator
+        self,
+        affinities: Sparse,
+        sources: Array,
+        keys: Array,
+        rng: np.random.Generator,
+        schedule: Schedule,
     ) -> Callable[[int], list[Force]]:
         """The forces of each epoch: what sampling edges and negative samples gives on average."""
         a, b = curve(float(self.spread), float(self.min_dist))
-        negative_samples = round(np.interp(sources.shape[1], SIZES, NEGATIVE_SAMPLES))
+        negative_samples = schedule.negative_samples
         pairs, degrees = Pairs(affinities), affinities.sum(axis=1).astype(np.float32)
         pull = Loss(UMAP_ATTRACTION, 2, a, b)  # an edge is sampled from both ends, and moves both
         repulsion = self.repulsion_strength * self.negative_sample_rate / negative_samples
-        softening = float(np.interp(sources.shape[1], SIZES, SOFTENINGS)) * self.spread**2
-        push = Loss(UMAP_REPULSION, repulsion, a, b, softening)
+        push = Loss(UMAP_REPULSION, repulsion, a, b, schedule.softening * self.spread**2)
         size = min(POOL_SIZE, sources.shape[1])
         negatives = Runs(keys % np.uint64(size), negative_samples, degrees)
 
@@ -240,6 +246,13 @@ class UMAP(NeighborMap):
             return [(pairs, pull, sources), (negatives, push, pool)]
 
         return forces
+
+
+def _for_size(schedule: Schedule, count: int) -> Schedule:
+    """The schedule with the repulsion that suits the finest level of `count` points."""
+    samples = np.interp(count, SIZES, (WHOLE.negative_samples, REFINING.negative_samples))
+    softening = np.interp(count, SIZES, (WHOLE.softening, REFINING.softening))
+    return schedule._replace(negative_samples=round(samples), softening=softening)
 
 
 @functools.cache

@@ -29,8 +29,6 @@ def suits_codes(points: Array, summand: int) -> bool:
 
 
 class CodedIndex(FlatIndex):
-    most_tiles = 320  # so that a group, once in the cache, serves many queries
-
     def __init__(self, points: Array, groups: Array | None = None, group_count: int = 0) -> None:
         self._points = frozen(points, np.float32)
         super().__init__(self._points, CODED, groups, group_count)

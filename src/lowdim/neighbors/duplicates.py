@@ -14,6 +14,8 @@ from lowdim.runtime.types import Array, Matrix
 def distinct_rows(X: Matrix, metric: str) -> tuple[Array, Array]:
     """Returns the distinct rows' numbers, in input order, and each row's place among those."""
     keys = _first_at_no_distance(X) if metric == "precomputed" else row_hashes(X, metric)
+    if np.diff(np.sort(keys)).all():  # which is many times quicker to find out than the rest
+        return np.arange(len(keys)), np.arange(len(keys))
     _, firsts, kinds = np.unique(keys, return_index=True, return_inverse=True)
     return np.unique(firsts[kinds], return_inverse=True)
 

@@ -26,6 +26,7 @@ from lowdim.runtime.types import Array
 TILE = 6  # queries at once: their sums just fill the registers of AVX2
 GROUP_VALUES = 2**16  # an arbitrary group of rows is sized to stay in the second-level cache
 LEAST_WORK, WORK_PER_TASK = 2**23, 2**32  # in values compared
+MOST_TILES = 320  # in a task, so that a group, once in the cache, serves many queries
 ROUNDS = 1, 4  # the numbers of probes after which all queries lower their bounds
 CODED = -1  # a summand for `coded`, whose values are words of codes
 
@@ -45,8 +46,6 @@ class Probes(NamedTuple):
 
 class FlatIndex:
     """float32 `points`, where row i belongs to group `groups[i]`, or to an arbitrary one."""
-
-    most_tiles = 80  # in a task
 
     def __init__(
         self,
@@ -112,7 +111,7 @@ class FlatIndex:
         work = self._values.size * (probes.groups.shape[1] / len(self.sizes) if probes else 1)
         # A query's result does not depend on the others, so a few are shared among the threads.
         each = max(len(queries) / thread_count(), LEAST_WORK / work)
-        tiles = np.clip(min(each, WORK_PER_TASK / work) // TILE + 1, 4, self.most_tiles)
+        tiles = np.clip(min(each, WORK_PER_TASK / work) // TILE + 1, 4, MOST_TILES)
         tasks = spans(len(queries), TILE * int(tiles))
 
         def search_some(span: slice) -> None:

@@ -20,10 +20,11 @@ from lowdim.runtime.types import Array
 LARGEST_CELL = 160
 # More centroids than this get an index of their own, or choosing cells would be most of the work.
 EXACT_CENTROIDS = 1024
-FOR_CENTROIDS = Effort(0.97, is_rough=True)  # the cells that it misses are least worth a visit
+FOR_CENTROIDS = Effort(0.97, 1000, is_rough=True)  # the cells it misses are least worth a visit
+FOR_OWN_CELL = Effort(0.9, 300, is_rough=True)  # a cell that is nearly the nearest serves as well
 KEPT_PROBES = 24
 MOST_PROBED = 0.6  # the share of the rows, past which an exhaustive search is the quicker
-SAMPLE_PER_CELL = 24
+SAMPLE_PER_CELL = 16
 KMEANS_ROUNDS = 3
 FEW_PROBES, MOST_PROBES = 64, 2048
 
@@ -53,7 +54,7 @@ class IVFIndex:
             self._centroids = IVFIndex(centroids, rough, rng, is_rough=True)
             # Where each row meets every centroid anyway, its probes come at little further cost.
             kept = min(KEPT_PROBES, len(centroids)) if len(centroids) <= EXACT_CENTROIDS else 1
-            self._nearest_cells = self._centroids.search(points, kept, FOR_CENTROIDS)
+            self._nearest_cells = self._centroids.search(points, kept, FOR_OWN_CELL)
             self._sample = points[rng.choice(len(points), CHECKED_ROWS, replace=False)]
             cells = self._nearest_cells.indices[:, 0], len(centroids)
         is_coded = (is_rough or self._centroids) and suits_codes(points, summand)
@@ -139,7 +140,7 @@ def k_means(points: Array, count: int, summand: int, rng: np.random.Generator) -
     centroids = sample[:count]
     for _ in range(KMEANS_ROUNDS):
         cells = IVFIndex(centroids, summand, rng, is_rough=True)
-        nearest = cells.search(sample, 1, Effort(0.9, is_rough=True)).indices[:, 0]
+        nearest = cells.search(sample, 1, FOR_OWN_CELL).indices[:, 0]
         sizes = np.bincount(nearest, minlength=len(centroids))
         shares = (1 / sizes[nearest]).astype(np.float32)
         means = sp.csr_array((shares, (nearest, np.arange(len(sample))))) @ sample
