@@ -10,6 +10,7 @@ from lowdim import InputError, neighbor_graph
 from lowdim.neighbors import nn_descent, sparse
 from lowdim.neighbors.coded import CodedIndex
 from lowdim.neighbors.graph import build_index
+from lowdim.neighbors.metrics import SUMMANDS
 from lowdim.neighbors.top_k import Effort
 from tests import processes
 
@@ -154,7 +155,7 @@ def test_distances_between_codes_are_near_the_true_ones_and_never_overflow(kind,
 def test_codes_give_the_same_neighbours_on_a_cpu_without_avx2():
     code = (
         "import numpy as np; from lowdim.neighbors.coded import CodedIndex;"
-        "X = np.random.default_rng(0).normal(size=(50, 100));"
+        "X = np.random.default_rng(0).normal(size=(300, 100));"
         "print(CodedIndex(X).search(X, 3, is_rough=True).indices.tolist())"
     )
     assert processes.run(code, NUMBA_CPU_NAME="generic") == processes.run(code)
@@ -193,6 +194,16 @@ def test_large_inputs_find_nearly_all_true_neighbours(clusters, metric, rng):
     assert (found[:, :, None] == true[:, None]).any(axis=2).mean() > 0.98
 
 
+def test_sparse_and_dense_regions_both_find_their_neighbours(rng):
+    # Which cells a row skips depends on its own neighbours' distance.
+    spreads = np.repeat([0.01, 1, 30], [9000, 2000, 1000])[:, None]
+    X = rng.normal(size=(12_000, 8)) * spreads
+    found = neighbor_graph(X).indices
+    for rows in np.arange(0, 9000, 30), np.arange(9000, 11_000, 7), np.arange(11_000, 12_000, 3):
+        true = np.argsort(all_distances(X, rows=rows))[:, :15]
+        assert (found[rows, :, None] == true[:, None]).any(axis=2).mean() > 0.9
+
+
 def assert_nearly_exact(X, metric):
     rows, graph = np.arange(0, X.shape[0], 150), neighbor_graph(X, metric=metric)
     distances = all_distances(X.toarray() if sp.issparse(X) else X, metric, rows)
@@ -217,10 +228,11 @@ def test_many_sparse_rows_find_nearly_all_true_neighbours_by_reading_few(metric,
     X = np.zeros((9000, 4000))
     np.put_along_axis(X, columns, rng.choice([-1, 0, 1, 2, 2, 2, 2], columns.shape), 1)
     X[:, :8], X[:5] = 0.01, 0
-    monkeypatch.setattr(sparse, "scan_strongest", spy := Mock(wraps=sparse.scan_strongest))
+    spy = Mock(wraps=sparse.shortlister(SUMMANDS[metric], metric == "cosine"))
+    monkeypatch.setattr(sparse, "shortlister", lambda *kind: spy)
     assert_nearly_exact(sp.csr_array(X[5 * (metric in ("cosine", "correlation")) :]), metric)
     # Under jaccard no column is faint, and the search must notice that and read all.
-    assert (sum(len(call.args[1]) for call in spy.call_args_list) > len(X)) == (metric != "jaccard")
+    assert (sum(len(call.args[0]) for call in spy.call_args_list) > len(X)) == (metric != "jaccard")
 
 
 @pytest.mark.parametrize(

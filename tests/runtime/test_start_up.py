@@ -27,7 +27,7 @@ def test_kernels_are_cached_until_code_that_they_inline_changes(tmp_path):
     shutil.copytree(Path(lowdim.__file__).parent, tmp_path / "lowdim")
     where = {"PYTHONPATH": tmp_path, "LOWDIM_CACHE": tmp_path / "cache"}
     assert [run(SEARCH, **where), run(SEARCH, **where)] == ["compiled", "loaded"]
-    with (tmp_path / "lowdim/neighbors/top_k.py").open("a") as source:
+    with (tmp_path / "lowdim/neighbors/reservoir.py").open("a") as source:
         source.write("# changed\n")
     assert run(SEARCH, **where) == "compiled"
 

@@ -12,7 +12,8 @@ import numpy as np
 from lowdim.features.contacts import APOSTROPHE, ZERO, overwrite_contacts
 from lowdim.features.utf8 import ends_in, hash_to_nul, next_of
 from lowdim.runtime.jit import inline, kernel
-from lowdim.runtime.simd import MATCHED_BYTES, bytes_between, lowest_bit, prefetch
+from lowdim.runtime.simd import lowest_bit, prefetch
+from lowdim.runtime.simd_bytes import MATCHED_BYTES, bytes_between
 from lowdim.runtime.threads import parallel_map
 from lowdim.runtime.types import Array
 

@@ -5,7 +5,8 @@ from collections.abc import Sequence
 import numpy as np
 
 from lowdim.runtime.jit import inline, kernel
-from lowdim.runtime.simd import MATCHED_BYTES, bytes_between, eight_bytes, lowest_bit
+from lowdim.runtime.simd import lowest_bit
+from lowdim.runtime.simd_bytes import MATCHED_BYTES, bytes_between, eight_bytes
 from lowdim.runtime.threads import even_spans, parallel_map, thread_count
 from lowdim.runtime.types import Array
 

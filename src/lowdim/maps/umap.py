@@ -218,7 +218,8 @@ class UMAP(NeighborMap):
     ) -> Optimizer:
         rng = np.random.default_rng(self._reference_set.seed)
         memberships = fuzzy_memberships(near, fixed.shape[1])
-        forces = self._forces(memberships, fixed, keys, rng, _for_size(WHOLE, fixed.shape[1]))
+        schedule = _for_size(WHOLE, fixed.shape[1])._replace(softening=REFINING.softening)
+        forces = self._forces(memberships, fixed, keys, rng, schedule)
         rates = self.spread * np.linspace(0.2, 0, PLACING_EPOCHS, endpoint=False)
         return Adam(points, forces, rates, WHOLE.betas)
 

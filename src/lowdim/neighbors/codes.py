@@ -9,7 +9,8 @@ from typing import NamedTuple, Self
 import numpy as np
 
 from lowdim.runtime.jit import inline, kernel
-from lowdim.runtime.simd import Lanes, byte_sums, prefetch, where
+from lowdim.runtime.simd import Lanes, prefetch, where
+from lowdim.runtime.simd_bytes import byte_sums
 from lowdim.runtime.threads import parallel_map, spans
 from lowdim.runtime.types import Array
 

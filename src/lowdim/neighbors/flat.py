@@ -15,11 +15,11 @@ from lowdim.neighbors.codes import squared_distances
 from lowdim.neighbors.metrics import ABSOLUTE, JACCARD, SQUARED
 from lowdim.neighbors.reservoir import Reservoirs, offer, prune
 from lowdim.neighbors.top_k import Nearest, padded
-from lowdim.runtime import simd
 from lowdim.runtime.checks import frozen
 from lowdim.runtime.jit import inline, kernel, variant
 from lowdim.runtime.progress import progress
 from lowdim.runtime.simd import WIDTH, Lanes, aligned, load, splat, store, where
+from lowdim.runtime.simd_bytes import add_byte_products, unequal_bits
 from lowdim.runtime.threads import parallel_map, spans, thread_count
 from lowdim.runtime.types import Array
 
@@ -158,9 +158,9 @@ def _fill(values: Array, rows: Array, panels: Array) -> None:
 @inline
 def _add(kind: int, sums: Lanes, values: Lanes, query: float) -> Lanes:
     if kind == CODED:
-        return simd.add_byte_products(sums, values, query)
+        return add_byte_products(sums, values, query)
     if kind == JACCARD:
-        return sums + simd.unequal_bits(values, query)
+        return sums + unequal_bits(values, query)
     difference = values - query
     if kind == SQUARED:
         return sums + difference * difference

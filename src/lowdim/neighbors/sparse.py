@@ -1,6 +1,5 @@
 """Search among sparse rows: exactly, or through the strongest entries of each column."""
 
-from bisect import bisect_left
 from collections.abc import Iterator
 from functools import cached_property
 
@@ -18,7 +17,7 @@ from lowdim.runtime.progress import progress
 from lowdim.runtime.threads import even_spans, parallel_map
 from lowdim.runtime.types import Array, Matrix, Sparse
 
-LEAST_BUDGET, NEAREST = 700, 16
+LEAST_BUDGET, NEAREST = 1000, 16
 COMMON = 500  # rows with a value in a column
 # The cost of reading an entry and of reranking a row, where an entry of the exact search costs 1.
 READING_COST, RANKING_COST = 4, 60
@@ -108,7 +107,9 @@ class SparseIndex:
             is_true = found[:, :judged] <= true[:, judged - 1 : judged] * (1 + 1e-6)
             return bool(is_true.mean() >= min(effort.recall, HIGHEST_RECALL))
 
-        return next(iter(budgets[bisect_left(budgets, True, key=is_enough) :]), None)
+        if (ample := next(filter(is_enough, budgets), None)) is None:
+            return None
+        return next(filter(is_enough, (ample * 3 // 4, ample * 7 // 8)), ample)
 
     def _worthwhile_budgets(self, count: int) -> Iterator[int]:
         """The budgets that clearly cost less than the exact search, the smallest first."""
@@ -117,7 +118,7 @@ class SparseIndex:
         ranking = RANKING_COST + 4 * len(self._columns.places) / rows
         while READING_COST * budget + ranking * _listed(count, budget) < 0.7 * shared + 0.5 * rows:
             yield budget
-            budget += budget // 8
+            budget += budget // 2
 
     def _search(self, queries: Measured, chosen: Array, count: int, budget: int | None) -> Nearest:
         found, chosen = Nearest.empty(len(chosen), count), chosen.astype(np.int64)

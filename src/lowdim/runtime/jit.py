@@ -72,7 +72,7 @@ def _cache_folder() -> Path | None:
     digest = hashlib.sha256(str(numba.config.BOUNDSCHECK).encode())
     for path in sorted(Path(__file__).parents[1].rglob("*.py")):
         source = path.read_bytes()
-        if any(mark in source for mark in (b"@inline", b"@borrowing", b"@intrinsic")):
+        if any(mark in source for mark in (b"@inline", b"@borrowing", b"llvmlite")):
             digest.update(source)
     folder = Path(os.environ.get("LOWDIM_CACHE") or user_cache_path("lowdim"))
     folder /= digest.hexdigest()[:16]

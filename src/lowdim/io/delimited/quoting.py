@@ -5,7 +5,8 @@ from typing import NamedTuple
 import numpy as np
 
 from lowdim.runtime.jit import kernel
-from lowdim.runtime.simd import MATCHED_BYTES, bytes_between, lowest_bit
+from lowdim.runtime.simd import lowest_bit
+from lowdim.runtime.simd_bytes import MATCHED_BYTES, bytes_between
 from lowdim.runtime.threads import parallel_map, spans
 from lowdim.runtime.types import Array
 
