@@ -129,7 +129,9 @@ def force_tasks(forces: list[Force], points: Array, gradient: Array) -> list[Tas
 
     def add(span: slice) -> None:
         for pairs, (kind, *numbers), sources in forces:
-            _force_kernel(kind, isinstance(pairs, Runs), len(points) == 1)(
+            are_runs = isinstance(pairs, Runs)
+            is_large = not are_runs and sources.size > CACHED_VALUES
+            _force_kernel(kind, are_runs, len(points) == 1, is_large)(
                 span.start, span.stop, pairs.rows, pairs.starts, pairs.others, pairs.weights,
                 *map(float, numbers), points, sources, gradient,
             )  # fmt: skip
@@ -138,7 +140,7 @@ def force_tasks(forces: list[Force], points: Array, gradient: Array) -> list[Tas
 
 
 @cache
-def _force_kernel(kind: int, are_runs: bool, is_flat: bool) -> Callable[..., None]:
+def _force_kernel(kind: int, are_runs: bool, is_flat: bool, is_large: bool) -> Callable[..., None]:
     def add_forces(
         first: int, last: int, rows: Array, starts: Array, others: Array, weights: Array,
         scale: float, a: float, b: float, softening: float, points: Array, sources: Array,
@@ -156,7 +158,7 @@ def _force_kernel(kind: int, are_runs: bool, is_flat: bool) -> Callable[..., Non
                 sums[:] = 0
             for entry in range(start, stop, WIDTH):
                 at, shift = (own, (entry - start) // WIDTH) if are_runs else (entry, 0)
-                if not are_runs and sources.size > CACHED_VALUES:
+                if is_large:
                     soon = np.uint64(min(entry + AHEAD, len(others) - WIDTH))
                     for lane in range(WIDTH):
                         prefetch(sources, 2 * np.uint32(others[soon + np.uint64(lane)]))
@@ -185,4 +187,4 @@ def _force_kernel(kind: int, are_runs: bool, is_flat: bool) -> Callable[..., Non
                     out[plane, row, 0] += np.float32(scale) * sums[plane, 0, lane]
                     out[plane, row, 1] += np.float32(scale) * sums[plane, 1, lane]
 
-    return variant(add_forces, kind, are_runs, is_flat)
+    return variant(add_forces, kind, are_runs, is_flat, is_large)

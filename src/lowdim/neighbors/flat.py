@@ -218,7 +218,6 @@ def _scanner(summand: int) -> Callable[..., None]:
         earlier, visitors = np.empty(groups.size, np.int32), np.empty(groups.size, np.int32)
         visits, largest = 0, 0
         for query in range(len(queries)):
-            prune(best, query)
             for probe in range(first_probe, last_probe):
                 if needs[query, probe] < best.bounds[query]:
                     group = groups[query, probe]
@@ -245,5 +244,7 @@ def _scanner(summand: int) -> Callable[..., None]:
                             sums = load(offered, at)
                             store(offered, at, _finish(summand, sums, own, query, facts, slot))
                     offer(best, query, offered, first, first + stop - start, rows, start)
+        for query in range(len(queries)):
+            prune(best, query)
 
     return variant(scan, summand)

@@ -108,6 +108,7 @@ def reranker(kind: int) -> Callable[..., None]:
                 offered[at] = distance(kind, size + sizes[row], saved, mean - means[row])
             store(offered, count, splat(np.float32(np.inf)))
             offer(best, turn, offered, 0, count, labels, turn * len(offered))
+            prune(best, turn)
             for entry in range(lines.starts[query], lines.starts[query + 1]):
                 spread[lines.places[entry]] = 0
 

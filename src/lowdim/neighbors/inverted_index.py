@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from lowdim.neighbors.metrics import ABSOLUTE, JACCARD, SQUARED
-from lowdim.neighbors.reservoir import Reservoirs, offer
+from lowdim.neighbors.reservoir import Reservoirs, offer, prune
 from lowdim.runtime.jit import inline, kernel
 from lowdim.runtime.simd import WIDTH
 from lowdim.runtime.types import Array
@@ -86,3 +86,4 @@ def scan_all(
             offered[row] = distance(kind, size + sizes[row], saved[row], mean - means[row])
             saved[row] = 0
         offer(best, turn, offered, 0, len(offered), labels, 0)
+        prune(best, turn)

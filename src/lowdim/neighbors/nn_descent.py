@@ -27,7 +27,7 @@ from lowdim.runtime.threads import parallel_map, spans, thread_count
 from lowdim.runtime.types import Array
 
 # An IVF search that compares each row with fewer others than this is the quicker.
-DESCENT_FROM = 30_000
+DESCENT_FROM = 20_000
 FIRST_SEARCH = Effort(0.99, 8000, is_rough=True)
 # A round joins the first entries of each list. Their number is its reach.
 FIRST_REACH, LONGEST_REACH, REACH_STEP = 24, 64, 8

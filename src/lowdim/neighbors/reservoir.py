@@ -26,6 +26,7 @@ from lowdim.runtime.types import Array
 
 SPARE = 160  # room beyond twice the wanted rows; appending is cheaper than pruning
 INFINITE_BITS = 0x7F800000
+_NONE = np.zeros(WIDTH, np.int32)
 
 
 class Reservoirs(NamedTuple):
@@ -50,9 +51,13 @@ class Reservoirs(NamedTuple):
         return best._replace(wanted=wanted)
 
     def nearest(self) -> Nearest:
-        """The wanted rows in order. Where too few were offered, the rest are -1 at infinity."""
+        """The wanted rows in order. Where too few were offered, the rest are -1 at infinity.
+
+        The time grows with the square of a reservoir's size, so kernels end with `prune`.
+        """
         found = Nearest.empty(len(self.sizes), self.wanted)
-        _sort(self, *found)
+        places, tied = np.empty((2, self.distances.shape[1]), np.int32)
+        _sort(self.indices, self.distances, self.sizes, places, tied, *found)
         return found
 
 
@@ -129,23 +134,21 @@ def _from_bits(bits: int) -> Any:
 
 
 @kernel
-def _sort(best: Reservoirs, indices: Array, distances: Array) -> None:
+def _sort(
+    labels: Array, offered: Array, sizes: Array, places: Array, tied: Array, indices: Array,
+    distances: Array,
+) -> None:  # fmt: skip
     # A row's place is the number of those that are nearer, which SIMD counts without a branch.
-    room = best.distances.shape[1]
-    places, tied = np.empty(room, np.int32), np.zeros(room, np.int32)
-    for query in range(len(indices)):
-        prune(best, query)
-        size = best.sizes[query]
-        for at in range(0, size, WIDTH):
-            own, nearer = load(best.distances, query * room + at), load(tied, 0)
-            for other in range(size):
-                nearer = tally(nearer, own > best.distances[query, other])
+    for query in range(len(sizes)):
+        for at in range(0, sizes[query], WIDTH):
+            own, nearer = load(offered, query * len(places) + at), load(_NONE, 0)
+            for other in range(sizes[query]):
+                nearer = tally(nearer, own > offered[query, other])
             store(places, at, nearer)
-        for at in range(size):
+            store(tied, at, load(_NONE, 0))
+        for at in range(sizes[query]):
             rank = np.uint32(places[at])
             place, tied[rank] = np.uint32(rank + tied[rank]), tied[rank] + 1
-            if place < best.wanted:
-                indices[query, place] = best.indices[query, at]
-                distances[query, place] = best.distances[query, at]
-        for at in range(size):
-            tied[at] = 0
+            if place < indices.shape[1]:
+                indices[query, place] = labels[query, at]
+                distances[query, place] = offered[query, at]

@@ -38,6 +38,11 @@ from lowdim.runtime.types import Array
 
 type Lanes = Any
 
+# For each byte, the numbers of its set bits, and then of the others.
+_SET_BITS_FIRST = bytes(
+    np.argsort(~np.arange(256)[:, None] >> np.arange(8) & 1, kind="stable").astype(np.uint8)
+)
+
 
 def aligned(shape: tuple[int, ...], dtype: Any) -> Array:
     """An empty array that starts on a cache line, so that no lanes straddle two."""
@@ -95,12 +100,11 @@ def store_chosen(typing: Any, array: Any, at: Any, values: Any, bits: Any) -> An
     def build(context: Any, builder: Any, signature: Any, args: Any) -> None:
         target, at, lanes, chosen = args
         eight = ir.VectorType(INT32, 8)
-        orders = [sorted(range(8), key=lambda lane: ~byte >> lane & 1) for byte in range(256)]
-        entries = ir.ArrayType(eight, 256)([eight(order) for order in orders])
-        table = context.insert_unique_const(builder.module, "set_bits_first", entries)
+        table = context.insert_const_bytes(builder.module, _SET_BITS_FIRST)
+        table = builder.bitcast(table, ir.VectorType(ir.IntType(8), 8).as_pointer())
         for first in 0, 8:
             byte = builder.and_(builder.lshr(chosen, at.type(first)), at.type(255))
-            order = builder.load(builder.gep(table, [at.type(0), byte]))
+            order = builder.zext(builder.load(builder.gep(table, [byte]), align=1), eight)
             half = builder.bitcast(shuffle(builder, lanes, lanes, range(first, first + 8)), eight)
             if has_avx2(context):
                 packed = call(builder, "llvm.x86.avx2.permd", eight, [half, order])
