@@ -53,8 +53,8 @@ def unpooled_tsne(X):
     return named("lowdim.TSNE")(perplexity=500).fit_transform(X)
 
 
-def neighbors(X):
-    return named("lowdim.neighbor_graph")(X).indices
+def neighbors(X, metric="euclidean"):
+    return named("lowdim.neighbor_graph")(X, metric=metric).indices
 
 
 def rinnd(X):
@@ -126,6 +126,7 @@ CONTESTANTS = {
         OURS: neighbors,
         **{f"pynndescent, lists of {x}": partial(pynndescent, listed=x) for x in (50, 40)},
     },
+    "neighbors-sparse": {OURS: partial(neighbors, metric="cosine")},
     "kpca": {
         OURS: transforms("lowdim.KernelPCA", 10, **RBF),
         "scikit-learn, arpack": transforms(

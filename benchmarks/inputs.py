@@ -179,5 +179,9 @@ def embeddings(folder):
     return X, KMeans(20, random_state=0).fit(X[::10]).predict(X)
 
 
+def tweet_terms(count, vectorizer):
+    return lambda folder: (vectorizer().fit_transform(tweets(folder)[0][:count]), None)
+
+
 def tweets(folder):
     return lowdim.read(data_file(folder, "tweets-100k.txt.gz")).texts, None

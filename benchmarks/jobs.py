@@ -3,7 +3,10 @@
 from collections.abc import Callable
 from dataclasses import dataclass
 
+from sklearn.feature_extraction.text import TfidfVectorizer
+
 from benchmarks import inputs, quality
+from lowdim import TextVectorizer
 
 MAPS = {"tsne": "t-SNE", "umap": "UMAP", "pacmap": "PaCMAP"}
 
@@ -40,6 +43,16 @@ JOBS = [
     *(
         Job("neighbors-wide", "15 neighbours, embeddings", source, quality.of_neighbors)
         for source in (inputs.first(25_000, inputs.embeddings), inputs.embeddings)
+    ),
+    *(
+        Job(
+            "neighbors-sparse",
+            f"15 neighbours, {name}",
+            inputs.tweet_terms(count, vectorizer),
+            quality.of_sparse_neighbors,
+        )
+        for name, vectorizer in [("tweets' terms", TextVectorizer), ("all words", TfidfVectorizer)]
+        for count in (5_000, 50_000)
     ),
     *map_jobs("embeddings", inputs.embeddings, contestants=3)[1:2],
     *map_jobs("single cells", inputs.cells, seeds=8),

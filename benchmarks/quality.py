@@ -49,6 +49,15 @@ def of_neighbors(X, labels, indices):
     return {"recall": overlap(true_neighbors(X, rows, 15), indices[rows])}
 
 
+def of_sparse_neighbors(X, labels, indices):
+    """Short texts tie often, so any row as similar as the 15th nearest is a hit."""
+    rows = sampled_rows(X.shape[0])[::5]
+    cosines = (X[rows] @ X.T).toarray()
+    cosines[np.arange(len(rows)), rows] = -1
+    least = np.partition(cosines, -15)[:, [-15]]
+    return {"recall": float(np.mean(np.take_along_axis(cosines, indices[rows], 1) > least - 1e-6))}
+
+
 def captured(X, components):
     basis = np.linalg.qr(components.T.astype(np.float64))[0]
     energy = np.square(X.data if sp.issparse(X) else X).sum(dtype=np.float64)

@@ -4,7 +4,7 @@ import scipy.sparse as sp
 from sklearn.datasets import make_swiss_roll
 from sklearn.neighbors import kneighbors_graph
 
-from lowdim import UMAP
+from lowdim import TSNE, UMAP
 from lowdim.maps.affinities import symmetrize
 from lowdim.maps.coarsening import coarsened
 from tests.measures import neighbors_of, vote
@@ -57,5 +57,12 @@ def test_clusters_too_small_to_show_at_the_coarsest_level_stay_whole(columns, rn
 def test_a_graph_that_will_not_shrink_is_laid_out_in_one_level(rng):
     pairs = np.repeat(rng.normal(size=(6000, 5)), 2, axis=0) + 1e-3 * rng.normal(size=(12_000, 5))
     model = UMAP(n_neighbors=2).fit(pairs)
-    assert model.n_iter_ == 400
+    assert model.n_iter_ > 300
     assert np.mean(neighbors_of(model.embedding_)[:, 0] == np.arange(12_000) ^ 1) > 0.9
+
+
+@pytest.mark.parametrize("method", [UMAP, TSNE])
+def test_a_start_of_ones_own_stays_as_it_is_at_a_learning_rate_of_zero(method, rng):
+    X, start = rng.normal(size=(11_000, 4)), rng.normal(size=(11_000, 2))
+    points = method(init=start, learning_rate=0).fit_transform(X)
+    np.testing.assert_allclose(points, start - start.mean(axis=0), atol=0.02)

@@ -194,6 +194,16 @@ def test_large_inputs_find_nearly_all_true_neighbours(clusters, metric, rng):
     assert (found[:, :, None] == true[:, None]).any(axis=2).mean() > 0.98
 
 
+@pytest.mark.parametrize("fill", [1e15, 1e20, 9.97e36])
+@pytest.mark.parametrize("columns", [10, 120])
+def test_one_huge_value_costs_the_other_rows_no_neighbours(fill, columns, rng):
+    X = like_embeddings(rng, 12_000, columns)
+    X[1, 3] = fill
+    rows = np.arange(0, len(X), 30)
+    true = np.argsort(all_distances(X, rows=rows))[:, :15]
+    assert (neighbor_graph(X).indices[rows, :, None] == true[:, None]).any(axis=2).mean() > 0.97
+
+
 def test_sparse_and_dense_regions_both_find_their_neighbours(rng):
     # Which cells a row skips depends on its own neighbours' distance.
     spreads = np.repeat([0.01, 1, 30], [9000, 2000, 1000])[:, None]

@@ -181,7 +181,7 @@ class TSNE(NeighborMap):
 class Phase:
     exaggeration: float
     momentum: float
-    rate: float | None  # None for 1 / exaggeration
+    rate: float | None  # None for 1 / exaggeration, which may yet be lowered
 
 
 class MomentumDescent:
@@ -216,7 +216,8 @@ class MomentumDescent:
         self.repulsion.finish()
         potential = self._fixed_potential or self.repulsion.mean_potential()
         exaggeration = self._safe_exaggeration(phase.exaggeration)
-        factors = exaggeration, 1 / potential, phase.momentum, phase.rate or 1 / exaggeration
+        rate = 1 / exaggeration if phase.rate is None else phase.rate
+        factors = exaggeration, 1 / potential, phase.momentum, rate
         move_all(_move, factors, *self._arrays)
 
     def _extent(self) -> Array:

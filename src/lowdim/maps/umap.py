@@ -62,7 +62,7 @@ GROWTH = 1.15  # of a map, from one level to the next
 # A graph of more points than the first is coarsened. Up to the second, the settings of the finest
 # level pass evenly to those for a large map.
 SIZES = 10_000, 40_000
-REFINING_EPOCHS = 200, REFINING.epochs
+REFINING_EPOCHS, WHOLE_EPOCHS = (200, REFINING.epochs), (WHOLE.epochs, 200)
 WHOLE_RATES = WHOLE.rate, 4  # on a large map points have farther to go, past more of each other
 POOL_SIZE = 2**13  # negative samples come from a pool that fits the cache, drawn in each epoch
 PLACING_EPOCHS = 50
@@ -85,7 +85,7 @@ class UMAP(NeighborMap):
     init : "pca", "spectral", "random" or array (n_samples, n_components)
     n_epochs : int or None
         None is 400 for up to 10,000 rows. More rows start from the map of a coarser graph, and take
-        from 200 down to 70. A number of your own starts from `init` itself.
+        from 200 down to 70. With a number, or an array for `init`, there is no coarser graph.
     learning_rate : float
     repulsion_strength, negative_sample_rate : float
         Their product weighs the repulsion of negative samples against the attraction of neighbours.
@@ -181,10 +181,13 @@ class UMAP(NeighborMap):
 
     def _optimizer(self, affinities: Sparse, points: Array, context: FitContext) -> Optimizer:
         count = points.shape[1]
-        if self.n_epochs is None and self._start_coarsely(affinities, points, context.rng):
+        # A caller's own start may hold detail, which a coarser graph would lose.
+        is_free = self.n_epochs is None and isinstance(self.init, str)
+        if is_free and self._start_coarsely(affinities, points, context.rng):
             schedule = REFINING._replace(epochs=round(np.interp(count, SIZES, REFINING_EPOCHS)))
         else:
-            epochs = WHOLE.epochs if self.n_epochs is None else self.n_epochs
+            usual = round(np.interp(count, SIZES, WHOLE_EPOCHS))
+            epochs = usual if self.n_epochs is None else self.n_epochs
             schedule = WHOLE._replace(epochs=epochs, rate=np.interp(count, SIZES, WHOLE_RATES))
         return self._adam(affinities, points, context.rng, _for_size(schedule, count))
 

@@ -80,7 +80,8 @@ class IVFIndex:
             cells = Nearest(*(part[rows] for part in self._nearest_cells.first(n_probe)))
         else:
             cells = self._centroids.search(queries, n_probe, FOR_CENTROIDS)
-        probes = Probes(cells.indices, _remoteness(cells.distances) / np.float32(reach))
+        with np.errstate(over="ignore"):
+            probes = Probes(cells.indices, _remoteness(cells.distances) / np.float32(reach))
         order = np.argsort(cells.indices[:, 0], kind="stable").astype(np.int32)
         found = self._flat.search(queries, count, probes, order, effort.is_rough)
         short = np.flatnonzero(found.indices[:, -1] < 0)  # their cells held too few rows
@@ -123,7 +124,8 @@ def _reaching(
     cells: Nearest, sizes: Array, true: Nearest, true_ranks: Array, recall: float, most: float
 ) -> Plan:
     """The plan that has this recall within a sample's `cells`, or else compares `most` rows."""
-    radii, n_probe = np.maximum(true.distances[:, -1:], 1e-20), cells.indices.shape[1]
+    n_probe = cells.indices.shape[1]
+    radii = np.maximum(true.distances[:, -1:], np.finfo(np.float32).smallest_subnormal)
     reaches = _remoteness(cells.distances).astype(np.float64) / radii
     unlisted = np.pad(reaches, [(0, 0), (0, 1)], constant_values=np.inf)
     needed = np.take_along_axis(unlisted, np.minimum(true_ranks, n_probe), axis=1)

@@ -97,14 +97,17 @@ class SparseIndex:
         """The least budget that reaches the recall on a sample, or None if none is cheap."""
         if not (budgets := list(self._worthwhile_budgets(count))):
             return None
-        sample = np.random.default_rng(0).choice(len(self.order), CHECKED_ROWS, replace=False)
+        # Short lists need a larger sample, to hold as many neighbours.
+        count = max(count, 2)
+        size = CHECKED_ROWS * max(1, NEAREST // count)
+        sample = np.random.default_rng(0).choice(len(self.order), size, replace=False)
         true = self._search(self._rows, sample, count, None).distances
 
         def is_enough(budget: int) -> bool:
             found = self._search(self._rows, sample, count, budget).distances
             # Past its cap on effort, a search need only find the nearest few, which shape a map.
             judged = count if budget < effort.most_compared else min(count, NEAREST)
-            is_true = found[:, :judged] <= true[:, judged - 1 : judged] * (1 + 1e-6)
+            is_true = found[:, 1:judged] <= true[:, judged - 1 : judged] * (1 + 1e-6)
             return bool(is_true.mean() >= min(effort.recall, HIGHEST_RECALL))
 
         if (ample := next(filter(is_enough, budgets), None)) is None:
