@@ -204,6 +204,18 @@ def test_one_huge_value_costs_the_other_rows_no_neighbours(fill, columns, rng):
     assert (neighbor_graph(X).indices[rows, :, None] == true[:, None]).any(axis=2).mean() > 0.97
 
 
+def test_rows_that_shaped_the_centroids_find_as_many_neighbours_as_the_others(rng):
+    X = like_embeddings(rng, 15_000, 150)
+    found, shuffled = neighbor_graph(X).indices, np.random.default_rng(0).permutation(len(X))
+
+    def recall(rows):
+        true = np.argsort(all_distances(X, rows=rows))[:, :15]
+        return (found[rows, :, None] == true[:, None]).any(axis=2).mean()
+
+    # k-means starts from the first rows in this order, and never sees the last.
+    assert recall(shuffled[:240]) > recall(shuffled[-500:]) - 0.02
+
+
 def test_sparse_and_dense_regions_both_find_their_neighbours(rng):
     # Which cells a row skips depends on its own neighbours' distance.
     spreads = np.repeat([0.01, 1, 30], [9000, 2000, 1000])[:, None]

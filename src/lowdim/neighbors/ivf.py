@@ -115,9 +115,11 @@ class IVFIndex:
 def _remoteness(distances: Array) -> Array:
     """How unlikely each of a query's nearest cells is to hold a neighbour, by its centroid.
 
-    The weight on the rank is empirical: on images it saves a quarter of the comparisons.
+    It counts from the second centroid, since a row may have drawn the first towards itself. The
+    weight on the rank is empirical: on images it saves a quarter of the comparisons.
     """
-    return (distances - distances[:, :1]) * np.sqrt(np.arange(distances.shape[1], dtype="f4"))
+    beyond = np.maximum(distances - distances[:, :2].max(axis=1, keepdims=True), 0)
+    return beyond * np.sqrt(np.arange(distances.shape[1], dtype="f4"))
 
 
 def _reaching(
