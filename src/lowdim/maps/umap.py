@@ -49,6 +49,7 @@ class Schedule(NamedTuple):
     betas: tuple[float, float]  # Adam's
     negative_samples: int  # for each point in each epoch
     softening: float  # at a spread of 1, the repulsion stays below about 0.8 / sqrt(softening)
+    repulsion: float = 1.0  # times `repulsion_strength`
 
 
 DEFAULT_NEIGHBORS = 15
@@ -58,6 +59,7 @@ EFFORT = Effort(0.98, 2500)
 WHOLE = Schedule(400, 2, 2, (0.5, 0.9), 32, 0.01)  # for a layout in one level
 COARSEST = Schedule(200, 2, 1.5, (0.7, 0.9), 16, 0.04)
 REFINING = Schedule(70, 1, 2.5, (0.7, 0.9), 16, 0.04)
+COARSE_REPULSION = 1.5  # since a coarse edge is longer than those that it stands for
 GROWTH = 1.15  # of a map, from one level to the next
 # A graph of more points than the first is coarsened. Up to the second, the settings of the finest
 # level pass evenly to those for a large map.
@@ -200,6 +202,7 @@ class UMAP(NeighborMap):
             return False
         start = points.take(seeds, axis=1)
         schedule = REFINING if self._start_coarsely(coarser, start, rng) else COARSEST
+        schedule = schedule._replace(repulsion=COARSE_REPULSION)
         descend(self._adam(coarser, start, rng, schedule), "Coarse UMAP")
         start -= start.mean(axis=1, keepdims=True)
         # What is left of the first start parts the points that would lie on one spot.
@@ -240,6 +243,7 @@ class UMAP(NeighborMap):
         pairs, degrees = Pairs(affinities), affinities.sum(axis=1).astype(np.float32)
         pull = Loss(UMAP_ATTRACTION, 2, a, b)  # an edge is sampled from both ends, and moves both
         repulsion = self.repulsion_strength * self.negative_sample_rate / negative_samples
+        repulsion *= schedule.repulsion
         push = Loss(UMAP_REPULSION, repulsion, a, b, schedule.softening * self.spread**2)
         size = min(POOL_SIZE, sources.shape[1])
         negatives = Runs(keys % np.uint64(size), negative_samples, degrees)
