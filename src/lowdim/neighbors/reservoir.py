@@ -25,7 +25,6 @@ from lowdim.runtime.simd import (
 from lowdim.runtime.types import Array
 
 SPARE = 160  # room beyond twice the wanted rows; appending is cheaper than pruning
-INFINITE_BITS = 0x7F800000
 _NONE = np.zeros(WIDTH, np.int32)
 
 
@@ -93,7 +92,7 @@ def prune(best: Reservoirs, query: int) -> None:
     if best.bounds[query] == np.inf:
         high = 0
         for at in range(size):
-            high = max(high, min(_bits(best.distances[query, at]) + 1, INFINITE_BITS))
+            high = max(high, _bits(best.distances[query, at]) + 1)
     store(best.distances, first + size, splat(np.float32(np.inf)))
     step = 2**22  # the wanted rows are seldom many times nearer than the farthest
     while within > most and high - low > 1:
