@@ -11,10 +11,19 @@ from typing import NamedTuple
 import numpy as np
 import scipy.sparse as sp
 
+from lowdim.neighbors.adjacency import nearest_adjacent
 from lowdim.neighbors.coded import CodedIndex, suits_codes
 from lowdim.neighbors.flat import FlatIndex, Probes
 from lowdim.neighbors.metrics import ABSOLUTE, SQUARED
-from lowdim.neighbors.top_k import CHECKED_ROWS, EXACT_ROWS, HIGHEST_RECALL, ROUGH, Effort, Nearest
+from lowdim.neighbors.top_k import (
+    CHECKED_ROWS,
+    EXACT_ROWS,
+    HIGHEST_RECALL,
+    ROUGH,
+    Effort,
+    Nearest,
+    padded,
+)
 from lowdim.runtime.types import Array
 
 LARGEST_CELL = 160
@@ -23,6 +32,9 @@ EXACT_CENTROIDS = 1024
 FOR_CENTROIDS = Effort(0.97, 1000, is_rough=True)  # the cells it misses are least worth a visit
 FOR_OWN_CELL = Effort(0.9, 300, is_rough=True)  # a cell that is nearly the nearest serves as well
 KEPT_PROBES = 24
+# Where their index would take over twice this share of a capped effort, only so many centroids are
+# compared (`adjacency`), provided that those lead to the second share of the neighbours.
+ADJACENT_EFFORT, ADJACENT_RECALL = 0.1, 0.97
 MOST_PROBED = 0.6  # the share of the rows, past which an exhaustive search is the quicker
 SAMPLE_PER_CELL = 16
 KMEANS_ROUNDS = 3
@@ -33,6 +45,7 @@ class Plan(NamedTuple):
     n_probe: int | None  # None for an exhaustive search
     compared: float  # rows, for the average query
     reach: float = np.inf  # the greatest `_remoteness` of a cell, over the query's k-th distance
+    adjacent: Array | None = None  # for each cell, the only cells that its own rows may probe
 
 
 class IVFIndex:
@@ -55,7 +68,8 @@ class IVFIndex:
             # Where each row meets every centroid anyway, its probes come at little further cost.
             kept = min(KEPT_PROBES, len(centroids)) if len(centroids) <= EXACT_CENTROIDS else 1
             self._nearest_cells = self._centroids.search(points, kept, FOR_OWN_CELL)
-            self._sample = points[rng.choice(len(points), CHECKED_ROWS, replace=False)]
+            self._checked = rng.choice(len(points), CHECKED_ROWS, replace=False)
+            self._sample, self._means, self._rough = points[self._checked], centroids, rough
             cells = self._nearest_cells.indices[:, 0], len(centroids)
         is_coded = (is_rough or self._centroids) and suits_codes(points, summand)
         self._flat = CodedIndex(points, *cells) if is_coded else FlatIndex(points, summand, *cells)
@@ -73,11 +87,14 @@ class IVFIndex:
         self, queries: Array, count: int, effort: Effort, rows: Array | None = None
     ) -> Nearest:
         """If the queries are the index's own, `rows` has their numbers."""
-        n_probe, _, reach = self.plan(count, effort)
+        n_probe, _, reach, adjacent = self.plan(count, effort)
         if self._centroids is None or n_probe is None:
             return self._flat.search(queries, count, is_rough=effort.is_rough)
         if rows is not None and n_probe <= self._nearest_cells.indices.shape[1]:
             cells = Nearest(*(part[rows] for part in self._nearest_cells.first(n_probe)))
+        elif rows is not None and adjacent is not None:
+            own = self._nearest_cells.indices[rows, 0]
+            cells = nearest_adjacent(self._means, adjacent, self._rough, queries, own, n_probe)
         else:
             cells = self._centroids.search(queries, n_probe, FOR_CENTROIDS)
         with np.errstate(over="ignore"):
@@ -107,9 +124,26 @@ class IVFIndex:
             if (n_probe := 1 + int(min(needed, allowed))) <= listed:
                 plan = _reaching(cells.first(n_probe), sizes, true, true_ranks, recall, most)
                 if plan.compared < MOST_PROBED * len(self.order):
-                    return plan
+                    wanted = np.where(true_ranks < n_probe, true_cells, -1)
+                    return plan._replace(adjacent=self._adjacent(centroids, n_probe, most, wanted))
                 break
         return Plan(None, len(self.order))
+
+    def _adjacent(
+        self, centroids: "IVFIndex", n_probe: int, most: float, wanted: Array
+    ) -> Array | None:
+        """Each cell's adjacent ones, if they save time and hold the sample's `wanted` cells."""
+        if centroids._centroids is None or isinstance(self._flat, CodedIndex):
+            return None
+        count = max(ADJACENT_EFFORT * most, 4 * n_probe)
+        if len(centroids._means) + centroids.plan(n_probe, FOR_CENTROIDS).compared < 2 * count:
+            return None
+        own = self._means[self._nearest_cells.indices[self._checked, 0]]
+        listed = centroids.search(own, padded(int(count)), FOR_CENTROIDS).indices
+        is_held = (wanted[:, :, None] == listed[:, None]).any(axis=2)
+        if is_held.sum() < ADJACENT_RECALL * (wanted >= 0).sum():
+            return None
+        return centroids.search(self._means, listed.shape[1], FOR_CENTROIDS).indices
 
 
 def _remoteness(distances: Array) -> Array:
