@@ -3,14 +3,16 @@ from unittest.mock import Mock
 import numpy as np
 import pytest
 import scipy.sparse as sp
+from scipy.spatial import KDTree
 from scipy.spatial.distance import cdist
+from sklearn.metrics import pairwise_distances
 from sklearn.neighbors import kneighbors_graph
 
 from lowdim import InputError, neighbor_graph
-from lowdim.neighbors import nn_descent, sparse
+from lowdim.neighbors import ivf, nn_descent
 from lowdim.neighbors.coded import CodedIndex
 from lowdim.neighbors.graph import build_index
-from lowdim.neighbors.metrics import SUMMANDS
+from lowdim.neighbors.impact_order import ImpactOrder
 from lowdim.neighbors.top_k import Effort
 from tests import processes
 
@@ -241,20 +243,76 @@ def test_many_rows_of_bits_find_nearly_all_true_neighbours(metric, width, rng):
     assert_nearly_exact(rng.normal(size=(9000, 5)) @ rng.normal(size=(5, width)) > 0.5, metric)
 
 
+@pytest.fixture
+def shortlisted(monkeypatch):
+    """For each query that got a shortlist, whether sketches helped to make it."""
+    queries, search = [], ImpactOrder.search
+
+    def noted(order, chosen, *others):
+        queries.extend([order.blocks > 0] * len(chosen))
+        search(order, chosen, *others)
+
+    monkeypatch.setattr(ImpactOrder, "search", noted)
+    return queries
+
+
 @pytest.mark.parametrize(
     "metric", ["euclidean", "cosine", "correlation", "manhattan", "hamming", "jaccard"]
 )
-def test_many_sparse_rows_find_nearly_all_true_neighbours_by_reading_few(metric, rng, monkeypatch):
+def test_many_sparse_rows_find_nearly_all_true_neighbours_by_reading_few(metric, rng, shortlisted):
     # Each row has most of its topic's 12 columns, and 8 faint ones that all rows have.
     columns = np.arange(12) + 12 * rng.integers(1, 60, size=(9000, 1))
     X = np.zeros((9000, 4000))
     np.put_along_axis(X, columns, rng.choice([-1, 0, 1, 2, 2, 2, 2], columns.shape), 1)
     X[:, :8], X[:5] = 0.01, 0
-    spy = Mock(wraps=sparse.shortlister(SUMMANDS[metric], metric == "cosine"))
-    monkeypatch.setattr(sparse, "shortlister", lambda *kind: spy)
     assert_nearly_exact(sp.csr_array(X[5 * (metric in ("cosine", "correlation")) :]), metric)
     # Under jaccard no column is faint, and the search must notice that and read all.
-    assert (sum(len(call.args[0]) for call in spy.call_args_list) > len(X)) == (metric != "jaccard")
+    assert (len(shortlisted) > len(X)) == (metric != "jaccard")
+
+
+def like_texts(rng, rows=20_000):
+    """Counts of a dozen words by Zipf's law, weighted so that rare words count more."""
+    words = rng.zipf(1.15, (rows, 12)) % 1500
+    counts = sp.csr_array((np.ones(words.size), (np.arange(rows).repeat(12), words.ravel())))
+    return sp.csr_array(counts * np.log(2 * rows / (1 + (counts > 0).sum(axis=0))))
+
+
+@pytest.mark.parametrize(
+    ("metric", "count"),
+    [("cosine", 1), ("cosine", 2), ("cosine", 15), ("correlation", 15), ("euclidean", 15)],
+)
+def test_texts_that_share_common_words_find_their_neighbours(metric, count, rng, shortlisted):
+    X = like_texts(rng)
+    graph, rows = neighbor_graph(X, count, metric), np.arange(0, X.shape[0], 20)
+    whole = X.toarray()
+    whole -= whole.mean(axis=1, keepdims=True) * (metric == "correlation")
+    distances = pairwise_distances(whole[rows], whole, metric.replace("correlation", "cosine"))
+    distances[np.arange(len(rows)), rows] = np.inf
+    found = np.take_along_axis(distances, graph.indices[rows], 1)
+    np.testing.assert_allclose(graph.distances[rows], found, atol=1e-4)
+    assert np.mean(found <= np.sort(distances)[:, [count - 1]] + 1e-6) > 0.975
+    assert sum(shortlisted) > X.shape[0]
+
+
+def test_new_texts_may_have_negative_values_and_unseen_words(rng, shortlisted):
+    X = sp.hstack([like_texts(rng), sp.csr_array((20_000, 1))], format="csr")
+    queries = X[:300].toarray()
+    queries[:, 1], queries[:, -1] = -queries[:, 1], 1
+    found = build_index(X[300:], "cosine", rng).search(sp.csr_array(queries), 15, Effort())
+    true = np.sort(pairwise_distances(queries, X[300:], "cosine"))[:, [14]]
+    assert np.mean(found.distances <= true + 1e-6) > 0.95
+    assert shortlisted[-300:] == [True] * 300
+
+
+def test_among_many_cells_a_row_finds_its_neighbours_through_adjacent_ones(rng, monkeypatch):
+    monkeypatch.setattr(ivf, "EXACT_CENTROIDS", 64)
+    monkeypatch.setattr(ivf, "ADJACENT_EFFORT", 0.01)
+    monkeypatch.setattr(ivf, "nearest_adjacent", spy := Mock(wraps=ivf.nearest_adjacent))
+    X, rows = rng.normal(size=(100_000, 3)), rng.permutation(100_000)[:5000]
+    found = build_index(X, "euclidean", rng).around(rows, 15, Effort(0.98, 3000))
+    true = KDTree(X).query(X[rows], 15)[1]
+    assert (found.indices[:, :, None] == true[:, None]).any(axis=2).mean() > 0.97
+    assert spy.called
 
 
 @pytest.mark.parametrize(

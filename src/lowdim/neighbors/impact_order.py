@@ -4,76 +4,147 @@ The strongest entries of a query's lists give a shortlist, which is then reranke
 """
 
 from collections.abc import Callable
-from functools import cache
+from functools import cache, partial
+from operator import call
+from typing import Any
 
 import numpy as np
 
 from lowdim.neighbors.inverted_index import Compressed, Measured, distance, saving
+from lowdim.neighbors.metrics import JACCARD, SQUARED
 from lowdim.neighbors.reservoir import Reservoirs, offer, prune
+from lowdim.neighbors.sketches import QUERY_UNITS, ROW_UNITS, Sketches, sketch_products
 from lowdim.runtime.jit import inline, variant
 from lowdim.runtime.simd import WIDTH, prefetch, splat, store
+from lowdim.runtime.threads import parallel_map
 from lowdim.runtime.types import Array
 
-TRACE = 1e-30  # marks a row as met, and changes no sum
+TRACE = np.float32(1e-30)  # marks a row as met, and changes no sum
+COMMON_CLAIM = 0.4  # a sketched column's list only has to turn up rows, and so gets less
+
+
+class ImpactOrder:
+    """Rows `are_alike` if all have one size, and no mean."""
+
+    def __init__(self, rows: Measured, columns: Compressed, summand: int, are_alike: bool) -> None:
+        self._rows, self._summand, self._are_alike = rows, summand, are_alike
+        is_product = summand in (SQUARED, JACCARD)
+        parts: list[Callable[[], Any]] = [
+            partial(Sketches.of, rows, len(columns.starts)) if is_product else Sketches.none,
+            partial(_strongest_first, columns, rows.sizes),
+            partial(np.argsort, rows.sizes, kind="stable"),
+        ]
+        self._sketches, self._postings, self._smallest_first = parallel_map(call, parts)
+        self.blocks = self._sketches.words.shape[1]
+
+    def search(self, chosen: Array, queries: Measured, budget: int, best: Reservoirs) -> None:
+        """Offer each of the `chosen` queries the rows that `budget` postings lead to."""
+        length = shortlist_length(best.wanted, budget, self.blocks > 0)
+        listed, smallest = Reservoirs.empty(len(chosen), length), self._smallest_first[:length]
+        given, starts = (chosen, queries, self._rows), queries.lines.starts
+        longest = int((starts[chosen + 1] - starts[chosen]).max())
+        _shortlister(self._summand, self._are_alike)(
+            *given, self._postings, self._sketches, smallest, budget, longest, listed
+        )
+        _reranker(self._summand)(*given, len(self._postings.starts), listed, best)
+
+
+def shortlist_length(count: int, budget: int, is_sketched: bool) -> int:
+    """Sketches make the guessed distances much closer."""
+    if is_sketched:
+        return count + count // 3 + budget // 150
+    return 2 * count + int(1.5 * budget**0.5)
+
+
+def _strongest_first(columns: Compressed, sizes: Array) -> Compressed:
+    starts, rows, values = columns
+    strengths = (np.abs(values) / np.sqrt(sizes + 1e-300).take(rows)).astype(np.float32)
+    owners = np.repeat(np.arange(len(starts) - 1), np.diff(starts))
+    order = np.argsort((owners << 32) - strengths.view(np.int32))
+    return Compressed(starts, rows[order], values[order].astype(np.float32))
 
 
 @inline
-def _entries_per_square(starts: Array, places: Array, values: Array, budget: int) -> float:
-    """How many postings to read for each unit of a query's squared weight.
+def _entries_per_claim(lengths: Array, claims: Array, count: int, budget: int) -> float:
+    """How many postings a list gets for each unit of its claim.
 
     Short posting lists are read whole, and the others share the rest of the budget.
     """
     rate = 0.0
-    for _ in range(5):
+    for _ in range(4):
         spent, weight = 0.0, 0.0
-        for entry in range(len(places)):
-            length = starts[places[entry] + 1] - starts[places[entry]]
-            is_whole = length <= rate * values[entry] ** 2
-            spent += length * is_whole
-            weight += values[entry] ** 2 * (not is_whole)
+        for entry in range(count):
+            is_whole = lengths[entry] <= rate * claims[entry]
+            spent += lengths[entry] * is_whole
+            weight += claims[entry] * (not is_whole)
         rate = max(rate, (budget - spent) / max(weight, 1e-280)) if weight else rate
     return rate
 
 
 @cache
-def shortlister(kind: int, are_alike: bool) -> Callable[..., None]:
-    """The kernel for a summand. Rows `are_alike` if all have one size, and no mean."""
-
+def _shortlister(kind: int, are_alike: bool) -> Callable[..., None]:
     def shortlist(
-        chosen: Array, queries: Measured, rows: Measured, columns: Compressed, smallest: Array,
-        budget: int, best: Reservoirs,
+        chosen: Array, queries: Measured, rows: Measured, columns: Compressed, sketches: Sketches,
+        smallest: Array, budget: int, longest: int, best: Reservoirs,
     ) -> None:  # fmt: skip
         """Offer the rows in `budget` entries of each query's posting lists, at a guessed distance.
 
         The lists have their strongest entries first. The `smallest` rows may be near a query
-        though they share nothing with it.
+        though they share nothing with it. No query has more values than the `longest`.
         """
         (starts, places, values), sizes, means = queries.lines, rows.sizes, rows.means
         met = np.empty(len(smallest) + budget + 2 * WIDTH, np.int32)
         saved, offered = np.zeros(len(sizes), np.float32), np.empty(len(met), np.float32)
+        firsts, products = np.zeros(len(met), np.int32), np.zeros(len(met), np.float32)
+        lengths, claims = np.empty(longest), np.empty(longest)
+        terms, blocks = np.empty((longest, 2), np.int8), sketches.words.shape[1]
         for turn, query in enumerate(chosen):
-            own, known = slice(starts[query], starts[query + 1]), np.uint64(len(smallest))
-            for at, row in enumerate(smallest):
-                met[at], saved[row] = row, TRACE
-            rate = _entries_per_square(columns.starts, places[own], values[own], budget)
-            for entry in range(own.start, own.stop):
-                first, mine = columns.starts[places[entry]], np.float32(values[entry])
-                length = min(columns.starts[places[entry] + 1] - first, rate * values[entry] ** 2)
-                for at in range(np.uint64(first), np.uint64(first + int(length))):
+            begin, count = starts[query], starts[query + 1] - starts[query]
+            size, mean = queries.sizes[query], queries.means[query]
+            for entry in range(count):
+                column, mine = places[begin + entry], values[begin + entry]
+                lengths[entry] = columns.starts[column + 1] - columns.starts[column]
+                is_common = blocks > 0 and sketches.slots[column] >= 0
+                claims[entry] = mine * mine * (COMMON_CLAIM if is_common else 1)
+                first = min(columns.starts[column], len(columns.places) - 1)
+                prefetch(columns.places, first)
+                prefetch(columns.values, first)
+            rate = _entries_per_claim(lengths, claims, count, budget)
+
+            # The sketches stand in for the common lists that are cut short.
+            known, cut, length = np.uint64(0), 0, np.sqrt(size) + 1e-150
+            for row in smallest:
+                met[known], saved[row], known = row, TRACE, known + np.uint64(1)
+            for entry in range(count):
+                column, mine = places[begin + entry], np.float32(values[begin + entry])
+                first, read = columns.starts[column], min(lengths[entry], rate * claims[entry])
+                is_sketched = blocks > 0 and sketches.slots[column] >= 0 and read < lengths[entry]
+                if is_sketched:
+                    terms[cut, 0] = sketches.slots[column]
+                    terms[cut, 1], cut = int(np.rint(QUERY_UNITS * mine / length)), cut + 1
+                for at in range(np.uint64(first), np.uint64(first + int(read))):
                     met[known] = other = columns.places[at]
-                    saved[other] += np.float32(saving(kind, mine, columns.values[at]))
+                    part = TRACE if is_sketched else saving(kind, mine, columns.values[at])
+                    saved[other] += np.float32(part)
                     known += np.uint64(1)
             for at in range(known):
                 other = np.uint32(met[at])
                 offered[at], saved[other] = saved[other], 0
-            size, mean = queries.sizes[query], queries.means[query]
-            both = np.float32(size + sizes[0])
+                if cut:
+                    firsts[at] = other * blocks
+                    prefetch(sketches.words, 2 * other * blocks)
+            for at in range(0, np.int64(known) if cut else 0, WIDTH):
+                store(products, at, sketch_products(sketches.words, firsts, at, terms, cut))
+
+            length *= 2 / (ROW_UNITS * QUERY_UNITS) if cut else 0
+            both, factor = np.float32(size + sizes[0]), np.float32(length * np.sqrt(sizes[0]))
             for at in range(known):
                 if are_alike:
-                    guess = max(both - offered[at], np.float32(0))
+                    guess = max(both - offered[at] - factor * products[at], np.float32(0))
                 else:
                     other = np.uint32(met[at])
-                    guess = distance(kind, size + sizes[other], offered[at], mean - means[other])
+                    whole = offered[at] + length * np.sqrt(np.float32(sizes[other])) * products[at]
+                    guess = distance(kind, size + sizes[other], whole, mean - means[other])
                 # A row that was met twice had nothing left the second time.
                 offered[at] = guess if offered[at] else np.float32(np.inf)
             store(offered, known, splat(np.float32(np.inf)))
@@ -84,7 +155,7 @@ def shortlister(kind: int, are_alike: bool) -> Callable[..., None]:
 
 
 @cache
-def reranker(kind: int) -> Callable[..., None]:
+def _reranker(kind: int) -> Callable[..., None]:
     def rerank(
         chosen: Array, queries: Measured, rows: Measured, width: int, listed: Reservoirs,
         best: Reservoirs,

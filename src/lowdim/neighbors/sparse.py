@@ -6,7 +6,7 @@ from functools import cached_property
 import numpy as np
 import scipy.sparse as sp
 
-from lowdim.neighbors.impact_order import reranker, shortlister
+from lowdim.neighbors.impact_order import ImpactOrder, shortlist_length
 from lowdim.neighbors.inverted_index import Compressed, Measured, scan_all, sizes_of
 from lowdim.neighbors.metrics import ANGULAR, FARTHEST_QUERY, SUMMANDS, as_distances, power_for
 from lowdim.neighbors.reservoir import Reservoirs
@@ -17,10 +17,11 @@ from lowdim.runtime.progress import progress
 from lowdim.runtime.threads import even_spans, parallel_map
 from lowdim.runtime.types import Array, Matrix, Sparse
 
-LEAST_BUDGET, NEAREST = 1000, 16
+LEAST_BUDGET, NEAREST = 445, 16
 COMMON = 500  # rows with a value in a column
-# The cost of reading an entry and of reranking a row, where an entry of the exact search costs 1.
-READING_COST, RANKING_COST = 4, 60
+# The cost of reading an entry, of a block of its row's sketch, and of reranking a row. An entry
+# of the exact search costs 1.
+READING_COST, SKETCH_COST, RANKING_COST = 4, 3, 60
 
 
 class SparseIndex:
@@ -55,16 +56,8 @@ class SparseIndex:
         return rows, Measured(lines, sizes_of(self._summand, lines), means)
 
     @cached_property
-    def _strongest_first(self) -> Compressed:
-        starts, rows, values = self._columns
-        strengths = (np.abs(values) / np.sqrt(self._rows.sizes[rows] + 1e-300)).astype(np.float32)
-        columns = np.repeat(np.arange(len(starts) - 1), np.diff(starts))
-        order = np.argsort((columns << 32) - strengths.view(np.int32))
-        return Compressed(starts, rows[order], values[order].astype(np.float32))
-
-    @cached_property
-    def _smallest_first(self) -> Array:
-        return np.argsort(self._rows.sizes, kind="stable").astype(np.int32)
+    def _impact_order(self) -> ImpactOrder:
+        return ImpactOrder(self._rows, self._columns, self._summand, self._metric == "cosine")
 
     @cached_property
     def _topics(self) -> Array:
@@ -119,7 +112,14 @@ class SparseIndex:
         rows, budget = len(self.order), LEAST_BUDGET
         shared = np.square(np.diff(self._columns.starts), dtype=float).sum() / rows
         ranking = RANKING_COST + 4 * len(self._columns.places) / rows
-        while READING_COST * budget + ranking * _listed(count, budget) < 0.7 * shared + 0.5 * rows:
+
+        def pays(blocks: int) -> bool:
+            reading = (READING_COST + SKETCH_COST * blocks) * budget
+            cost = reading + ranking * shortlist_length(count, budget, blocks > 0)
+            return bool(cost < 0.7 * shared + 0.5 * rows)
+
+        # The first test spares a small index the making of its impact order.
+        while (pays(0) or pays(1)) and pays(self._impact_order.blocks):
             yield budget
             budget += budget // 2
 
@@ -127,20 +127,13 @@ class SparseIndex:
         found, chosen = Nearest.empty(len(chosen), count), chosen.astype(np.int64)
         most = 256 + len(self._columns.starts) // 1024  # a task clears a value for each column
         tasks = even_spans(len(chosen), int(np.clip(2**25 // (budget or len(self.order)), 4, most)))
-        if budget is not None:
-            smallest = self._smallest_first[: _listed(count, budget)]
-            shortlist = shortlister(self._summand, self._metric == "cosine")
-            postings = self._strongest_first
 
         def search_some(span: slice) -> None:
-            given = chosen[span], queries, self._rows
             best = Reservoirs.empty(len(chosen[span]), count)
             if budget is None:
-                scan_all(self._summand, *given, self._columns, best)
+                scan_all(self._summand, chosen[span], queries, self._rows, self._columns, best)
             else:
-                listed = Reservoirs.empty(len(chosen[span]), len(smallest))
-                shortlist(*given, postings, smallest, budget, listed)
-                reranker(self._summand)(*given, len(postings.starts), listed, best)
+                self._impact_order.search(chosen[span], queries, budget, best)
             found.put(span, best.nearest())
             advance()
 
@@ -148,7 +141,3 @@ class SparseIndex:
             parallel_map(search_some, tasks)
         indices, sums = found
         return Nearest(indices, as_distances(sums, self._metric, self._power, self._X))
-
-
-def _listed(count: int, budget: int) -> int:
-    return 2 * count + int(1.5 * budget**0.5)

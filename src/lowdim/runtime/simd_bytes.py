@@ -96,5 +96,22 @@ def byte_sums(typing: Any, sums: Any, bias: Any) -> Any:
     return FLOATS(FLOATS, types.float32), build
 
 
+@intrinsic
+def replace_bytes(typing: Any, values: Any, keys: Any, key: Any, value: Any) -> Any:
+    """`values`, but with the int8 `value` wherever the same byte of `keys` is `key`."""
+
+    def build(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        octets = ir.VectorType(ir.IntType(8), 4 * WIDTH)
+        old, found = (builder.bitcast(lanes, octets) for lanes in args[:2])
+        sought, new = (
+            shuffle(builder, builder.insert_element(old, x, INT32(0)), old, [0] * octets.count)
+            for x in args[2:]
+        )
+        chosen = builder.select(builder.icmp_signed("==", found, sought), new, old)
+        return builder.bitcast(chosen, args[0].type)
+
+    return FLOATS(FLOATS, FLOATS, types.int8, types.int8), build
+
+
 def _vector_of_shorts(count: int) -> Any:
     return ir.VectorType(ir.IntType(16), count)
