@@ -5,6 +5,7 @@ A contestant imports its library as it runs, since no environment has them all.
 
 from functools import partial
 from importlib import import_module
+from itertools import product
 
 import numpy as np
 import scipy.sparse as sp
@@ -61,9 +62,9 @@ def rinnd(X):
     return named("rinnd.RINND")(X, n_neighbors=15, n_jobs=-1, graph_only=True).neighbor_graph[0]
 
 
-def pynndescent(X, listed=16):
+def pynndescent(X, listed=16, metric="euclidean"):
     # It counts a row among its own neighbours. Longer lists raise the recall of the first 15.
-    index = named("pynndescent.NNDescent")(X, n_neighbors=listed, n_jobs=-1)
+    index = named("pynndescent.NNDescent")(X, n_neighbors=listed, metric=metric, n_jobs=-1)
     return index.neighbor_graph[0][:, 1:16]
 
 
@@ -122,10 +123,6 @@ CONTESTANTS = {
         f"{OURS}, nothing pooled": unpooled_tsne,
     },
     "neighbors": {OURS: neighbors, "rinnd": rinnd, "pynndescent": pynndescent},
-    "neighbors-wide": {
-        OURS: neighbors,
-        **{f"pynndescent, lists of {x}": partial(pynndescent, listed=x) for x in (50, 40)},
-    },
     "neighbors-sparse": {OURS: partial(neighbors, metric="cosine")},
     "kpca": {
         OURS: transforms("lowdim.KernelPCA", 10, **RBF),
@@ -151,6 +148,12 @@ CONTESTANTS = {
         ),
     },
 }
+
+for metric, shortest in product(["euclidean", "cosine"], [30, 45]):
+    CONTESTANTS[f"neighbors-{metric}-{shortest}"] = {OURS: partial(neighbors, metric=metric)} | {
+        f"pynndescent, lists of {x}": partial(pynndescent, listed=x, metric=metric)
+        for x in range(shortest, 100, 5)
+    }
 
 for k in 2, 50, 350:
     CONTESTANTS[f"pca-{k}"] = {

@@ -29,6 +29,10 @@ SOURCES = {
     "https://github.com/cardiffnlp/tweeteval",
     "tweets-embeddings.npy": "those lines as float32 unit vectors, from the sentence-transformers "
     "model all-MiniLM-L6-v2",
+    "wide-embeddings.npy": "the same of the first 20,000 lines that have at most 16 tokens, from "
+    "all-mpnet-base-v2",
+    "more-embeddings.npy": "tweets-embeddings.npy, and then the same of 200,000 distinct lines of "
+    "20 Newsgroups, each cut to nine words",
     "ag-news.csv": "the 7,600 test rows of AG News (Gulli; Zhang, Zhao and LeCun): label, title "
     "and description, with no header",
     "short-texts/banking77.csv.gz": "Banking77 (Casanueva et al., PolyAI), with the columns text, "
@@ -177,6 +181,14 @@ def embeddings(folder):
     """They have no labels, so twenty k-means clusters stand in for them."""
     X = np.load(data_file(folder, "tweets-embeddings.npy"))
     return X, KMeans(20, random_state=0).fit(X[::10]).predict(X)
+
+
+def wide_embeddings(folder):
+    return np.load(data_file(folder, "wide-embeddings.npy")), None
+
+
+def more_embeddings(folder):
+    return np.load(data_file(folder, "more-embeddings.npy")), None
 
 
 def tweet_terms(count, vectorizer):

@@ -21,6 +21,7 @@ class Job:
     contestants: int | None = None  # how many of the task's, from the first
     skipped: int = 0
     seeds: int = 0  # for a small input, where chance moves a figure by as much as its slack
+    recall: float = 0  # the peers try ever harder, and only the first that has this recall counts
 
 
 def map_jobs(data, source, **settings):
@@ -28,6 +29,11 @@ def map_jobs(data, source, **settings):
         Job(task, f"{name}, {data}", source, quality.of_map, **settings)
         for task, name in MAPS.items()
     ]
+
+
+def embeddings_job(data, source, metric="euclidean", shortest=30, **settings):
+    task, title = f"neighbors-{metric}-{shortest}", f"15 neighbours, {data}"
+    return Job(task, title, source, quality.of_neighbors, recall=0.98, **settings)
 
 
 def linear_jobs(task, name, data, source, judge, sizes=(2, 50, 350)):
@@ -40,10 +46,13 @@ JOBS = [
     *map_jobs("Fashion-MNIST", inputs.fashion),
     Job("neighbors", "15 neighbours, Fashion-MNIST", inputs.fashion, quality.of_neighbors),
     Job("neighbors", "15 neighbours, raw pixels", inputs.pixels, quality.of_neighbors),
-    *(
-        Job("neighbors-wide", "15 neighbours, embeddings", source, quality.of_neighbors)
-        for source in (inputs.first(25_000, inputs.embeddings), inputs.embeddings)
-    ),
+    embeddings_job("embeddings", inputs.first(10_000, inputs.embeddings)),
+    embeddings_job("embeddings", inputs.first(25_000, inputs.embeddings)),
+    embeddings_job("embeddings", inputs.embeddings, shortest=45),
+    embeddings_job("embeddings under cosine", inputs.embeddings, "cosine", 45),
+    embeddings_job("wider embeddings", inputs.wide_embeddings),
+    embeddings_job("wider embeddings under cosine", inputs.wide_embeddings, "cosine"),
+    embeddings_job("more embeddings", inputs.more_embeddings, shortest=45, group="million"),
     *(
         Job(
             "neighbors-sparse",

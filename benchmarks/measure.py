@@ -38,8 +38,8 @@ def main(task, name, input_path, output_path, seeds, limit):
     precompiled = name.startswith(PRECOMPILED) and isinstance(data, np.ndarray)
     signal.alarm(limit and limit + SECONDS_TO_COMPILE)
     rows = 500 if precompiled and task in ("tsne", "umap", "pacmap") else WARM_UP_ROWS
-    rows = OUR_WARM_UP_ROWS if name == OURS and task in ("tsne", "umap", "pacmap") else rows
-    run(data if task == "neighbors-wide" else data[:rows])  # only many rows reach NN-descent
+    is_searched = task.startswith(("tsne", "umap", "pacmap", "neighbors"))
+    run(data[: OUR_WARM_UP_ROWS if name == OURS and is_searched else rows])
     seconds = []
     while sum(seconds) < SECONDS[len(seconds) < RUNS]:
         result = None  # so that two results never count towards the peak

@@ -65,8 +65,10 @@ def contest(job, args):
             rows.append([name, f"{cost['seconds']:.3g}", f"{cost['megabytes']:,.0f}", *cells])
             if name == OURS:
                 ours = cost["seconds"]
-            elif not name.startswith(OURS):
+            elif not name.startswith(OURS) and figures.get("recall", 1) >= job.recall:
                 peers.append(cost["seconds"])
+                if job.recall:
+                    break
     body = f"{page.table(['', 'seconds', 'peak MB', *figures], rows)}\n{' '.join(remarks)}"
     if args.alone:
         print(f"### {job.title}, {size}\n\n{body}")
