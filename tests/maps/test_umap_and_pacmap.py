@@ -11,7 +11,8 @@ from lowdim.maps import pacmap
 from lowdim.maps.base import FitContext
 from lowdim.maps.pacmap import mid_near_pairs, near_pairs
 from lowdim.maps.points import from_planes, to_planes
-from lowdim.maps.umap import WHOLE, curve
+from lowdim.maps.umap import curve
+from lowdim.maps.umap_schedule import WHOLE
 from lowdim.neighbors.top_k import Nearest
 
 

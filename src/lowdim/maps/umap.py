@@ -20,7 +20,7 @@ Departures:
 import functools
 from collections.abc import Callable
 from dataclasses import KW_ONLY, dataclass
-from typing import Any, ClassVar, NamedTuple
+from typing import Any, ClassVar
 
 import numpy as np
 import scipy.optimize
@@ -35,39 +35,18 @@ from lowdim.maps.coarsening import coarsened, interpolated
 from lowdim.maps.layout import Optimizer, descend
 from lowdim.maps.neighborhoods import Neighborhoods, Search
 from lowdim.maps.pairs import UMAP_ATTRACTION, UMAP_REPULSION, Force, Loss, Pairs, Runs
+from lowdim.maps.umap_schedule import SIZES, Schedule, coarse, finest, placing
 from lowdim.neighbors.top_k import Effort, Nearest
 from lowdim.runtime.checks import check_count, check_number
 from lowdim.runtime.errors import InputError
 from lowdim.runtime.state import declared
 from lowdim.runtime.types import Array, Sparse
 
-
-class Schedule(NamedTuple):
-    epochs: int
-    rate: float  # at first, times `learning_rate`
-    decay: float  # the rate falls as this power of the share of the epochs that is left
-    betas: tuple[float, float]  # Adam's
-    negative_samples: int  # for each point in each epoch
-    softening: float  # at a spread of 1, the repulsion stays below about 0.8 / sqrt(softening)
-    repulsion: float = 1.0  # times `repulsion_strength`
-
-
 DEFAULT_NEIGHBORS = 15
 # The layout hardly tells a missed neighbour from the next one, so the search may stop early.
 EFFORT = Effort(0.98, 2500)
-# More negative samples and a harder repulsion give finer detail, and take more epochs to settle.
-WHOLE = Schedule(400, 2, 2, (0.5, 0.9), 32, 0.01)  # for a layout in one level
-COARSEST = Schedule(200, 2, 1.5, (0.7, 0.9), 16, 0.04)
-REFINING = Schedule(70, 1, 2.5, (0.7, 0.9), 16, 0.04)
-COARSE_REPULSION = 1.5  # since a coarse edge is longer than those that it stands for
 GROWTH = 1.15  # of a map, from one level to the next
-# A graph of more points than the first is coarsened. Up to the second, the settings of the finest
-# level pass evenly to those for a large map.
-SIZES = 10_000, 40_000
-REFINING_EPOCHS, WHOLE_EPOCHS = (200, REFINING.epochs), (WHOLE.epochs, 200)
-WHOLE_RATES = WHOLE.rate, 4  # on a large map points have farther to go, past more of each other
 POOL_SIZE = 2**13  # negative samples come from a pool that fits the cache, drawn in each epoch
-PLACING_EPOCHS = 50
 
 
 @dataclass(eq=False, repr=False)
@@ -182,16 +161,11 @@ class UMAP(NeighborMap):
             self._graph = sp.csr_array((1, 1)), only_point[:1], only_point
 
     def _optimizer(self, affinities: Sparse, points: Array, context: FitContext) -> Optimizer:
-        count = points.shape[1]
         # A caller's own start may hold detail, which a coarser graph would lose.
         is_free = self.n_epochs is None and isinstance(self.init, str)
-        if is_free and self._start_coarsely(affinities, points, context.rng):
-            schedule = REFINING._replace(epochs=round(np.interp(count, SIZES, REFINING_EPOCHS)))
-        else:
-            usual = round(np.interp(count, SIZES, WHOLE_EPOCHS))
-            epochs = usual if self.n_epochs is None else self.n_epochs
-            schedule = WHOLE._replace(epochs=epochs, rate=np.interp(count, SIZES, WHOLE_RATES))
-        return self._adam(affinities, points, context.rng, _for_size(schedule, count))
+        is_refining = is_free and self._start_coarsely(affinities, points, context.rng)
+        schedule = finest(points.shape[1], is_refining, self.n_epochs)
+        return self._adam(affinities, points, context.rng, schedule)
 
     def _start_coarsely(self, affinities: Sparse, points: Array, rng: np.random.Generator) -> bool:
         """Move the points to where the layout of a coarser graph puts them, if that pays."""
@@ -201,8 +175,7 @@ class UMAP(NeighborMap):
         if 2 * len(seeds) > len(parents):
             return False
         start = points.take(seeds, axis=1)
-        schedule = REFINING if self._start_coarsely(coarser, start, rng) else COARSEST
-        schedule = schedule._replace(repulsion=COARSE_REPULSION)
+        schedule = coarse(self._start_coarsely(coarser, start, rng))
         descend(self._adam(coarser, start, rng, schedule), "Coarse UMAP")
         start -= start.mean(axis=1, keepdims=True)
         # What is left of the first start parts the points that would lie on one spot.
@@ -224,10 +197,10 @@ class UMAP(NeighborMap):
     ) -> Optimizer:
         rng = np.random.default_rng(self._reference_set.seed)
         memberships = fuzzy_memberships(near, fixed.shape[1])
-        schedule = _for_size(WHOLE, fixed.shape[1])._replace(softening=REFINING.softening)
+        schedule = placing(fixed.shape[1])
         forces = self._forces(memberships, fixed, keys, rng, schedule)
-        rates = self.spread * np.linspace(0.2, 0, PLACING_EPOCHS, endpoint=False)
-        return Adam(points, forces, rates, WHOLE.betas)
+        rates = self.spread * np.linspace(schedule.rate, 0, schedule.epochs, endpoint=False)
+        return Adam(points, forces, rates, schedule.betas)
 
     def _forces(
         self,
@@ -254,13 +227,6 @@ class UMAP(NeighborMap):
             return [(pairs, pull, sources), (negatives, push, pool)]
 
         return forces
-
-
-def _for_size(schedule: Schedule, count: int) -> Schedule:
-    """The schedule with the repulsion that suits the finest level of `count` points."""
-    samples = np.interp(count, SIZES, (WHOLE.negative_samples, REFINING.negative_samples))
-    softening = np.interp(count, SIZES, (WHOLE.softening, REFINING.softening))
-    return schedule._replace(negative_samples=round(samples), softening=softening)
 
 
 @functools.cache
