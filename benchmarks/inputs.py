@@ -29,8 +29,8 @@ SOURCES = {
     "https://github.com/cardiffnlp/tweeteval",
     "tweets-embeddings.npy": "those lines as float32 unit vectors, from the sentence-transformers "
     "model all-MiniLM-L6-v2",
-    "wide-embeddings.npy": "the same of those of the first 60,000 lines that have at most 16 tokens, from "
-    "all-mpnet-base-v2",
+    "wide-embeddings.npy": "the same of those of the first 60,000 lines that have at most 16 "
+    "tokens, from all-mpnet-base-v2",
     "more-embeddings.npy": "tweets-embeddings.npy, and then the same of 200,000 distinct lines of "
     "20 Newsgroups, each cut to nine words",
     "ag-news.csv": "the 7,600 test rows of AG News (Gulli; Zhang, Zhao and LeCun): label, title "

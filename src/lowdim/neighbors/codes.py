@@ -9,8 +9,8 @@ from typing import NamedTuple, Self
 import numpy as np
 
 from lowdim.runtime.jit import inline, kernel
-from lowdim.runtime.simd import Lanes, prefetch, where
-from lowdim.runtime.simd_bytes import byte_sums
+from lowdim.runtime.simd import WIDTH, Lanes, floor, largest, load, prefetch, splat, total, where
+from lowdim.runtime.simd_bytes import byte_sums, store_bytes
 from lowdim.runtime.threads import parallel_map, spans
 from lowdim.runtime.types import Array
 
@@ -21,6 +21,7 @@ LARGEST, LONGEST_HALF = 79, 181
 # One side of a product must be unsigned. XOR with this adds 128 to each code, and the other side's
 # bias takes that off again.
 TO_UNSIGNED = np.uint32(0x80808080)
+_IN_SECOND_HALF = (np.arange(WIDTH) >> 1 & 1).astype(np.float32)
 
 
 class Codes(NamedTuple):
@@ -29,52 +30,49 @@ class Codes(NamedTuple):
 
     @classmethod
     def of(cls, points: Array, rows: Array) -> Self:
-        """The codes of these rows of float32 `points`."""
+        """The codes of these rows of float32 `points`. A row number of -1 gives arbitrary ones."""
         words = np.empty((len(rows), -(-points.shape[1] // 16) * 4), np.float32)
         facts, rows = np.empty((len(rows), 3), np.float32), rows.astype(np.int32)
 
         def encode(span: slice) -> None:
-            _encode(points, rows[span], words[span].view(np.int8), facts[span])
+            row = np.zeros(4 * words.shape[1], np.float32)
+            _encode(points, rows[span], row, words[span].view(np.int8), facts[span])
 
         parallel_map(encode, spans(len(rows), 4096))
         return cls(words, facts)
 
 
 @kernel
-def _encode(points: Array, rows: Array, codes: Array, facts: Array) -> None:
-    columns = np.int32(points.shape[1])
+def _encode(points: Array, rows: Array, row: Array, codes: Array, facts: Array) -> None:
+    """`row` is room for one of the points, padded with zeros."""
+    second = load(_IN_SECOND_HALF, 0)
     for at in range(len(rows)):
-        row, out = points[rows[at]], codes[at]
-        # The bits of positive floats sort as the values do, and integers have a SIMD maximum.
-        bits, largest = row.view(np.int32), np.int32(0)
-        square = second = np.float32(0)
-        for column in range(columns):
-            largest = max(largest, np.int32(bits[column] & 0x7FFFFFFF))
-            square += row[column] * row[column]
-            second += row[column] * row[column] * np.float32(np.int32(column) >> 1 & 1)
-        step = max(
-            np.int32(largest).view(np.float32) / LARGEST,
-            np.sqrt(max(second, square - second)) / (0.98 * LONGEST_HALF),
-            1e-18,
-        )
-        out[columns:] = 0
+        own = np.uint32(max(0, rows[at]))
+        for column in range(points.shape[1]):
+            row[column] = points[own, column]
+        prefetch_row(points, max(0, rows[min(at + 1, len(rows) - 1)]))
+        squares = sizes = splat(0)
+        for column in range(0, len(row), WIDTH):
+            values = load(row, column)
+            squares += values * values
+            sizes = where(abs(values) > sizes, abs(values), sizes)
+        longest = np.sqrt(max(total(squares * second), total(squares * (1 - second))))
+        step = max(largest(sizes) / LARGEST, longest / (0.98 * LONGEST_HALF), 1e-18)
         while True:
-            factor, along = np.float32(1 / step), np.float32(0)
-            sums = second_sums = squares = second_squares = np.int32(0)
-            for column in range(columns):
-                out[column] = code = np.int32(np.rint(row[column] * factor))
-                in_second = np.int32(code * (np.int32(column) >> 1 & 1))
-                along += row[column] * np.float32(code)
-                sums, squares = np.int32(sums + code), np.int32(squares + code * code)
-                second_sums = np.int32(second_sums + in_second)
-                second_squares = np.int32(second_squares + in_second * code)
-            if max(second_squares, squares - second_squares) <= LONGEST_HALF**2:
+            along = sums = lengths = splat(0)
+            for column in range(0, len(row), WIDTH):
+                values = load(row, column)
+                code = floor(values * (1 / step) + 0.5)
+                store_bytes(codes, at * len(row) + column, code)
+                along, sums, lengths = along + values * code, sums + code, lengths + code * code
+            if max(total(lengths * second), total(lengths * (1 - second))) <= LONGEST_HALF**2:
                 break
             step *= 1.05
         # With this scale the error is at right angles to the row, so near rows suffer least.
-        facts[at, 0], facts[at, 1] = square / along if along else 0, square
-        bias = 128 * second_sums << 16 | 128 * (sums - second_sums) & 0xFFFF
-        facts[at, 2] = np.int32(bias).view(np.float32)
+        square, product = total(squares), total(along)
+        facts[at, 0], facts[at, 1] = square / product if product else 0, square
+        first_sum, second_sum = int(total(sums * (1 - second))), int(total(sums * second))
+        facts[at, 2] = np.int32(128 * second_sum << 16 | 128 * first_sum & 0xFFFF).view(np.float32)
 
 
 @inline

@@ -38,7 +38,7 @@ ADJACENT_EFFORT, ADJACENT_RECALL = 0.1, 0.97
 MOST_PROBED = 0.6  # the share of the rows, past which an exhaustive search is the quicker
 SAMPLE_PER_CELL = 16
 KMEANS_ROUNDS = 3
-FEW_PROBES, MOST_PROBES = 64, 2048
+FEW_PROBES, MOST_PROBES = 72, 2048
 
 
 class Plan(NamedTuple):
@@ -68,7 +68,7 @@ class IVFIndex:
             # Where each row meets every centroid anyway, its probes come at little further cost.
             kept = min(KEPT_PROBES, len(centroids)) if len(centroids) <= EXACT_CENTROIDS else 1
             self._nearest_cells = self._centroids.search(points, kept, FOR_OWN_CELL)
-            self._checked = rng.choice(len(points), CHECKED_ROWS, replace=False)
+            self._checked = _stratified(self._nearest_cells.distances[:, -1], rng)
             self._sample, self._means, self._rough = points[self._checked], centroids, rough
             cells = self._nearest_cells.indices[:, 0], len(centroids)
         is_coded = (is_rough or self._centroids) and suits_codes(points, summand)
@@ -108,20 +108,22 @@ class IVFIndex:
     def _least_plan(self, centroids: "IVFIndex", count: int, effort: Effort) -> Plan:
         """Which cells a query must probe, judged by the true neighbours of a sample."""
         sample, sizes = self._sample, self._flat.sizes
-        true = self._flat.search(sample, max(count, 3))
-        true_cells = self._nearest_cells.indices[true.indices[:, 1:], 0]
         recall = min(effort.recall, self._highest_recall)
         most = max(effort.most_compared, 20 * count)
-        # Ranking many cells is slow, and most data needs few.
-        for listed in min(len(sizes), FEW_PROBES), min(len(sizes), MOST_PROBES):
+        # Most data needs few cells, and then thrice as many hold as good as all true neighbours.
+        for is_whole in False, True:
+            listed = min(len(sizes), MOST_PROBES if is_whole else FEW_PROBES)
             cells = centroids.search(sample, listed, ROUGH)
+            among = None if is_whole else Probes(cells.indices, np.zeros_like(cells.distances))
+            true = self._flat.search(sample, max(count, 3), among)
+            true_cells = self._nearest_cells.indices[true.indices[:, 1:], 0]
             ranks = np.full((len(sample), len(sizes)), listed, np.int32)
             np.put_along_axis(ranks, cells.indices, np.arange(listed), axis=1)
             true_ranks = np.take_along_axis(ranks, true_cells, axis=1)
             # Each of the two limits may lose half of what may be lost.
             needed = np.quantile(true_ranks, (1 + recall) / 2, method="higher")
             allowed = np.searchsorted(sizes[cells.indices].mean(axis=0).cumsum(), 1.5 * most)
-            if (n_probe := 1 + int(min(needed, allowed))) <= listed:
+            if (n_probe := 1 + int(min(needed, allowed))) <= (listed if is_whole else listed // 3):
                 plan = _reaching(cells.first(n_probe), sizes, true, true_ranks, recall, most)
                 if plan.compared < MOST_PROBED * len(self.order):
                     wanted = np.where(true_ranks < n_probe, true_cells, -1)
@@ -144,6 +146,13 @@ class IVFIndex:
         if is_held.sum() < ADJACENT_RECALL * (wanted >= 0).sum():
             return None
         return centroids.search(self._means, listed.shape[1], FOR_CENTROIDS).indices
+
+
+def _stratified(distances: Array, rng: np.random.Generator) -> Array:
+    """A sample with its due share of the rows that are far from centroids, which miss the most."""
+    drawn = rng.choice(len(distances), min(len(distances), 16 * CHECKED_ROWS), replace=False)
+    ranks = (np.arange(CHECKED_ROWS) + 0.5) * len(drawn) / CHECKED_ROWS
+    return drawn[np.argsort(distances[drawn], kind="stable")[ranks.astype(int)]]
 
 
 def _remoteness(distances: Array) -> Array:

@@ -7,8 +7,8 @@ each other (`local_join`), and keeps the pairs that are nearer than those known.
 Departures from the usual method, as pynndescent has it:
 - The first lists come from a short search of an IVF index, and not from random projection trees.
 - Distances are between 8-bit codes (`codes`), and the lists are reranked exactly at the end.
-- No neighbours are sampled. The rounds reach further down the lists until a sample, whose true
-  neighbours are known, has the wanted recall.
+- No neighbours are sampled. The rounds reach further down the lists, and furthest for remote rows,
+  until a sample, whose true neighbours are known, has the wanted recall.
 - Offers are merged in a fixed order, so the result does not depend on the number of threads.
 """
 
@@ -30,7 +30,11 @@ from lowdim.runtime.types import Array
 DESCENT_FROM = 20_000
 FIRST_SEARCH = Effort(0.99, 8000, is_rough=True)
 # A round joins the first entries of each list. Their number is its reach.
-FIRST_REACH, LONGEST_REACH, REACH_STEP = 24, 64, 8
+FIRST_REACH, LONGEST_REACH = 24, 64
+UNREACHED = 8  # entries that a list keeps beyond its reach, for the next round
+# The fifth of the rows whose neighbours are farthest has most of the misses. So rows at these
+# quantiles of that distance get these multiples of the reach.
+RADIUS_QUANTILES, REACH_FACTORS = (0, 0.5, 0.8, 1), (0.4, 0.7, 1.5, 2.5)
 MOST_NEIGHBORS = 128  # beyond which most of the time would go into keeping the lists sorted
 MOST_ROUNDS = 10
 SPARE = 4  # more entries than wanted are reranked, since codes may swap the last few
@@ -78,7 +82,7 @@ class NNDescent:
         self._codes = Codes.of(self._points, self._order)
         self._checked = rng.choice(len(self._order), CHECKED_ROWS, replace=False)
         self._true = index.in_cells(self._checked, count, EXACT).distances[:, 1:]
-        known = max(count + SPARE, FIRST_REACH + REACH_STEP)
+        known = max(count + SPARE, FIRST_REACH + UNREACHED)
         first = without_own(index.in_cells(self._order, known + 1, FIRST_SEARCH), self._order)
         self._lists = Nearest.empty(len(self._order), padded(max(known, LONGEST_REACH)))
         self._lists.indices[:, :known] = self._places[first.indices]
@@ -105,24 +109,27 @@ class NNDescent:
     def reaches(self, wanted: float) -> bool:
         """Descend until the sample has the wanted recall. Returns False if it never will."""
         lists, reached = self._lists, self._recall()
-        reach, forward = FIRST_REACH, np.empty((len(self._order), 0), np.int32)
+        radii, forward = lists.distances[:, FIRST_REACH // 2], np.empty((len(self._order), 0), "i4")
+        quantiles = np.argsort(np.argsort(radii, kind="stable")) / len(radii)
+        unlimited = FIRST_REACH * np.interp(quantiles, RADIUS_QUANTILES, REACH_FACTORS)
         with progress("Neighbours", MOST_ROUNDS) as advance:
             for _ in range(MOST_ROUNDS):
-                forward = _with_ages(lists.indices, reach, forward)
-                kept = max(self._count + SPARE, min(reach + REACH_STEP, LONGEST_REACH))
+                reaches = np.minimum(unlimited, LONGEST_REACH).astype(np.int32)
+                forward = _with_ages(lists.indices, reaches, int(reaches.max()), forward)
+                kept = np.clip(reaches + UNREACHED, self._count + SPARE, lists.indices.shape[1])
                 self._join(kept, forward, *_reversed(forward))
                 before, reached = reached, self._recall()
                 advance()
-                is_stuck = reach == LONGEST_REACH and reached + 2 * (reached - before) < wanted
-                if reached >= wanted or is_stuck:
+                is_hopeless = reached + 2 * (reached - before) < wanted
+                if reached >= wanted or (is_hopeless and np.median(reaches) == LONGEST_REACH):
                     break
-                reach = min(reach + _further(1 - before, 1 - reached, 1 - wanted), LONGEST_REACH)
+                unlimited *= _further(1 - before, 1 - reached, 1 - wanted)
         return reached >= wanted
 
-    def _join(self, kept: int, forward: Array, starts: Array, reverse: Array) -> None:
+    def _join(self, kept: Array, forward: Array, starts: Array, reverse: Array) -> None:
         """Improve the first `kept` of each list."""
         lists = self._lists
-        bounds = lists.distances[:, kept - 1].copy()
+        bounds = lists.distances[np.arange(len(kept)), kept - 1]
 
         def join_some(span: slice) -> tuple[Array, Array]:
             groups = forward[span], starts[span.start :], reverse
@@ -133,18 +140,19 @@ class NNDescent:
                 _merge(offers, distances, part, parts, *lists, bounds, kept)
 
         parts = thread_count()
-        tasks = spans(len(forward), max(1, PAIRS_PER_TASK // (2 * forward.shape[1]) ** 2))
+        pairs = 4 * np.square(kept - UNREACHED, dtype=float).mean()  # of a row's group
+        tasks = spans(len(forward), max(1, int(PAIRS_PER_TASK / pairs)))
         for wave in spans(len(tasks), TASKS_AT_ONCE):
             joined = parallel_map(join_some, tasks[wave])
             parallel_map(merge_some, range(parts))
 
 
-def _further(missed_before: float, missed: float, allowed: float) -> int:
-    """How much further the next round should reach, from the shares of neighbours missed."""
+def _further(missed_before: float, missed: float, allowed: float) -> float:
+    """How many times further the next round should reach, from the shares of neighbours missed."""
     # Another round at the same reach is cheap, and gains about half as much as the last one did.
     if max(missed - (missed_before - missed) / 2, missed / 2) <= allowed:
-        return 0
-    return REACH_STEP if missed < 4 * allowed else 2 * REACH_STEP
+        return 1
+    return 1.3 if missed < 4 * allowed else 1.6
 
 
 @kernel
@@ -156,7 +164,7 @@ def _merge(
     indices: Array,
     distances: Array,
     bounds: Array,
-    kept: int,
+    kept: Array,
 ) -> None:
     """Take the offers to one part of the rows. Runs of 64 rows go to the parts in turn."""
     for at in range(len(offers)):
@@ -164,7 +172,7 @@ def _merge(
         is_nearer = np.uint32(row >> 6) % np.uint32(parts) == part and offered[at] < bounds[row]
         if is_nearer and not is_listed(indices, row, other):
             _insert(offered[at], other, indices, distances, row)
-            bounds[row] = distances[row, kept - 1]
+            bounds[row] = distances[row, kept[row] - 1]
 
 
 @inline
@@ -183,11 +191,11 @@ def _insert(distance: float, label: int, indices: Array, distances: Array, query
 
 
 @kernel
-def _with_ages(indices: Array, reach: int, earlier: Array) -> Array:
+def _with_ages(indices: Array, reaches: Array, width: int, earlier: Array) -> Array:
     """The first entries of each list in the form that `join` takes, old if they are `earlier`."""
-    forward = np.empty((len(indices), reach), np.int32)
+    forward = np.full((len(indices), width), -1, np.int32)
     for row in range(len(indices)):
-        for rank in range(reach):
+        for rank in range(reaches[row]):
             entry, is_old = np.int32(2 * indices[row, rank] + 1), False
             for at in range(earlier.shape[1]):
                 is_old |= np.int32(earlier[row, at] | 1) == entry

@@ -231,6 +231,15 @@ def total(typing: Any, values: Any) -> Any:
 
 
 @intrinsic
+def largest(typing: Any, values: Any) -> Any:
+    def build(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        name = "llvm.vector.reduce.fmax.v16f32"
+        return call(builder, name, ir.FloatType(), [args[0]], fastmath=("nnan",))
+
+    return types.float32(FLOATS), build
+
+
+@intrinsic
 def as_bits(typing: Any, flags: Any) -> Any:
     """An integer whose bit i is lane i of a comparison."""
 

@@ -52,6 +52,18 @@ def unequal_bits(typing: Any, values: Any, other: Any) -> Any:
 
 
 @intrinsic
+def store_bytes(typing: Any, array: Any, at: Any, values: Any) -> Any:
+    """Store floats that are whole numbers from -128 to 127 in an array of int8."""
+
+    def build(context: Any, builder: Any, signature: Any, args: Any) -> None:
+        whole = builder.fptosi(args[2], ir.VectorType(INT32, WIDTH))
+        octets = builder.trunc(whole, ir.VectorType(ir.IntType(8), WIDTH))
+        builder.store(octets, vector_at(context, builder, array, args[0], args[1], WIDTH), align=1)
+
+    return types.void(array, types.intp, FLOATS), build
+
+
+@intrinsic
 def add_byte_products(typing: Any, sums: Any, words: Any, word: Any) -> Any:
     """`sums` plus, in each lane, the products of its four uint8 in `words` with the int8 in `word`.
 
