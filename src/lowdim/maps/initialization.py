@@ -46,7 +46,7 @@ def principal_components(
         sample = sample[np.flatnonzero(ordinary)]
 
     scores = MemoryRows(X).stack(lambda block: project(prepared(block), found.axes, found.mean))
-    scores, remoteness = _remoteness(scores[rows])
+    scores, remoteness = _remoteness(scores.take(rows, axis=0))
     scores /= np.maximum(remoteness / FAR, 1)[:, None]
     scores /= scores[:, 0].std() or 1
     return np.pad(scores.astype(np.float32, copy=False), [(0, 0), (0, columns - count)])
@@ -55,7 +55,7 @@ def principal_components(
 def _remoteness(scores: Array) -> tuple[Array, Array]:
     """Scores about their middle, and each row's distance from it, in typical distances."""
     scores = scores - np.median(scores[:: 1 + len(scores) // 1000], axis=0)
-    distances = np.abs(scores[:, :2]).max(axis=1)
+    distances = np.abs(scores[:, :2].T, order="C").max(axis=0)
     typical = np.quantile(distances, 0.75, method="lower") or distances.max() or 1
     return scores / typical, distances / typical
 

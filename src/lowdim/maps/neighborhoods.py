@@ -18,6 +18,7 @@ from lowdim.rows.blocks import MemoryRows, stacked
 from lowdim.rows.lengths import unit_rows
 from lowdim.runtime.errors import InputError
 from lowdim.runtime.memory import check_fits
+from lowdim.runtime.permutations import inverse
 from lowdim.runtime.progress import progress
 from lowdim.runtime.state import are_indices_below
 from lowdim.runtime.threads import spans
@@ -133,7 +134,7 @@ class _Searched:
     def __init__(self, rows: Matrix, metric: str, rng: np.random.Generator) -> None:
         self.rows, self.index = rows, build_index(rows, metric, rng)
         self.distinct_of_point = self.index.order
-        self.point_of_distinct = np.argsort(self.distinct_of_point).astype(np.int32)
+        self.point_of_distinct = inverse(self.distinct_of_point)
 
     def nearest(self, points: slice, count: int, effort: Effort) -> Nearest:
         found = nearest_others(self.index, self.distinct_of_point[points], count, effort)
@@ -147,7 +148,7 @@ class _Given:
         self._graph, self._firsts = graph, firsts
         order = np.arange(len(distinct_of_row)) if graph.order is None else graph.order
         self.distinct_of_point = distinct_of_row[order[firsts[distinct_of_row[order]] == order]]
-        self.point_of_distinct = np.argsort(self.distinct_of_point).astype(np.int32)
+        self.point_of_distinct = inverse(self.distinct_of_point)
         self._point_of_row = self.point_of_distinct[distinct_of_row]
 
     def nearest(self, points: slice, count: int, effort: Effort) -> Nearest:

@@ -30,6 +30,7 @@ from lowdim.neighbors.top_k import Effort, Nearest
 from lowdim.runtime.checks import check_count, check_number
 from lowdim.runtime.errors import InputError
 from lowdim.runtime.jit import kernel
+from lowdim.runtime.permutations import inverse
 from lowdim.runtime.simd import WIDTH, load, total
 from lowdim.runtime.threads import parallel_map, spans
 from lowdim.runtime.types import Array, Sparse
@@ -166,7 +167,7 @@ class PaCMAP(NeighborMap):
         mid_near = Pairs(symmetrize(drawn) if is_whole else drawn)
         # Further partners are those on either side in a shuffled ring, so each pair acts both ways.
         reach = min(round(neighbors * self.FP_ratio), size // 2)
-        further = Runs(np.argsort(shuffled) % size, 2 * reach + 1, np.ones(count))
+        further = Runs(inverse(shuffled) % size, 2 * reach + 1, np.ones(count))
         ring = shuffled[np.arange(-reach, size + reach) % size]
         schedule = self._schedule()
 

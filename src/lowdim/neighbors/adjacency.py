@@ -8,6 +8,7 @@ import numpy as np
 
 from lowdim.neighbors.flat import FlatIndex, Probes
 from lowdim.neighbors.top_k import Nearest
+from lowdim.runtime.permutations import stable_order
 from lowdim.runtime.threads import parallel_map, spans
 from lowdim.runtime.types import Array
 
@@ -18,7 +19,7 @@ def nearest_adjacent(
     centroids: Array, adjacent: Array, summand: int, queries: Array, cells: Array, count: int
 ) -> Nearest:
     """Query i lies in `cells[i]`, and row c of `adjacent` lists the centroids nearest to c's."""
-    found, order = Nearest.empty(len(queries), count), np.argsort(cells, kind="stable")
+    found, order = Nearest.empty(len(queries), count), stable_order(cells)
 
     def search_some(span: slice) -> None:
         chosen = order[span]

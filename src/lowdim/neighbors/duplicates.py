@@ -8,6 +8,7 @@ from lowdim.neighbors.top_k import Nearest
 from lowdim.rows.blocks import MemoryRows
 from lowdim.rows.lengths import unit_rows
 from lowdim.runtime.jit import inline, kernel
+from lowdim.runtime.permutations import stable_order
 from lowdim.runtime.types import Array, Matrix
 
 
@@ -23,7 +24,7 @@ def distinct_rows(X: Matrix, metric: str) -> tuple[Array, Array]:
 def with_copies(near: Nearest, distinct_of_row: Array) -> Nearest:
     """Lists of distinct rows as lists of rows: each gives all its copies, until a list is full."""
     sizes = np.bincount(distinct_of_row)
-    members = np.argsort(distinct_of_row, kind="stable").astype(np.int32)
+    members = stable_order(distinct_of_row)
     ends, slots = sizes[near.indices].cumsum(axis=1), np.arange(near.indices.shape[1])
     ranks = np.column_stack([(ends <= slot).sum(axis=1) for slot in slots])
     last = sizes.cumsum()[np.take_along_axis(near.indices, ranks, axis=1)]

@@ -17,6 +17,7 @@ from lowdim.neighbors.reservoir import Reservoirs, offer, prune
 from lowdim.neighbors.top_k import Nearest, padded
 from lowdim.runtime.checks import frozen
 from lowdim.runtime.jit import inline, kernel, variant
+from lowdim.runtime.permutations import stable_order
 from lowdim.runtime.progress import progress
 from lowdim.runtime.simd import WIDTH, Lanes, aligned, load, splat, store, where
 from lowdim.runtime.simd_bytes import add_byte_products, unequal_bits
@@ -59,7 +60,7 @@ class FlatIndex:
         width, facts = (part.shape[1] for part in self._as_stored(points, np.arange(1)))
         if groups is None:
             groups = np.arange(count) // padded(min(2048, GROUP_VALUES // width + 1))
-        self.order = np.argsort(groups, kind="stable").astype(np.int32)
+        self.order = stable_order(groups)
         self.sizes = np.bincount(groups, minlength=group_count)
         spare = -self.sizes % WIDTH
         self._starts = np.concatenate([[0], np.cumsum(self.sizes + spare)])

@@ -24,6 +24,7 @@ from lowdim.neighbors.top_k import (
     Nearest,
     padded,
 )
+from lowdim.runtime.permutations import stable_order
 from lowdim.runtime.types import Array
 
 LARGEST_CELL = 160
@@ -99,7 +100,7 @@ class IVFIndex:
             cells = self._centroids.search(queries, n_probe, FOR_CENTROIDS)
         with np.errstate(over="ignore"):
             probes = Probes(cells.indices, _remoteness(cells.distances) / np.float32(reach))
-        order = np.argsort(cells.indices[:, 0], kind="stable").astype(np.int32)
+        order = stable_order(cells.indices[:, 0])
         found = self._flat.search(queries, count, probes, order, effort.is_rough)
         short = np.flatnonzero(found.indices[:, -1] < 0)  # their cells held too few rows
         found.put(short, self._flat.search(queries[short], count))

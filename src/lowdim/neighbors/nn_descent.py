@@ -21,6 +21,7 @@ from lowdim.neighbors.metrics import SQUARED
 from lowdim.neighbors.rerank import reranked
 from lowdim.neighbors.top_k import EXACT, HIGHEST_RECALL, Effort, Nearest, padded, without_own
 from lowdim.runtime.jit import inline, kernel
+from lowdim.runtime.permutations import inverse
 from lowdim.runtime.progress import progress
 from lowdim.runtime.simd import WIDTH, load, shift_in, splat, store, where
 from lowdim.runtime.threads import parallel_map, spans, thread_count
@@ -78,7 +79,7 @@ class NNDescent:
 
     def __init__(self, index: DescendingIndex, count: int, rng: np.random.Generator) -> None:
         self._points, self._order, self._count = index.points, index.order, count
-        self._places = np.argsort(self._order).astype(np.int32)
+        self._places = inverse(self._order)
         self._codes = Codes.of(self._points, self._order)
         self._checked = rng.choice(len(self._order), CHECKED_ROWS, replace=False)
         self._true = index.in_cells(self._checked, count, EXACT).distances[:, 1:]
@@ -110,7 +111,7 @@ class NNDescent:
         """Descend until the sample has the wanted recall. Returns False if it never will."""
         lists, reached = self._lists, self._recall()
         radii, forward = lists.distances[:, FIRST_REACH // 2], np.empty((len(self._order), 0), "i4")
-        quantiles = np.argsort(np.argsort(radii, kind="stable")) / len(radii)
+        quantiles = inverse(np.argsort(radii, kind="stable")) / len(radii)
         unlimited = FIRST_REACH * np.interp(quantiles, RADIUS_QUANTILES, REACH_FACTORS)
         with progress("Neighbours", MOST_ROUNDS) as advance:
             for _ in range(MOST_ROUNDS):

@@ -13,6 +13,7 @@ from lowdim.neighbors.reservoir import Reservoirs
 from lowdim.neighbors.top_k import CHECKED_ROWS, EXACT_ROWS, HIGHEST_RECALL, Effort, Nearest
 from lowdim.rows.lengths import unit_rows
 from lowdim.rows.products import kernel_arrays
+from lowdim.runtime.permutations import inverse, stable_order
 from lowdim.runtime.progress import progress
 from lowdim.runtime.threads import even_spans, parallel_map
 from lowdim.runtime.types import Array, Matrix, Sparse
@@ -74,8 +75,8 @@ class SparseIndex:
     def around(self, rows: Array, count: int, effort: Effort) -> Nearest:
         if (budget := self._budget(count, effort)) is None:
             return self._search(self._rows, rows, count, None)
-        order = np.argsort(self._topics[rows], kind="stable")
-        found, places = self._search(self._rows, rows[order], count, budget), np.argsort(order)
+        order = stable_order(self._topics[rows])
+        found, places = self._search(self._rows, rows[order], count, budget), inverse(order)
         return Nearest(found.indices[places], found.distances[places])
 
     def _budget(self, count: int, effort: Effort) -> int | None:
