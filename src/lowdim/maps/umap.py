@@ -44,7 +44,7 @@ from lowdim.runtime.types import Array, Sparse
 
 DEFAULT_NEIGHBORS = 15
 # The layout hardly tells a missed neighbour from the next one, so the search may stop early.
-EFFORT = Effort(0.98, 2500)
+EFFORT = Effort(0.98, 2800)
 GROWTH = 1.15  # of a map, from one level to the next
 POOL_SIZE = 2**13  # negative samples come from a pool that fits the cache, drawn in each epoch
 

@@ -18,8 +18,8 @@ class Schedule(NamedTuple):
 # More negative samples and a harder repulsion give finer detail, and take more epochs to settle.
 WHOLE = Schedule(400, 2, 2, (0.5, 0.9), 32, 0.01)  # for a layout in one level
 COARSEST = Schedule(200, 2, 1.5, (0.7, 0.9), 16, 0.04)
-REFINING = Schedule(70, 1, 2.5, (0.7, 0.9), 16, 0.04)
-COARSE_REPULSION = 1.5  # since a coarse edge is longer than those that it stands for
+REFINING = Schedule(70, 1, 2.5, (0.7, 0.9), 16, 0.04, 1.2)  # few epochs leave classes less apart
+COARSE_REPULSION = 1.8  # since a coarse edge is longer than those that it stands for
 # A graph of more points than the first is coarsened. Up to the second, the settings of the finest
 # level pass evenly to those for a large map.
 SIZES = 10_000, 40_000

@@ -106,11 +106,18 @@ class IVFIndex:
         found.put(short, self._flat.search(queries[short], count))
         return found
 
+    def _cost(self, count: int, effort: Effort) -> float:
+        """The rows and the centroids that the average query is compared with."""
+        n_probe, compared, *_ = self.plan(count, effort)
+        return compared + (len(self._means) if n_probe else 0)
+
     def _least_plan(self, centroids: "IVFIndex", count: int, effort: Effort) -> Plan:
         """Which cells a query must probe, judged by the true neighbours of a sample."""
         sample, sizes = self._sample, self._flat.sizes
         recall = min(effort.recall, self._highest_recall)
-        most = max(effort.most_compared, 20 * count)
+        # The centroids that a row met to find its cell count too, or the time would not be linear.
+        met = 0 if effort.is_rough else centroids._cost(1, FOR_OWN_CELL)
+        most = max(effort.most_compared - met, 20 * count)
         # Most data needs few cells, and then thrice as many hold as good as all true neighbours.
         for is_whole in False, True:
             listed = min(len(sizes), MOST_PROBES if is_whole else FEW_PROBES)
@@ -139,7 +146,7 @@ class IVFIndex:
         if centroids._centroids is None or isinstance(self._flat, CodedIndex):
             return None
         count = max(ADJACENT_EFFORT * most, 4 * n_probe)
-        if len(centroids._means) + centroids.plan(n_probe, FOR_CENTROIDS).compared < 2 * count:
+        if centroids._cost(n_probe, FOR_CENTROIDS) < 2 * count:
             return None
         own = self._means[self._nearest_cells.indices[self._checked, 0]]
         listed = centroids.search(own, padded(int(count)), FOR_CENTROIDS).indices
