@@ -218,10 +218,11 @@ def test_rows_that_shaped_the_centroids_find_as_many_neighbours_as_the_others(rn
     assert recall(shuffled[:240]) > recall(shuffled[-500:]) - 0.02
 
 
-def test_sparse_and_dense_regions_both_find_their_neighbours(rng):
+@pytest.mark.parametrize("seed", range(4))
+def test_sparse_and_dense_regions_both_find_their_neighbours(seed):
     # Which cells a row skips depends on its own neighbours' distance.
     spreads = np.repeat([0.01, 1, 30], [9000, 2000, 1000])[:, None]
-    X = rng.normal(size=(12_000, 8)) * spreads
+    X = np.random.default_rng(seed).normal(size=(12_000, 8)) * spreads
     found = neighbor_graph(X).indices
     for rows in np.arange(0, 9000, 30), np.arange(9000, 11_000, 7), np.arange(11_000, 12_000, 3):
         true = np.argsort(all_distances(X, rows=rows))[:, :15]
@@ -294,6 +295,15 @@ def test_texts_that_share_common_words_find_their_neighbours(metric, count, rng,
     assert sum(shortlisted) > X.shape[0]
 
 
+def test_a_few_long_texts_among_short_ones_find_their_neighbours_too(rng, shortlisted):
+    short = like_texts(rng)
+    long = sp.csr_array(sp.random_array((200, 20_000), density=0.001, rng=rng) > 0) @ short
+    X = sp.vstack([long, short], format="csr")
+    true = np.sort(pairwise_distances(long, X, "cosine"))[:, [15]]
+    assert np.mean(neighbor_graph(X, metric="cosine").distances[:200] <= true + 1e-6) > 0.97
+    assert len(shortlisted) > 15_000
+
+
 def test_new_texts_may_have_negative_values_and_unseen_words(rng, shortlisted):
     X = sp.hstack([like_texts(rng), sp.csr_array((20_000, 1))], format="csr")
     queries = X[:300].toarray()
@@ -309,7 +319,7 @@ def test_among_many_cells_a_row_finds_its_neighbours_through_adjacent_ones(rng, 
     monkeypatch.setattr(ivf, "ADJACENT_EFFORT", 0.01)
     monkeypatch.setattr(ivf, "nearest_adjacent", spy := Mock(wraps=ivf.nearest_adjacent))
     X, rows = rng.normal(size=(100_000, 3)), rng.permutation(100_000)[:5000]
-    found = build_index(X, "euclidean", rng).around(rows, 15, Effort(0.98, 3000))
+    found = build_index(X, "euclidean", rng).around(rows, 15, Effort(0.99999, 900))
     true = KDTree(X).query(X[rows], 15)[1]
     assert (found.indices[:, :, None] == true[:, None]).any(axis=2).mean() > 0.97
     assert spy.called

@@ -32,7 +32,8 @@ class ImpactOrder:
         parts: list[Callable[[], Any]] = [
             partial(Sketches.of, rows, len(columns.starts)) if is_product else Sketches.none,
             partial(_strongest_first, columns, rows.sizes),
-            partial(np.argsort, rows.sizes, kind="stable"),
+            # Sizes that are alike differ only by rounding, which depends on the CPU.
+            partial(np.argsort, rows.sizes * (not are_alike), kind="stable"),
         ]
         self._sketches, self._postings, self._smallest_first = parallel_map(call, parts)
         self.blocks = self._sketches.words.shape[1]
@@ -50,7 +51,7 @@ class ImpactOrder:
 
 
 def shortlist_length(count: int, budget: int, is_sketched: bool) -> int:
-    """Sketches make the guessed distances much closer."""
+    """How many rows to rerank, by trials on texts. Sketches make the guesses much closer."""
     if is_sketched:
         return count + count // 3 + budget // 150
     return 2 * count + int(1.5 * budget**0.5)
@@ -112,7 +113,7 @@ def _shortlister(kind: int, are_alike: bool) -> Callable[..., None]:
             rate = _entries_per_claim(lengths, claims, count, budget)
 
             # The sketches stand in for the common lists that are cut short.
-            known, cut, length = np.uint64(0), 0, np.sqrt(size) + 1e-150
+            known, cut, norm = np.uint64(0), 0, np.sqrt(size) + 1e-150
             for row in smallest:
                 met[known], saved[row], known = row, TRACE, known + np.uint64(1)
             for entry in range(count):
@@ -121,7 +122,7 @@ def _shortlister(kind: int, are_alike: bool) -> Callable[..., None]:
                 is_sketched = blocks > 0 and sketches.slots[column] >= 0 and read < lengths[entry]
                 if is_sketched:
                     terms[cut, 0] = sketches.slots[column]
-                    terms[cut, 1], cut = int(np.rint(QUERY_UNITS * mine / length)), cut + 1
+                    terms[cut, 1], cut = int(np.rint(QUERY_UNITS * mine / norm)), cut + 1
                 for at in range(np.uint64(first), np.uint64(first + int(read))):
                     met[known] = other = columns.places[at]
                     part = TRACE if is_sketched else saving(kind, mine, columns.values[at])
@@ -136,14 +137,14 @@ def _shortlister(kind: int, are_alike: bool) -> Callable[..., None]:
             for at in range(0, np.int64(known) if cut else 0, WIDTH):
                 store(products, at, sketch_products(sketches.words, firsts, at, terms, cut))
 
-            length *= 2 / (ROW_UNITS * QUERY_UNITS) if cut else 0
-            both, factor = np.float32(size + sizes[0]), np.float32(length * np.sqrt(sizes[0]))
+            unit = 2 * norm / (ROW_UNITS * QUERY_UNITS) if cut else 0.0  # of the products
+            both, factor = np.float32(size + sizes[0]), np.float32(unit * np.sqrt(sizes[0]))
             for at in range(known):
                 if are_alike:
                     guess = max(both - offered[at] - factor * products[at], np.float32(0))
                 else:
                     other = np.uint32(met[at])
-                    whole = offered[at] + length * np.sqrt(np.float32(sizes[other])) * products[at]
+                    whole = offered[at] + unit * np.sqrt(np.float32(sizes[other])) * products[at]
                     guess = distance(kind, size + sizes[other], whole, mean - means[other])
                 # A row that was met twice had nothing left the second time.
                 offered[at] = guess if offered[at] else np.float32(np.inf)

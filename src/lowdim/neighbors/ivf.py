@@ -33,13 +33,14 @@ EXACT_CENTROIDS = 1024
 FOR_CENTROIDS = Effort(0.97, 1000, is_rough=True)  # the cells it misses are least worth a visit
 FOR_OWN_CELL = Effort(0.9, 300, is_rough=True)  # a cell that is nearly the nearest serves as well
 KEPT_PROBES = 24
-# Where their index would take over twice this share of a capped effort, only so many centroids are
-# compared (`adjacency`), provided that those lead to the second share of the neighbours.
+# A search that reaches its cap compares only this share as many centroids (`adjacency`), if their
+# index would take over twice that, and if those lead to the second share of the neighbours.
 ADJACENT_EFFORT, ADJACENT_RECALL = 0.1, 0.97
 MOST_PROBED = 0.6  # the share of the rows, past which an exhaustive search is the quicker
 SAMPLE_PER_CELL = 16
 KMEANS_ROUNDS = 3
-FEW_PROBES, MOST_PROBES = 72, 2048
+FEW_PROBES, MOST_PROBES = 64, 2048
+SPOT_STEP, SPOT_MISSES = 5, 0.002  # every fifth row of the sample, and the share that may be missed
 
 
 class Plan(NamedTuple):
@@ -118,12 +119,11 @@ class IVFIndex:
         # The centroids that a row met to find its cell count too, or the time would not be linear.
         met = 0 if effort.is_rough else centroids._cost(1, FOR_OWN_CELL)
         most = max(effort.most_compared - met, 20 * count)
-        # Most data needs few cells, and then thrice as many hold as good as all true neighbours.
-        for is_whole in False, True:
-            listed = min(len(sizes), MOST_PROBES if is_whole else FEW_PROBES)
+        true: Nearest | None = None
+        # Ranking many cells is slow, and most data needs few.
+        for listed in min(len(sizes), FEW_PROBES), min(len(sizes), MOST_PROBES):
             cells = centroids.search(sample, listed, ROUGH)
-            among = None if is_whole else Probes(cells.indices, np.zeros_like(cells.distances))
-            true = self._flat.search(sample, max(count, 3), among)
+            true = true or self._true_among(cells.indices, count)
             true_cells = self._nearest_cells.indices[true.indices[:, 1:], 0]
             ranks = np.full((len(sample), len(sizes)), listed, np.int32)
             np.put_along_axis(ranks, cells.indices, np.arange(listed), axis=1)
@@ -131,13 +131,27 @@ class IVFIndex:
             # Each of the two limits may lose half of what may be lost.
             needed = np.quantile(true_ranks, (1 + recall) / 2, method="higher")
             allowed = np.searchsorted(sizes[cells.indices].mean(axis=0).cumsum(), 1.5 * most)
-            if (n_probe := 1 + int(min(needed, allowed))) <= (listed if is_whole else listed // 3):
+            if (n_probe := 1 + int(min(needed, allowed))) <= listed:
                 plan = _reaching(cells.first(n_probe), sizes, true, true_ranks, recall, most)
-                if plan.compared < MOST_PROBED * len(self.order):
-                    wanted = np.where(true_ranks < n_probe, true_cells, -1)
-                    return plan._replace(adjacent=self._adjacent(centroids, n_probe, most, wanted))
-                break
+                if plan.compared >= MOST_PROBED * len(self.order):
+                    break
+                if plan.compared < most:  # it has the recall, and must not lose any
+                    return plan
+                wanted = np.where(true_ranks < n_probe, true_cells, -1)
+                return plan._replace(adjacent=self._adjacent(centroids, n_probe, most, wanted))
         return Plan(None, len(self.order))
+
+    def _true_among(self, cells: Array, count: int) -> Nearest:
+        """The sample's true neighbours: from these cells, if a spot check finds none elsewhere."""
+        count, spots = max(count, 3), slice(SPOT_STEP - 1, None, SPOT_STEP)
+        near = self._flat.search(self._sample, count, Probes(cells, np.zeros(cells.shape, "f4")))
+        farthest = self._flat.search(self._sample[spots], count).distances[:, -1:]
+        is_sound = (near.distances[spots] > farthest).mean() <= SPOT_MISSES
+        return (
+            near
+            if is_sound and (near.indices >= 0).all()
+            else self._flat.search(self._sample, count)
+        )
 
     def _adjacent(
         self, centroids: "IVFIndex", n_probe: int, most: float, wanted: Array

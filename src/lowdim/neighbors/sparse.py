@@ -68,6 +68,10 @@ class SparseIndex:
         strengths = (np.abs(values) * shared).astype(np.float32).view(np.int32).astype(np.int64)
         return np.maximum.reduceat(np.append(strengths << 32 | places, 0), starts[:-1]).astype("i4")
 
+    @cached_property
+    def _usual_length(self) -> float:
+        return max(1.0, float(np.median(np.diff(self._rows.lines.starts))))
+
     def search(self, queries: Matrix, count: int, effort: Effort) -> Nearest:
         measured, chosen = self._prepare(queries)[1], np.arange(queries.shape[0])
         return self._search(measured, chosen, count, self._budget(count, effort))
@@ -119,26 +123,48 @@ class SparseIndex:
             cost = reading + ranking * shortlist_length(count, budget, blocks > 0)
             return bool(cost < 0.7 * shared + 0.5 * rows)
 
-        # The first test spares a small index the making of its impact order.
-        while (pays(0) or pays(1)) and pays(self._impact_order.blocks):
+        if not (pays(blocks=0) or pays(blocks=1)):
+            return  # without the cost of making the impact order, which shows the true blocks
+        while pays(self._impact_order.blocks):
             yield budget
             budget += budget // 2
 
     def _search(self, queries: Measured, chosen: Array, count: int, budget: int | None) -> Nearest:
         found, chosen = Nearest.empty(len(chosen), count), chosen.astype(np.int64)
         most = 256 + len(self._columns.starts) // 1024  # a task clears a value for each column
-        tasks = even_spans(len(chosen), int(np.clip(2**25 // (budget or len(self.order)), 4, most)))
+        tasks = [
+            (places[span], own)
+            for places, own in self._by_length(queries, chosen, budget)
+            for span in even_spans(
+                len(places), max(4, min(2**25 // (own or len(self.order)), most))
+            )
+        ]
 
-        def search_some(span: slice) -> None:
-            best = Reservoirs.empty(len(chosen[span]), count)
-            if budget is None:
-                scan_all(self._summand, chosen[span], queries, self._rows, self._columns, best)
+        def search_some(task: tuple[Array, int | None]) -> None:
+            some, best = chosen[task[0]], Reservoirs.empty(len(task[0]), count)
+            if task[1] is None:
+                scan_all(self._summand, some, queries, self._rows, self._columns, best)
             else:
-                self._impact_order.search(chosen[span], queries, budget, best)
-            found.put(span, best.nearest())
+                self._impact_order.search(some, queries, task[1], best)
+            found.put(task[0], best.nearest())
             advance()
 
         with progress("Neighbours", len(tasks)) as advance:
             parallel_map(search_some, tasks)
         indices, sums = found
         return Nearest(indices, as_distances(sums, self._metric, self._power, self._X))
+
+    def _by_length(
+        self, queries: Measured, chosen: Array, budget: int | None
+    ) -> Iterator[tuple[Array, int | None]]:
+        """Places among the chosen, and their budget, which doubles with a query's length."""
+        if budget is None:
+            yield np.arange(len(chosen)), None
+            return
+        starts, usual = queries.lines.starts, self._usual_length
+        doublings = np.log2(np.maximum((starts[chosen + 1] - starts[chosen]) / usual, 1)).astype(
+            int
+        )
+        for times in np.unique(doublings).tolist():
+            is_dear = times > 0 and READING_COST * budget << times > len(self.order)
+            yield np.flatnonzero(doublings == times), None if is_dear else budget << times
