@@ -47,7 +47,10 @@ class ImpactOrder:
         _shortlister(self._summand, self._are_alike)(
             *given, self._postings, self._sketches, smallest, budget, longest, listed
         )
-        _reranker(self._summand)(*given, len(self._postings.starts), listed, best)
+        room = listed.indices.shape[1]
+        _reranker(self._summand)(
+            *given, len(self._postings.starts), listed.indices.ravel(), listed.sizes, room, best
+        )
 
 
 def shortlist_length(count: int, budget: int, is_sketched: bool) -> int:
@@ -99,14 +102,15 @@ def _shortlister(kind: int, are_alike: bool) -> Callable[..., None]:
         firsts, products = np.zeros(len(met), np.int32), np.zeros(len(met), np.float32)
         lengths, claims = np.empty(longest), np.empty(longest)
         terms, blocks = np.empty((longest, 2), np.int8), sketches.words.shape[1]
-        for turn, query in enumerate(chosen):
+        for turn in range(len(chosen)):
+            query = chosen[turn]
             begin, count = starts[query], starts[query + 1] - starts[query]
             size, mean = queries.sizes[query], queries.means[query]
             for entry in range(count):
                 column, mine = places[begin + entry], values[begin + entry]
                 lengths[entry] = columns.starts[column + 1] - columns.starts[column]
                 is_common = blocks > 0 and sketches.slots[column] >= 0
-                claims[entry] = mine * mine * (COMMON_CLAIM if is_common else 1)
+                claims[entry] = mine * mine * abs(mine) * (COMMON_CLAIM if is_common else 1)
                 first = min(columns.starts[column], len(columns.places) - 1)
                 prefetch(columns.places, first)
                 prefetch(columns.values, first)
@@ -158,28 +162,30 @@ def _shortlister(kind: int, are_alike: bool) -> Callable[..., None]:
 @cache
 def _reranker(kind: int) -> Callable[..., None]:
     def rerank(
-        chosen: Array, queries: Measured, rows: Measured, width: int, listed: Reservoirs,
-        best: Reservoirs,
+        chosen: Array, queries: Measured, rows: Measured, width: int, labels: Array,
+        counts: Array, room: int, best: Reservoirs,
     ) -> None:  # fmt: skip
-        """Offer each query its `listed` rows, at their exact distances."""
-        (starts, places, values), sizes, means = rows
-        lines, labels = queries.lines, listed.indices
-        spread, offered = np.zeros(width), np.empty(labels.shape[1], np.float32)
-        for turn, query in enumerate(chosen):
+        """Offer each query its shortlist at exact distances. Each has `room` in `labels`."""
+        ((starts, places, values), sizes, means), lines = rows, queries.lines
+        spread, offered = np.zeros(width), np.empty(room, np.float32)
+        for turn in range(len(chosen)):
+            query = chosen[turn]
             for entry in range(lines.starts[query], lines.starts[query + 1]):
                 spread[lines.places[entry]] = lines.values[entry]
-            size, mean, count = queries.sizes[query], queries.means[query], listed.sizes[turn]
+            size, mean, count = queries.sizes[query], queries.means[query], counts[turn]
             for at in range(count):
-                first = min(starts[np.uint32(labels[turn, at])], len(places) - 1)
-                prefetch(places, first)
-                prefetch(values, first)
+                row = np.uint32(labels[turn * room + at])
+                prefetch(sizes, row)
+                for end in min(starts[row], len(places) - 1), max(starts[row + 1] - 1, 0):
+                    prefetch(places, end)
+                    prefetch(values, end)
             for at in range(count):
-                row, saved = np.uint32(labels[turn, at]), 0.0
+                row, saved = np.uint32(labels[turn * room + at]), 0.0
                 for entry in range(np.uint64(starts[row]), np.uint64(starts[row + 1])):
                     saved += saving(kind, spread[places[entry]], values[entry])
                 offered[at] = distance(kind, size + sizes[row], saved, mean - means[row])
             store(offered, count, splat(np.float32(np.inf)))
-            offer(best, turn, offered, 0, count, labels, turn * len(offered))
+            offer(best, turn, offered, 0, count, labels, turn * room)
             prune(best, turn)
             for entry in range(lines.starts[query], lines.starts[query + 1]):
                 spread[lines.places[entry]] = 0

@@ -101,16 +101,20 @@ class SparseIndex:
         sample = np.random.default_rng(0).choice(len(self.order), size, replace=False)
         true = self._search(self._rows, sample, count, None).distances
 
-        def is_enough(budget: int) -> bool:
+        allowed, before = 1 - min(effort.recall, HIGHEST_RECALL), None
+        for budget in budgets:
             found = self._search(self._rows, sample, count, budget).distances
             # Past its cap on effort, a search need only find the nearest few, which shape a map.
             judged = count if budget < effort.most_compared else min(count, NEAREST)
-            is_true = found[:, 1:judged] <= true[:, judged - 1 : judged] * (1 + 1e-6)
-            return bool(is_true.mean() >= min(effort.recall, HIGHEST_RECALL))
-
-        if (ample := next(filter(is_enough, budgets), None)) is None:
-            return None
-        return next(filter(is_enough, (ample * 3 // 4, ample * 7 // 8)), ample)
+            missed = np.mean(found[:, 1:judged] > true[:, judged - 1 : judged] * (1 + 1e-6))
+            if missed <= allowed:
+                # Between two budgets, the share that is missed falls about as a power.
+                shares, ends = zip(
+                    (max(missed, allowed / 9), budget), before or (1, budget), strict=True
+                )
+                return round(np.exp(np.interp(np.log(allowed), np.log(shares), np.log(ends))))
+            before = missed, budget
+        return None
 
     def _worthwhile_budgets(self, count: int) -> Iterator[int]:
         """The budgets that clearly cost less than the exact search, the smallest first."""
