@@ -148,8 +148,8 @@ def _force_kernel(kind: int, are_runs: bool, is_flat: bool, is_large: bool) -> C
     ) -> None:  # fmt: skip
         # Each point writes only its own force, so the result does not depend on the thread count.
         planes = 1 if is_flat else len(points)
-        sums = np.empty((planes, 2, WIDTH), np.float32)
-        offsets = np.empty((planes, 2, WIDTH), np.float32)
+        sums = np.empty(planes * 2 * WIDTH, np.float32)
+        offsets = np.empty(planes * 2 * WIDTH, np.float32)
         for own in range(first * WIDTH, last * WIDTH, WIDTH):
             start, stop = starts[own // WIDTH], starts[own // WIDTH + 1]
             x, y = gather_pairs(points, 0, rows, own)
@@ -184,7 +184,7 @@ def _force_kernel(kind: int, are_runs: bool, is_flat: bool, is_large: bool) -> C
             for plane in range(planes):
                 for lane in range(WIDTH):
                     row = np.uint32(rows[own + lane])
-                    out[plane, row, 0] += np.float32(scale) * sums[plane, 0, lane]
-                    out[plane, row, 1] += np.float32(scale) * sums[plane, 1, lane]
+                    out[plane, row, 0] += np.float32(scale) * sums[2 * plane * WIDTH + lane]
+                    out[plane, row, 1] += np.float32(scale) * sums[(2 * plane + 1) * WIDTH + lane]
 
     return variant(add_forces, kind, are_runs, is_flat, is_large)

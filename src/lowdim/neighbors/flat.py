@@ -215,7 +215,9 @@ def _scanner(summand: int) -> Callable[..., None]:
         panels: Array, facts: Array, rows: Array, starts: Array, best: Reservoirs,
     ) -> None:  # fmt: skip
         # Chain each group's visitors, so that a group is read once for all of them.
-        latest = np.full(len(starts) - 1, -1, np.int32)
+        latest = np.empty(len(starts) - 1, np.int32)
+        for group in range(len(latest)):  # `np.full` would take a tenth of a second to compile
+            latest[group] = -1
         earlier, visitors = np.empty(groups.size, np.int32), np.empty(groups.size, np.int32)
         visits, largest = 0, 0
         for query in range(len(queries)):
@@ -226,7 +228,9 @@ def _scanner(summand: int) -> Callable[..., None]:
                     latest[group], visits = visits, visits + 1
                     largest = max(largest, starts[group + 1] - starts[group])
 
-        offered, tile = np.empty(TILE * largest, np.float32), np.zeros(TILE, np.uint64)
+        offered, tile = np.empty(TILE * largest, np.float32), np.empty(TILE, np.uint64)
+        for member in range(TILE):
+            tile[member] = 0
         for group in range(len(latest)):
             visit, start, stop = latest[group], starts[group], starts[group + 1]
             while visit >= 0:

@@ -14,7 +14,7 @@ from lowdim.neighbors.inverted_index import Compressed, Measured, distance, savi
 from lowdim.neighbors.metrics import JACCARD, SQUARED
 from lowdim.neighbors.reservoir import Reservoirs, offer, prune
 from lowdim.neighbors.sketches import QUERY_UNITS, ROW_UNITS, Sketches, sketch_products
-from lowdim.runtime.jit import inline, variant
+from lowdim.runtime.jit import ZERO, inline, variant
 from lowdim.runtime.simd import WIDTH, prefetch, splat, store
 from lowdim.runtime.threads import parallel_map
 from lowdim.runtime.types import Array
@@ -117,7 +117,7 @@ def _shortlister(kind: int, are_alike: bool) -> Callable[..., None]:
             rate = _entries_per_claim(lengths, claims, count, budget)
 
             # The sketches stand in for the common lists that are cut short.
-            known, cut, norm = np.uint64(0), 0, np.sqrt(size) + 1e-150
+            known, cut, norm = np.uint64(0), ZERO, np.sqrt(size) + 1e-150
             for row in smallest:
                 met[known], saved[row], known = row, TRACE, known + np.uint64(1)
             for entry in range(count):
@@ -153,7 +153,7 @@ def _shortlister(kind: int, are_alike: bool) -> Callable[..., None]:
                 # A row that was met twice had nothing left the second time.
                 offered[at] = guess if offered[at] else np.float32(np.inf)
             store(offered, known, splat(np.float32(np.inf)))
-            offer(best, turn, offered, 0, int(np.int64(known)), met, 0)
+            offer(best, turn, offered, 0, int(np.int64(known)), met, ZERO)
             prune(best, turn)
 
     return variant(shortlist, kind, are_alike)

@@ -10,7 +10,7 @@ import numpy as np
 
 from lowdim.neighbors.metrics import ABSOLUTE, JACCARD, SQUARED
 from lowdim.neighbors.reservoir import Reservoirs, offer, prune
-from lowdim.runtime.jit import inline, kernel
+from lowdim.runtime.jit import ZERO, inline, kernel
 from lowdim.runtime.simd import WIDTH
 from lowdim.runtime.types import Array
 
@@ -85,5 +85,5 @@ def scan_all(
         for row in range(len(sizes)):
             offered[row] = distance(kind, size + sizes[row], saved[row], mean - means[row])
             saved[row] = 0
-        offer(best, turn, offered, 0, len(offered), labels, 0)
+        offer(best, turn, offered, 0, len(offered), labels, ZERO)
         prune(best, turn)

@@ -123,8 +123,8 @@ def _append(best: Reservoirs, end: int, distances: Lanes, labels: Lanes, bound: 
 
 
 @inline
-def _bits(distance: float) -> int:
-    return int(np.int64(np.float32(distance).view(np.int32) & 0x7FFFFFFF))
+def _bits(distance: float) -> Any:
+    return np.int64(np.float32(distance).view(np.int32) & 0x7FFFFFFF)
 
 
 @inline

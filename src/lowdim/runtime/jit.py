@@ -10,6 +10,7 @@ from tempfile import TemporaryFile
 from typing import Any
 
 import numba
+import numpy as np
 from platformdirs import user_cache_path
 
 from lowdim.runtime.kernel_cache import KernelCache
@@ -22,6 +23,8 @@ _OPTIONS: dict[str, Any] = {
     "fastmath": {"contract", "reassoc", "nsz"},
     "no_cfunc_wrapper": True,
 }
+# Numba compiles a function anew for each literal integer that it is passed, but not for this.
+ZERO: Any = np.int64(0)
 _config_lock = threading.Lock()
 
 
