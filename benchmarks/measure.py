@@ -19,7 +19,7 @@ SECONDS = 0.5, 6
 # Large enough that every contestant takes, and so compiles, the path it takes on the whole input.
 WARM_UP_ROWS, OUR_WARM_UP_ROWS = 10_000, 300_000
 PRECOMPILED = ("openTSNE", "scikit-learn", "manifolds-rs")
-SECONDS_TO_COMPILE = 30
+SECONDS_TO_COMPILE = 150
 
 
 def peak_megabytes():
