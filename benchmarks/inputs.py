@@ -14,6 +14,7 @@ from sklearn.feature_extraction.text import TfidfVectorizer
 from sklearn.preprocessing import normalize
 
 import lowdim
+from benchmarks.made_up import made_up
 
 SOURCES = {
     "fashion.npz": "Fashion-MNIST (Xiao, Rasul and Vollgraf), from "
@@ -189,6 +190,10 @@ def wide_embeddings(folder):
 
 def more_embeddings(folder):
     return np.load(data_file(folder, "more-embeddings.npy")), None
+
+
+def made_up_terms(count):
+    return lambda folder: (made_up(count)[1]["sparse"], None)
 
 
 def tweet_terms(count, vectorizer):

@@ -52,7 +52,7 @@ JOBS = [
     embeddings_job("embeddings under cosine", inputs.embeddings, "cosine", 45),
     embeddings_job("wider embeddings", inputs.wide_embeddings),
     embeddings_job("wider embeddings under cosine", inputs.wide_embeddings, "cosine"),
-    embeddings_job("more embeddings", inputs.more_embeddings, shortest=45, group="million"),
+    embeddings_job("more embeddings", inputs.more_embeddings, group="million"),
     *(
         Job(
             "neighbors-sparse",
@@ -61,6 +61,15 @@ JOBS = [
             quality.of_sparse_neighbors,
         )
         for name, vectorizer in [("tweets' terms", TextVectorizer), ("all words", TfidfVectorizer)]
+        for count in (5_000, 50_000)
+    ),
+    *(
+        Job(
+            "neighbors-sparse",
+            "15 neighbours, made-up texts",
+            inputs.made_up_terms(count),
+            quality.of_sparse_neighbors,
+        )
         for count in (5_000, 50_000)
     ),
     *map_jobs("embeddings", inputs.embeddings, contestants=3)[1:2],
