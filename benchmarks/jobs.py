@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import partial
 
 from sklearn.feature_extraction.text import TfidfVectorizer
 
@@ -54,22 +55,12 @@ JOBS = [
     embeddings_job("wider embeddings under cosine", inputs.wide_embeddings, "cosine"),
     embeddings_job("more embeddings", inputs.more_embeddings, group="million"),
     *(
-        Job(
-            "neighbors-sparse",
-            f"15 neighbours, {name}",
-            inputs.tweet_terms(count, vectorizer),
-            quality.of_sparse_neighbors,
-        )
-        for name, vectorizer in [("tweets' terms", TextVectorizer), ("all words", TfidfVectorizer)]
-        for count in (5_000, 50_000)
-    ),
-    *(
-        Job(
-            "neighbors-sparse",
-            "15 neighbours, made-up texts",
-            inputs.made_up_terms(count),
-            quality.of_sparse_neighbors,
-        )
+        Job("neighbors-sparse", f"15 neighbours, {name}", terms(count), quality.of_sparse_neighbors)
+        for name, terms in [
+            ("tweets' terms", partial(inputs.tweet_terms, vectorizer=TextVectorizer)),
+            ("all words", partial(inputs.tweet_terms, vectorizer=TfidfVectorizer)),
+            ("made-up texts", inputs.made_up_terms),
+        ]
         for count in (5_000, 50_000)
     ),
     *map_jobs("embeddings", inputs.embeddings, contestants=3)[1:2],

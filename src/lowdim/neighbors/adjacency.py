@@ -25,7 +25,7 @@ def nearest_adjacent(
         chosen = order[span]
         own, group_of_query = np.unique(cells[chosen], return_inverse=True)
         listed, groups = adjacent[own].ravel(), np.arange(len(own)).repeat(adjacent.shape[1])
-        probes = Probes(group_of_query.astype(np.int32)[:, None], np.zeros((len(chosen), 1), "f4"))
+        probes = Probes.all_of(group_of_query.astype(np.int32)[:, None])
         index = FlatIndex(centroids.take(listed, axis=0), summand, groups)
         places, distances = index.search(queries.take(chosen, axis=0), count, probes)
         found.put(chosen, Nearest(listed[places], distances))

@@ -41,6 +41,11 @@ class Probes(NamedTuple):
     groups: Array
     needs: Array
 
+    @classmethod
+    def all_of(cls, groups: Array) -> Self:
+        """Probes that no distance rules out, unless it is zero."""
+        return cls(groups, np.zeros(groups.shape, np.float32))
+
     def of(self, queries: Array) -> Self:
         return type(self)(self.groups[queries], self.needs[queries])
 
@@ -137,7 +142,7 @@ class FlatIndex:
         ends = ROUNDS if probes else ()
         if probes is None:
             groups = np.tile(np.arange(len(self.sizes), dtype=np.int32), (len(values), 1))
-            probes = Probes(groups, np.zeros(groups.shape, np.float32))
+            probes = Probes.all_of(groups)
         width, given = probes.groups.shape[1], Probes(*map(frozen, probes))
         for first, last in pairwise([0, *(end for end in ends if end < width), width]):
             _scanner(self.summand)(

@@ -144,14 +144,11 @@ class IVFIndex:
     def _true_among(self, cells: Array, count: int) -> Nearest:
         """The sample's true neighbours: from these cells, if a spot check finds none elsewhere."""
         count, spots = max(count, 3), slice(SPOT_STEP - 1, None, SPOT_STEP)
-        near = self._flat.search(self._sample, count, Probes(cells, np.zeros(cells.shape, "f4")))
+        near = self._flat.search(self._sample, count, Probes.all_of(cells))
         farthest = self._flat.search(self._sample[spots], count).distances[:, -1:]
-        is_sound = (near.distances[spots] > farthest).mean() <= SPOT_MISSES
-        return (
-            near
-            if is_sound and (near.indices >= 0).all()
-            else self._flat.search(self._sample, count)
-        )
+        if (near.distances[spots] > farthest).mean() <= SPOT_MISSES and (near.indices >= 0).all():
+            return near
+        return self._flat.search(self._sample, count)
 
     def _adjacent(
         self, centroids: "IVFIndex", n_probe: int, most: float, wanted: Array

@@ -165,10 +165,9 @@ class SparseIndex:
         if budget is None:
             yield np.arange(len(chosen)), None
             return
-        starts, usual = queries.lines.starts, self._usual_length
-        doublings = np.log2(np.maximum((starts[chosen + 1] - starts[chosen]) / usual, 1)).astype(
-            int
-        )
+        starts = queries.lines.starts
+        multiples = (starts[chosen + 1] - starts[chosen]) / self._usual_length
+        doublings = np.log2(np.maximum(multiples, 1)).astype(int)
         for times in np.unique(doublings).tolist():
             is_dear = times > 0 and READING_COST * budget << times > len(self.order)
             yield np.flatnonzero(doublings == times), None if is_dear else budget << times
